@@ -1,0 +1,193 @@
+//! What a parameter is: its name, unit, range, default and help.
+
+use std::fmt;
+use std::ops::RangeInclusive;
+
+use anyhow::{Result, bail};
+use serde::Serialize;
+
+/// One setting. The slider, `--set`, saved files and the reference page all come from this.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Param {
+    pub name: &'static str,
+    pub help: &'static str,
+    pub unit: &'static str,
+    pub kind: Kind,
+    pub default: Value,
+    /// False where a change takes effect only by starting the scene again.
+    pub live: bool,
+    /// The range spans orders of magnitude, so its slider is logarithmic.
+    pub logarithmic: bool,
+    /// Zero asks the program to choose, whatever the range.
+    pub automatic: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Kind {
+    Number { min: f64, max: f64 },
+    Integer { min: i64, max: i64 },
+    Flag,
+    Choice(&'static [&'static str]),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(untagged)]
+pub enum Value {
+    Number(f64),
+    Integer(i64),
+    Flag(bool),
+    Choice(&'static str),
+}
+
+impl Param {
+    const fn new(name: &'static str, kind: Kind, default: Value) -> Self {
+        Self {
+            name,
+            help: "",
+            unit: "",
+            kind,
+            default,
+            live: true,
+            logarithmic: false,
+            automatic: false,
+        }
+    }
+
+    pub const fn number(name: &'static str, default: f64, range: RangeInclusive<f64>) -> Self {
+        let kind = Kind::Number {
+            min: *range.start(),
+            max: *range.end(),
+        };
+        Self::new(name, kind, Value::Number(default))
+    }
+
+    pub const fn integer(name: &'static str, default: i64, range: RangeInclusive<i64>) -> Self {
+        let kind = Kind::Integer {
+            min: *range.start(),
+            max: *range.end(),
+        };
+        Self::new(name, kind, Value::Integer(default))
+    }
+
+    pub const fn flag(name: &'static str, default: bool) -> Self {
+        Self::new(name, Kind::Flag, Value::Flag(default))
+    }
+
+    /// The first option is the default.
+    pub const fn choice(name: &'static str, options: &'static [&'static str]) -> Self {
+        Self::new(name, Kind::Choice(options), Value::Choice(options[0]))
+    }
+
+    pub const fn help(self, help: &'static str) -> Self {
+        Self { help, ..self }
+    }
+
+    pub const fn unit(self, unit: &'static str) -> Self {
+        Self { unit, ..self }
+    }
+
+    pub const fn restarts(self) -> Self {
+        Self {
+            live: false,
+            ..self
+        }
+    }
+
+    pub const fn logarithmic(self) -> Self {
+        Self {
+            logarithmic: true,
+            ..self
+        }
+    }
+
+    pub const fn automatic(self) -> Self {
+        Self {
+            automatic: true,
+            ..self
+        }
+    }
+
+    /// Reads a value as a user types it, without checking its range.
+    pub fn parse(&self, text: &str) -> Result<Value> {
+        let text = text.trim();
+        let lower = text.to_lowercase();
+        let word = if self.automatic && lower == "auto" {
+            "0"
+        } else {
+            &lower
+        };
+        let value = match self.kind {
+            Kind::Number { .. } => word
+                .parse()
+                .ok()
+                .filter(|x: &f64| x.is_finite())
+                .map(Value::Number),
+            Kind::Integer { .. } => word.parse().ok().map(Value::Integer),
+            Kind::Flag => match word {
+                "true" | "on" | "yes" | "1" => Some(Value::Flag(true)),
+                "false" | "off" | "no" | "0" => Some(Value::Flag(false)),
+                _ => None,
+            },
+            Kind::Choice(options) => options
+                .iter()
+                .find(|&&option| option == word)
+                .map(|o| Value::Choice(o)),
+        };
+        match value {
+            Some(value) => Ok(value),
+            None => bail!(
+                "{} cannot be {text:?}: it takes {}",
+                self.name,
+                self.accepted()
+            ),
+        }
+    }
+
+    pub fn check(&self, value: Value) -> Result<()> {
+        let fits = match (self.kind, value) {
+            (Kind::Number { min, max }, Value::Number(x)) => {
+                (min..=max).contains(&x) || (self.automatic && x == 0.0)
+            }
+            (Kind::Integer { min, max }, Value::Integer(n)) => {
+                (min..=max).contains(&n) || (self.automatic && n == 0)
+            }
+            (Kind::Flag, Value::Flag(_)) => true,
+            (Kind::Choice(options), Value::Choice(option)) => options.contains(&option),
+            _ => false,
+        };
+        if !fits {
+            bail!(
+                "{}={value} is out of range: it takes {}",
+                self.name,
+                self.accepted()
+            );
+        }
+        Ok(())
+    }
+
+    /// The values this takes, in words.
+    pub fn accepted(&self) -> String {
+        let values = match self.kind {
+            Kind::Number { min, max } => format!("a number from {min} to {max}"),
+            Kind::Integer { min, max } => format!("a whole number from {min} to {max}"),
+            Kind::Flag => "true or false".to_owned(),
+            Kind::Choice(options) => format!("one of {}", options.join(", ")),
+        };
+        if self.automatic {
+            format!("{values}, or auto")
+        } else {
+            values
+        }
+    }
+}
+
+impl fmt::Display for Value {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Value::Number(x) => x.fmt(f),
+            Value::Integer(n) => n.fmt(f),
+            Value::Flag(on) => on.fmt(f),
+            Value::Choice(option) => option.fmt(f),
+        }
+    }
+}
