@@ -3,3 +3,5 @@
 mod files;
 mod params;
 mod progress;
+
+mod map;
