@@ -17,7 +17,8 @@ pub enum Cell {
 }
 
 /// The one direction in which a pixel may be crossed, as seen in the image.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 #[repr(u8)]
 pub enum Lane {
     Any,
@@ -110,6 +111,11 @@ impl Floor {
     pub fn free_area(&self) -> f64 {
         let free = self.cells.iter().filter(|&&cell| cell == Cell::Free);
         free.count() as f64 * self.resolution * self.resolution
+    }
+
+    /// Which pixels can be entered.
+    pub fn free_mask(&self) -> Vec<bool> {
+        self.cells.iter().map(|&cell| cell == Cell::Free).collect()
     }
 
     /// Floor metres to the ROS map frame.

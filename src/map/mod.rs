@@ -1,6 +1,45 @@
 //! Floor plans: the floor model, its readers and the edits made to it.
 
+mod built_in;
+mod clean;
+pub mod edit;
 mod floor;
+mod import;
+pub mod masks;
 pub mod raster;
+mod read;
+pub mod settings;
+mod stations;
 
+use std::path::Path;
+
+use anyhow::{Result, ensure};
+
+use crate::params::Params;
+use crate::progress::Progress;
+pub use built_in::{BUILT_IN, BuiltIn};
+pub use edit::Edit;
 pub use floor::{Cell, FULL_SPEED, Floor, Lane, Station, StationKind};
+pub use read::{Source, extension};
+pub use settings::PARAMS;
+
+/// Reads an image, an SVG or a ROS map as a floor with at least one station of each kind.
+pub fn load(path: &Path, params: &Params, progress: &Progress) -> Result<Floor> {
+    Source::read(path, params, progress)?.floor(params, progress)
+}
+
+impl Source {
+    /// The floor under these settings, with at least one station of each kind.
+    pub fn floor(&self, params: &Params, progress: &Progress) -> Result<Floor> {
+        let floor = self.import(params, progress)?.floor;
+        for kind in StationKind::ALL {
+            ensure!(
+                floor.has_station(kind),
+                "{} has no free floor for a {}. If its walls are light on dark, set invert=true",
+                self.path.display(),
+                kind.label()
+            );
+        }
+        Ok(floor)
+    }
+}

@@ -24,10 +24,18 @@ pub struct Param {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Kind {
-    Number { min: f64, max: f64 },
-    Integer { min: i64, max: i64 },
+    Number {
+        min: f64,
+        max: f64,
+    },
+    Integer {
+        min: i64,
+        max: i64,
+    },
     Flag,
     Choice(&'static [&'static str]),
+    /// The path of a file, or empty for none.
+    File,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
@@ -37,6 +45,7 @@ pub enum Value {
     Integer(i64),
     Flag(bool),
     Choice(&'static str),
+    File(&'static str),
 }
 
 impl Param {
@@ -76,6 +85,10 @@ impl Param {
     /// The first option is the default.
     pub const fn choice(name: &'static str, options: &'static [&'static str]) -> Self {
         Self::new(name, Kind::Choice(options), Value::Choice(options[0]))
+    }
+
+    pub const fn file(name: &'static str) -> Self {
+        Self::new(name, Kind::File, Value::File(""))
     }
 
     pub const fn help(self, help: &'static str) -> Self {
@@ -132,6 +145,8 @@ impl Param {
                 .iter()
                 .find(|&&option| option == word)
                 .map(|o| Value::Choice(o)),
+            // Files are chosen a few times in a run; leaking their names keeps values `Copy`.
+            Kind::File => Some(Value::File(text.to_owned().leak())),
         };
         match value {
             Some(value) => Ok(value),
@@ -151,7 +166,7 @@ impl Param {
             (Kind::Integer { min, max }, Value::Integer(n)) => {
                 (min..=max).contains(&n) || (self.automatic && n == 0)
             }
-            (Kind::Flag, Value::Flag(_)) => true,
+            (Kind::Flag, Value::Flag(_)) | (Kind::File, Value::File(_)) => true,
             (Kind::Choice(options), Value::Choice(option)) => options.contains(&option),
             _ => false,
         };
@@ -172,6 +187,7 @@ impl Param {
             Kind::Integer { min, max } => format!("a whole number from {min} to {max}"),
             Kind::Flag => "true or false".to_owned(),
             Kind::Choice(options) => format!("one of {}", options.join(", ")),
+            Kind::File => "the path of a file".to_owned(),
         };
         if self.automatic {
             format!("{values}, or auto")
@@ -187,7 +203,7 @@ impl fmt::Display for Value {
             Value::Number(x) => x.fmt(f),
             Value::Integer(n) => n.fmt(f),
             Value::Flag(on) => on.fmt(f),
-            Value::Choice(option) => option.fmt(f),
+            Value::Choice(text) | Value::File(text) => text.fmt(f),
         }
     }
 }

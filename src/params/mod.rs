@@ -2,6 +2,8 @@
 
 mod declaration;
 
+use std::path::Path;
+
 use anyhow::{Result, anyhow};
 use serde::{Serialize, Serializer};
 
@@ -88,6 +90,13 @@ impl Params {
 
     pub fn flag(&self, param: &Param) -> bool {
         self.value(param) == Value::Flag(true)
+    }
+
+    pub fn file(&self, param: &Param) -> Option<&'static Path> {
+        match self.value(param) {
+            Value::File(path) => (!path.is_empty()).then(|| Path::new(path)),
+            _ => unreachable!("{} is not declared as a file", param.name),
+        }
     }
 
     pub fn choice(&self, param: &Param) -> &'static str {

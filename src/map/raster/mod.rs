@@ -1,6 +1,7 @@
 //! Operations on row-major masks, each linear in the number of pixels.
 
 mod distance;
+pub mod morphology;
 mod regions;
 
 pub use distance::squared_distances;

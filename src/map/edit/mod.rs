@@ -1,0 +1,250 @@
+//! Changes to a floor, as values that can be saved, replayed and undone.
+
+mod shapes;
+
+use anyhow::{Context, Result, bail, ensure};
+use glam::DVec2;
+use serde::{Deserialize, Serialize};
+
+use super::{Cell, FULL_SPEED, Floor, Lane, Station, StationKind};
+pub use shapes::Racks;
+
+/// x and y in floor metres.
+pub type Point = [f64; 2];
+
+/// No length or coordinate is larger, in metres.
+const MAX_LENGTH: f64 = 1e9;
+const MAX_NAME_CHARS: usize = 80;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "action", rename_all = "snake_case", deny_unknown_fields)]
+pub enum Edit {
+    Rectangle {
+        paint: Paint,
+        from: Point,
+        to: Point,
+    },
+    /// A stroke with round ends, never so thin that it has holes.
+    Line {
+        paint: Paint,
+        points: Vec<Point>,
+        width: f64,
+    },
+    Racks(Racks),
+    /// Covers the free part of a rectangle of `size` centred `at`.
+    AddStation {
+        name: String,
+        kind: StationKind,
+        at: Point,
+        size: [f64; 2],
+    },
+    /// Keeps the station's area and proportions, as far as the walls allow.
+    MoveStation {
+        name: String,
+        to: Point,
+    },
+    RenameStation {
+        name: String,
+        to: String,
+    },
+    RemoveStation {
+        name: String,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Paint {
+    Wall,
+    /// Makes walls, unknown space and keep-out zones free.
+    Erase,
+    KeepOut,
+    /// Percent of full speed.
+    Slow(u8),
+    OneWay(Lane),
+    /// Removes keep-out zones, slow zones and lanes, and leaves walls.
+    ClearZones,
+}
+
+impl Edit {
+    /// Adds a station of the usual size, with the next free name.
+    pub fn add_station(floor: &Floor, kind: StationKind, at: Point) -> Self {
+        Self::AddStation {
+            name: floor.unused_station_name(kind),
+            kind,
+            at,
+            size: [floor.station_side(); 2],
+        }
+    }
+
+    /// The same edit on a floor whose metres are `scale` times these, plus `shift`.
+    pub fn transformed(&self, scale: f64, shift: Point) -> Self {
+        let mut edit = self.clone();
+        let (points, lengths) = edit.measures();
+        for point in points {
+            *point = [0, 1].map(|axis| point[axis] * scale + shift[axis]);
+        }
+        lengths.into_iter().for_each(|length| *length *= scale);
+        edit
+    }
+
+    fn measures(&mut self) -> (Vec<&mut Point>, Vec<&mut f64>) {
+        match self {
+            Self::Rectangle { from, to, .. } => (vec![from, to], vec![]),
+            Self::Line { points, width, .. } => (points.iter_mut().collect(), vec![width]),
+            Self::Racks(racks) => (
+                vec![&mut racks.from, &mut racks.to],
+                vec![&mut racks.depth, &mut racks.aisle, &mut racks.length],
+            ),
+            Self::AddStation { at, size, .. } => (vec![at], size.iter_mut().collect()),
+            Self::MoveStation { to, .. } => (vec![to], vec![]),
+            Self::RenameStation { .. } | Self::RemoveStation { .. } => (vec![], vec![]),
+        }
+    }
+
+    fn check(&self) -> Result<()> {
+        let mut edit = self.clone();
+        let (points, lengths) = edit.measures();
+        for value in points.into_iter().flat_map(|point| *point) {
+            ensure!(value.abs() <= MAX_LENGTH, "{value} m is not on any floor");
+        }
+        for &mut length in lengths {
+            ensure!(
+                length > 0.0 && length <= MAX_LENGTH,
+                "a size must be above 0 and at most {MAX_LENGTH} m, not {length}"
+            );
+        }
+        Ok(())
+    }
+}
+
+impl Floor {
+    /// This floor with one more edit. It still has a station of each kind that it had.
+    pub fn edited(&self, edit: &Edit) -> Result<Self> {
+        self.clone().into_edited(edit)
+    }
+
+    pub fn into_edited(mut self, edit: &Edit) -> Result<Self> {
+        edit.check()?;
+        let had = StationKind::ALL.map(|kind| self.has_station(kind));
+        match edit {
+            Edit::Rectangle { paint, from, to } => {
+                self.paint(*paint, shapes::rectangle(&self, *from, *to))?;
+            }
+            Edit::Line {
+                paint,
+                points,
+                width,
+            } => {
+                self.paint(*paint, shapes::line(&self, points, *width))?;
+            }
+            Edit::Racks(racks) => {
+                let racks = racks.rectangles()?.into_iter();
+                let spans = racks.flat_map(|[from, to]| shapes::rectangle(&self, from, to));
+                self.paint(Paint::Wall, spans.collect())?;
+            }
+            Edit::AddStation {
+                name,
+                kind,
+                at,
+                size,
+            } => {
+                self.check_new_name(name)?;
+                let reach = DVec2::from(*size) / self.resolution / 2.0;
+                let pixels = self.station_area(*at, reach, usize::MAX)?;
+                let (name, kind) = (name.clone(), *kind);
+                self.stations.push(Station { name, kind, pixels });
+            }
+            Edit::MoveStation { name, to } => {
+                let index = self.station_index(name)?;
+                let [low, high] = self.station_bounds(&self.stations[index]).map(DVec2::from);
+                let count = std::mem::take(&mut self.stations[index].pixels).len();
+                // Twice its own reach, so that it can spread along a wall that cuts it short.
+                let reach = (high - low) / self.resolution;
+                self.stations[index].pixels = self.station_area(*to, reach, count)?;
+            }
+            Edit::RenameStation { name, to } => {
+                let index = self.station_index(name)?;
+                self.check_new_name(to)?;
+                self.stations[index].name.clone_from(to);
+            }
+            Edit::RemoveStation { name } => {
+                self.stations.remove(self.station_index(name)?);
+            }
+        }
+        for (kind, had) in StationKind::ALL.into_iter().zip(had) {
+            ensure!(
+                !had || self.has_station(kind),
+                "that would leave no {}; add or move one first",
+                kind.label()
+            );
+        }
+        Ok(self)
+    }
+
+    fn paint(&mut self, paint: Paint, spans: Vec<shapes::Span>) -> Result<()> {
+        let pixels = self.cells.len();
+        match paint {
+            Paint::Slow(percent) if !(1..=FULL_SPEED).contains(&percent) => {
+                bail!("a slow zone takes 1 to 100 percent of full speed, not {percent}")
+            }
+            Paint::Slow(_) => _ = self.speed.get_or_insert_with(|| vec![FULL_SPEED; pixels]),
+            Paint::OneWay(_) => _ = self.lanes.get_or_insert_with(|| vec![Lane::Any; pixels]),
+            _ => {}
+        }
+        let replace = |cells: &mut [Cell], old: Cell, new: Cell| {
+            let matching = cells.iter_mut().filter(|cell| **cell == old);
+            matching.for_each(|cell| *cell = new);
+        };
+        for span in spans {
+            let cells = &mut self.cells[span.clone()];
+            let speed = self.speed.as_mut().map(|speed| &mut speed[span.clone()]);
+            let lanes = self.lanes.as_mut().map(|lanes| &mut lanes[span]);
+            let (speed, lanes) = (speed.unwrap_or_default(), lanes.unwrap_or_default());
+            match paint {
+                Paint::Wall => cells.fill(Cell::Wall),
+                Paint::Erase => cells.fill(Cell::Free),
+                Paint::KeepOut => replace(cells, Cell::Free, Cell::KeepOut),
+                Paint::Slow(percent) => speed.fill(percent),
+                Paint::OneWay(lane) => lanes.fill(lane),
+                Paint::ClearZones => {
+                    replace(cells, Cell::KeepOut, Cell::Free);
+                    speed.fill(FULL_SPEED);
+                    lanes.fill(Lane::Any);
+                }
+            }
+        }
+        self.trim_stations();
+        Ok(())
+    }
+
+    fn station_area(&self, at: Point, reach: DVec2, limit: usize) -> Result<Vec<u32>> {
+        let pixels = self.area_around(self.to_pixels(at).into(), reach, limit);
+        let [x, y] = at;
+        ensure!(
+            !pixels.is_empty(),
+            "there is no free floor for a station at {x:.2}, {y:.2}"
+        );
+        Ok(pixels)
+    }
+
+    fn station_index(&self, name: &str) -> Result<usize> {
+        let index = self
+            .stations
+            .iter()
+            .position(|station| station.name == name);
+        index.with_context(|| format!("there is no station named {name:?}"))
+    }
+
+    fn check_new_name(&self, name: &str) -> Result<()> {
+        ensure!(
+            !name.trim().is_empty() && name.chars().count() <= MAX_NAME_CHARS,
+            "a station's name takes 1 to {MAX_NAME_CHARS} characters"
+        );
+        ensure!(
+            self.station_index(name).is_err(),
+            "there is already a station named {name:?}"
+        );
+        Ok(())
+    }
+}

@@ -1,0 +1,115 @@
+//! PNG, PGM, BMP, JPEG and TIFF files, told apart by their content.
+
+use std::fs::File;
+use std::io::{BufRead, BufReader, Seek};
+use std::path::Path;
+
+use anyhow::{Context, Result, anyhow, bail};
+use image::{DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader, Limits};
+use rayon::prelude::*;
+
+use super::{MAX_PIXELS, Picture, TRANSPARENT, check_size, export_advice, luma};
+use crate::progress::Progress;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Colours {
+    /// Laid on white, with stations in green and red.
+    Plain,
+    /// Grey alone, and unknown where not opaque.
+    Ros,
+}
+
+pub fn read(path: &Path, colours: Colours, progress: &Progress) -> Result<Picture> {
+    let read = || decode(BufReader::new(File::open(path)?), colours, progress);
+    read().with_context(|| format!("cannot read {}", path.display()))
+}
+
+pub fn decode(
+    mut bytes: impl BufRead + Seek,
+    colours: Colours,
+    progress: &Progress,
+) -> Result<Picture> {
+    let start = bytes.fill_buf()?;
+    if start.is_empty() {
+        bail!("it is empty");
+    }
+    if let Some(advice) = export_advice("pdf").filter(|_| start.starts_with(b"%PDF")) {
+        bail!(advice);
+    }
+    let mut reader = ImageReader::new(bytes).with_guessed_format()?;
+    let Some(format) = reader.format().filter(ImageFormat::reading_enabled) else {
+        bail!(
+            "it is not a floor plan. Plans are PNG, PGM, BMP, JPEG, TIFF or SVG images, or ROS \
+             maps (.yaml)"
+        );
+    };
+    let mut limits = Limits::default();
+    // Room for 16-bit RGBA at the pixel limit, and for a decoder's own copy of it.
+    limits.max_alloc = Some(16 * MAX_PIXELS);
+    reader.limits(limits);
+
+    let mut decoder = reader.into_decoder().map_err(explain)?;
+    let (width, height) = decoder.dimensions();
+    check_size(width.into(), height.into())?;
+    progress.stage(format!("Decoding {width}×{height} pixels"))?;
+    let orientation = decoder.orientation().map_err(explain)?;
+    let mut image = DynamicImage::from_decoder(decoder).map_err(explain)?;
+    image.apply_orientation(orientation);
+    to_picture(image, colours, format == ImageFormat::Jpeg, progress)
+}
+
+fn explain(error: ImageError) -> anyhow::Error {
+    match error {
+        ImageError::Unsupported(_) => anyhow!("{error}; save it as a PNG"),
+        ImageError::Limits(_) => anyhow!("it is too large: the limit is {MAX_PIXELS} pixels"),
+        _ => anyhow!("the image is truncated or damaged ({error})"),
+    }
+}
+
+fn to_picture(
+    image: DynamicImage,
+    colours: Colours,
+    lossy: bool,
+    progress: &Progress,
+) -> Result<Picture> {
+    let (width, height) = (image.width(), image.height());
+    let channels = usize::from(image.color().channel_count());
+    let samples = match channels {
+        1 => image.into_luma8().into_raw(),
+        2 => image.into_luma_alpha8().into_raw(),
+        3 => image.into_rgb8().into_raw(),
+        _ => image.into_rgba8().into_raw(),
+    };
+    progress.stage("Reading colours")?;
+    let shade = |colour: [u8; 3], alpha: u8| match (colours, alpha) {
+        (Colours::Ros, 255) => luma(colour),
+        (Colours::Ros, _) => TRANSPARENT,
+        (Colours::Plain, 255) if lossy => super::blurred_shade(colour),
+        (Colours::Plain, 255) => super::plain_shade(colour),
+        (Colours::Plain, _) => super::plain_shade(colour.map(|value| on_white(value, alpha))),
+    };
+    let mut shades = vec![0; samples.len() / channels];
+    let rows = samples.par_chunks(width as usize * channels);
+    (shades.par_chunks_mut(width as usize), rows)
+        .into_par_iter()
+        .for_each(|(shades, row)| {
+            for (out, pixel) in shades.iter_mut().zip(row.chunks_exact(channels)) {
+                *out = match *pixel {
+                    [grey] => grey.into(),
+                    [grey, alpha] => shade([grey; 3], alpha),
+                    [red, green, blue] => shade([red, green, blue], 255),
+                    [red, green, blue, alpha, ..] => shade([red, green, blue], alpha),
+                    [] => unreachable!("an image has a channel"),
+                };
+            }
+        });
+    Ok(Picture {
+        width,
+        height,
+        shades,
+    })
+}
+
+fn on_white(value: u8, alpha: u8) -> u8 {
+    255 - ((u32::from(255 - value) * u32::from(alpha) + 127) / 255) as u8
+}

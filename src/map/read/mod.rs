@@ -1,0 +1,139 @@
+//! Reading a plan's file into shades, before any import setting is applied.
+
+mod bitmap;
+pub mod ros;
+mod svg;
+
+use std::io::Cursor;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+
+use super::settings::{DEFAULT_RESOLUTION, SVG_SCALE};
+use crate::params::Params;
+use crate::progress::Progress;
+
+pub const MAX_PIXELS: u64 = 1 << 28;
+pub const MAX_SIDE: u64 = 1 << 20;
+
+/// A pixel as read: a grey from 0 to 255, or one of the three values below.
+pub type Shade = u16;
+pub const PICK_UP: Shade = 256;
+pub const DROP_OFF: Shade = 257;
+/// A pixel of a ROS map that is not fully opaque.
+pub const TRANSPARENT: Shade = 258;
+pub const SHADES: usize = 259;
+
+pub struct Picture {
+    pub width: u32,
+    pub height: u32,
+    pub shades: Vec<Shade>,
+}
+
+/// A plan as its file has it. Reading is the slow part, so the import view keeps this.
+pub struct Source {
+    pub picture: Picture,
+    /// Metres per pixel, unless the `resolution` parameter says otherwise.
+    pub resolution: f64,
+    pub ros: Option<ros::Header>,
+    /// The file, or a built-in plan's name.
+    pub path: PathBuf,
+}
+
+impl Source {
+    /// Reads an image, an SVG or a ROS map.
+    pub fn read(path: &Path, params: &Params, progress: &Progress) -> Result<Self> {
+        progress.stage("Reading the plan")?;
+        let (picture, resolution, ros) = match extension(path).as_str() {
+            "yaml" | "yml" => {
+                let header = ros::Header::read(path)?;
+                let image = header.image_path(path);
+                let picture = bitmap::read(&image, bitmap::Colours::Ros, progress)
+                    .with_context(|| format!("the image of {}", path.display()))?;
+                (picture, header.resolution, Some(header))
+            }
+            "svg" => {
+                let scale = params.number(&SVG_SCALE);
+                let picture = svg::read(path, scale, progress)?;
+                (picture, DEFAULT_RESOLUTION / scale, None)
+            }
+            other => {
+                if let Some(advice) = export_advice(other) {
+                    bail!("cannot read {}: {advice}", path.display());
+                }
+                let picture = bitmap::read(path, bitmap::Colours::Plain, progress)?;
+                (picture, DEFAULT_RESOLUTION, None)
+            }
+        };
+        Ok(Self {
+            picture,
+            resolution,
+            ros,
+            path: path.to_owned(),
+        })
+    }
+
+    pub fn from_image_bytes(name: &str, bytes: &[u8], progress: &Progress) -> Result<Self> {
+        Ok(Self {
+            picture: bitmap::decode(Cursor::new(bytes), bitmap::Colours::Plain, progress)?,
+            resolution: DEFAULT_RESOLUTION,
+            ros: None,
+            path: name.into(),
+        })
+    }
+}
+
+/// A path's extension in lower case.
+pub fn extension(path: &Path) -> String {
+    let extension = path.extension().unwrap_or_default();
+    extension.to_string_lossy().to_lowercase()
+}
+
+fn export_advice(extension: &str) -> Option<&'static str> {
+    match extension {
+        "pdf" => Some(
+            "a PDF cannot be opened directly. Export the page as PNG or SVG, from your PDF viewer \
+             or with `pdftoppm -png -r 150 -singlefile plan.pdf plan`, and open that",
+        ),
+        "dxf" | "dwg" => Some(
+            "a DXF or DWG drawing cannot be opened directly. In your CAD program show only the \
+             walls and racks, export them as PNG or SVG (PNGOUT in AutoCAD, File > Export in \
+             LibreCAD), and open that",
+        ),
+        _ => None,
+    }
+}
+
+fn check_size(width: u64, height: u64) -> Result<()> {
+    ensure!(width > 0 && height > 0, "it has no pixels");
+    ensure!(
+        width.max(height) <= MAX_SIDE && width * height <= MAX_PIXELS,
+        "{width}×{height} pixels is too large: the limit is {MAX_PIXELS} pixels (16384×16384), \
+         and {MAX_SIDE} on a side. Scale it down or crop it"
+    );
+    Ok(())
+}
+
+/// Rec. 601 luma, rounded.
+fn luma([red, green, blue]: [u8; 3]) -> Shade {
+    let sum = 299 * u32::from(red) + 587 * u32::from(green) + 114 * u32::from(blue);
+    ((sum + 500) / 1000) as Shade
+}
+
+/// The shade of an opaque pixel of a plain image, where pure green and red mark stations.
+fn plain_shade(colour: [u8; 3]) -> Shade {
+    match colour {
+        [201..=255, ..50, ..50] => DROP_OFF,
+        [..50, 201..=255, ..50] => PICK_UP,
+        _ => luma(colour),
+    }
+}
+
+/// The same where edges are blurred, by JPEG or by smoothing. The dull red at the rim of a
+/// drop-off is dark enough to wall it in, so it reads as floor.
+fn blurred_shade(colour @ [red, green, blue]: [u8; 3]) -> Shade {
+    match plain_shade(colour) {
+        ..=255 if red >= 180 && red.saturating_sub(green.max(blue)) >= 100 => 255,
+        shade => shade,
+    }
+}
