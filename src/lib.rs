@@ -1,7 +1,15 @@
 //! Swarms and robot fleets on floor plans, simulated on the GPU and drawn from its memory.
+//!
+//! The interface is the `swarmfloor` command line; this library is its implementation.
 
+mod abi;
+mod app;
+mod compute;
 mod files;
+mod map;
 mod params;
 mod progress;
+mod random;
+mod scene;
 
-mod map;
+pub use app::main;

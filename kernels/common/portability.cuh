@@ -1,0 +1,172 @@
+// The one place that knows which compiler this is. Kernels use only what is defined here.
+//
+//   SF_KERNEL(name) { ... }    defines a kernel declared in src/abi; it sees `args` and `thread`
+//   SF_FN                      marks a function that kernels call
+//   SF_SHARED, SF_CONSTANT     place an array in shared or constant memory
+//
+// An independent kernel's `thread` is a Thread. Only a cooperative kernel gets a BlockThread, so a
+// barrier in a kernel that the CPU would run as a plain loop does not compile.
+#pragma once
+
+using u8 = unsigned char;
+using u16 = unsigned short;
+using u32 = unsigned int;
+using u64 = unsigned long long;
+using i8 = signed char;
+using i16 = short;
+using i32 = int;
+using i64 = long long;
+using f32 = float;
+using f64 = double;
+
+struct alignas(8) Float2 {
+  f32 x, y;
+};
+
+struct alignas(16) Float4 {
+  f32 x, y, z, w;
+};
+
+struct alignas(16) Uint4 {
+  u32 x, y, z, w;
+};
+
+// Enough for one value per warp of a block of 1,024 threads, at any warp size.
+constexpr u32 MAX_WARPS = 32;
+
+#if defined(__CUDACC__)
+
+#define SF_GPU 1
+#define SF_FN __device__ __forceinline__
+#define SF_SHARED __shared__
+#define SF_CONSTANT __constant__
+#define SF_PRAGMA(text) _Pragma(#text)
+#define SF_UNROLL SF_PRAGMA(unroll)
+#define SF_UNROLL_BY(times) SF_PRAGMA(unroll times)
+
+struct Thread {
+  SF_FN u32 index() const { return threadIdx.x; }
+  SF_FN u32 block() const { return blockIdx.x; }
+  SF_FN u32 block_y() const { return blockIdx.y; }
+  SF_FN u32 blocks() const { return gridDim.x; }
+  SF_FN u32 blocks_y() const { return gridDim.y; }
+  SF_FN u32 block_size() const { return blockDim.x; }
+  SF_FN u32 global() const { return blockIdx.x * blockDim.x + threadIdx.x; }
+};
+
+// Every lane of a warp must take part in a warp operation.
+struct BlockThread : Thread {
+  SF_FN u32 warp_size() const { return 32; }
+  SF_FN u32 lane() const { return index() % warp_size(); }
+  SF_FN u32 warp() const { return index() / warp_size(); }
+  SF_FN void sync_block() const { __syncthreads(); }
+  SF_FN void sync_warp() const { __syncwarp(); }
+  SF_FN u64 ballot(bool vote) const { return __ballot_sync(~0u, vote); }
+  template <class T>
+  SF_FN T shuffle(T value, u32 from_lane) const {
+    return __shfl_sync(~0u, value, from_lane);
+  }
+  template <class T>
+  SF_FN T shuffle_xor(T value, u32 mask) const {
+    return __shfl_xor_sync(~0u, value, mask);
+  }
+  template <class T>
+  SF_FN T shuffle_up(T value, u32 distance) const {
+    return __shfl_up_sync(~0u, value, distance);
+  }
+  // The shared memory asked for at launch.
+  template <class T>
+  SF_FN T* dynamic_shared() const {
+    extern __shared__ Uint4 launch_shared[];
+    return reinterpret_cast<T*>(launch_shared);
+  }
+};
+
+#define SF_KERNEL_WITH_BOUNDS(name, ...)                                                   \
+  SF_FN void name##_body(const name##_args& args, const name##_thread thread);             \
+  extern "C" __global__ void __launch_bounds__(__VA_ARGS__) name(const name##_args args) { \
+    name##_body(args, {});                                                                 \
+  }                                                                                        \
+  SF_FN void name##_body(const name##_args& args, const name##_thread thread)
+#define SF_KERNEL(name) SF_KERNEL_WITH_BOUNDS(name, name##_block)
+// Caps the registers so that this many blocks fit on a multiprocessor.
+#define SF_KERNEL_RESIDENT(name, blocks) SF_KERNEL_WITH_BOUNDS(name, name##_block, blocks)
+
+// For u32 and u64. There are no float atomics: their order would show in the result.
+template <class T>
+SF_FN T atomic_add(T* at, T value) {
+  return atomicAdd(at, value);
+}
+template <class T>
+SF_FN T atomic_min(T* at, T value) {
+  return atomicMin(at, value);
+}
+template <class T>
+SF_FN T atomic_max(T* at, T value) {
+  return atomicMax(at, value);
+}
+template <class T>
+SF_FN T atomic_or(T* at, T value) {
+  return atomicOr(at, value);
+}
+template <class T>
+SF_FN T atomic_compare_exchange(T* at, T expected, T value) {
+  return atomicCAS(at, expected, value);
+}
+template <class T>
+SF_FN T atomic_load(const T* at) {
+  return *static_cast<const volatile T*>(at);
+}
+template <class T>
+SF_FN void atomic_store(T* at, T value) {
+  *static_cast<volatile T*>(at) = value;
+}
+
+// A load from memory that nothing writes during this launch.
+template <class T>
+SF_FN T read_only(const T* at) {
+  return __ldg(at);
+}
+SF_FN Float4 read_only(const Float4* at) {
+  const float4 value = __ldg(reinterpret_cast<const float4*>(at));
+  return {value.x, value.y, value.z, value.w};
+}
+
+SF_FN f32 multiply_add(f32 a, f32 b, f32 c) { return fmaf(a, b, c); }
+SF_FN f32 smaller(f32 a, f32 b) { return fminf(a, b); }
+SF_FN f32 larger(f32 a, f32 b) { return fmaxf(a, b); }
+SF_FN u32 count_ones(u64 bits) { return __popcll(bits); }
+SF_FN u32 trailing_zeros(u64 bits) { return __ffsll(bits) - 1; }
+
+// One instruction each, good to about an ulp.
+SF_FN f32 fast_reciprocal(f32 x) {
+  asm("rcp.approx.ftz.f32 %0, %0;" : "+f"(x));
+  return x;
+}
+SF_FN f32 fast_inverse_root(f32 x) {
+  asm("rsqrt.approx.ftz.f32 %0, %0;" : "+f"(x));
+  return x;
+}
+SF_FN f32 fast_root(f32 x) {
+  asm("sqrt.approx.ftz.f32 %0, %0;" : "+f"(x));
+  return x;
+}
+
+#else
+#include "host/host.h"
+#endif
+
+template <class T>
+SF_FN T smaller(T a, T b) {
+  return b < a ? b : a;
+}
+
+template <class T>
+SF_FN T larger(T a, T b) {
+  return a < b ? b : a;
+}
+
+template <class T>
+SF_FN T clamped(T value, T low, T high) {
+  return smaller(larger(value, low), high);
+}

@@ -1,0 +1,71 @@
+//! `swarmfloor doctor`: what this machine can run, and why it cannot run the rest.
+
+use anyhow::Result;
+use serde::Serialize;
+
+use super::options::JsonOption;
+use super::terminal;
+use crate::compute::{BackendName, DeviceInfo};
+
+#[derive(Serialize)]
+struct Diagnosis {
+    backends: Vec<Backend>,
+}
+
+#[derive(Serialize)]
+struct Backend {
+    name: BackendName,
+    available: bool,
+    /// Why it is unavailable, or what it runs on.
+    reason: String,
+    device: Option<DeviceInfo>,
+}
+
+pub fn run(options: &JsonOption) -> Result<()> {
+    let diagnosis = Diagnosis {
+        backends: BackendName::ALL.map(examine).into(),
+    };
+    if options.json {
+        return terminal::print_json(&diagnosis);
+    }
+    diagnosis
+        .backends
+        .iter()
+        .try_for_each(|backend| print_row(backend.name, backend.available, &backend.reason))
+}
+
+fn print_row(name: impl std::fmt::Display, available: bool, reason: &str) -> Result<()> {
+    terminal::print(format_args!(
+        "{name:<9}{:<13}{reason}",
+        if available {
+            "available"
+        } else {
+            "unavailable"
+        }
+    ))
+}
+
+fn examine(name: BackendName) -> Backend {
+    match name.open() {
+        Ok(device) => {
+            let info = device.info().clone();
+            let reason = format!(
+                "{}, {:.1} GiB",
+                info.name,
+                info.memory_bytes as f64 / f64::from(1 << 30)
+            );
+            Backend {
+                name,
+                available: true,
+                reason,
+                device: Some(info),
+            }
+        }
+        Err(error) => Backend {
+            name,
+            available: false,
+            reason: format!("{error:#}"),
+            device: None,
+        },
+    }
+}

@@ -1,0 +1,32 @@
+//! The program: its commands and its window.
+
+mod doctor;
+mod options;
+mod outputs;
+mod run;
+mod terminal;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use options::{Command, CommandLine};
+
+/// Runs `swarmfloor` with this process's arguments.
+pub fn main() -> ExitCode {
+    let line = CommandLine::parse();
+    let result = match &line.command {
+        None => Err(anyhow::anyhow!(
+            "this build has no window; use `swarmfloor run`"
+        )),
+        Some(Command::Run(options)) => run::run(options),
+        Some(Command::Doctor(options)) => doctor::run(options),
+    };
+    match result {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            terminal::say(format_args!("error: {error:#}"));
+            ExitCode::FAILURE
+        }
+    }
+}

@@ -1,0 +1,176 @@
+//! The command line.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
+use clap::{Args, Parser, Subcommand, ValueEnum};
+
+use crate::compute::{BackendName, Chosen};
+use crate::params::Params;
+use crate::scene::{SCENES, SceneKind, Setup, Source};
+
+/// Swarms and robot fleets on floor plans, simulated on the GPU and drawn from its memory.
+///
+/// With no command it opens the window.
+#[derive(Parser)]
+#[command(name = "swarmfloor", version, args_conflicts_with_subcommands = true)]
+pub struct CommandLine {
+    #[command(subcommand)]
+    pub command: Option<Command>,
+    #[command(flatten)]
+    pub window: WindowOptions,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Run a simulation with no window
+    Run(RunOptions),
+    /// List back ends, devices and interop, and why any is unavailable
+    Doctor(JsonOption),
+}
+
+#[derive(Args)]
+pub struct WindowOptions {
+    #[command(flatten)]
+    pub simulation: SimulationOptions,
+    /// Close the window after this many frames
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
+    pub frames: Option<u64>,
+    /// Save the last frame, panels included
+    #[arg(long, value_name = "F.png")]
+    pub screenshot: Option<PathBuf>,
+    /// Draw through the copy path, even where kernels could write the GL buffer
+    #[arg(long)]
+    pub no_interop: bool,
+}
+
+#[derive(Args)]
+pub struct RunOptions {
+    #[command(flatten)]
+    pub simulation: SimulationOptions,
+    /// How many steps to run
+    #[arg(long, value_name = "N")]
+    pub steps: u64,
+    /// Pace the steps to the wall clock
+    #[arg(long)]
+    pub realtime: bool,
+}
+
+/// What the window and `run` have in common.
+#[derive(Args)]
+pub struct SimulationOptions {
+    /// A floor plan: an image or a ROS map .yaml [default: the built-in warehouse]
+    pub file: Option<PathBuf>,
+    /// What to simulate [default: what suits FILE]
+    #[arg(long, value_parser = scene_parser(), ignore_case = true)]
+    pub scene: Option<&'static SceneKind>,
+    /// How many agents
+    #[arg(long, value_name = "N")]
+    pub agents: Option<u64>,
+    /// The same seed gives the same run [default: 1]
+    #[arg(long, value_name = "S")]
+    pub seed: Option<u64>,
+    #[command(flatten)]
+    pub backend: BackendOption,
+    #[command(flatten)]
+    pub settings: Settings,
+    /// Start from this particle state
+    #[arg(long, value_name = "F.csv")]
+    pub state_in: Option<PathBuf>,
+    /// Save the final particle state
+    #[arg(long, value_name = "F.csv")]
+    pub state_out: Option<PathBuf>,
+    #[command(flatten)]
+    pub output: JsonOption,
+}
+
+#[derive(Args)]
+pub struct JsonOption {
+    /// Print one JSON value; progress and warnings go to stderr
+    #[arg(long)]
+    pub json: bool,
+}
+
+#[derive(Args)]
+pub struct BackendOption {
+    /// Where to compute
+    #[arg(long, default_value = "auto", value_parser = backend_parser(), ignore_case = true)]
+    backend: std::option::Option<BackendName>,
+}
+
+#[derive(Args)]
+pub struct Settings {
+    /// Set a parameter; repeatable
+    #[arg(long, value_name = "NAME=VALUE", value_parser = split_setting)]
+    set: Vec<(String, String)>,
+}
+
+fn scene_parser() -> impl TypedValueParser<Value = &'static SceneKind> {
+    let names = SCENES
+        .iter()
+        .map(|kind| PossibleValue::new(kind.name).help(kind.summary));
+    PossibleValuesParser::new(names).try_map(|name| SceneKind::named(&name))
+}
+
+fn backend_parser() -> impl TypedValueParser<Value = Option<BackendName>> {
+    let names = BackendName::ALL
+        .iter()
+        .filter_map(ValueEnum::to_possible_value);
+    PossibleValuesParser::new([PossibleValue::new("auto")].into_iter().chain(names))
+        .map(|name| BackendName::from_str(&name, true).ok())
+}
+
+fn split_setting(text: &str) -> Result<(String, String)> {
+    let (name, value) = text.split_once('=').context("write it as NAME=VALUE")?;
+    Ok((name.to_owned(), value.to_owned()))
+}
+
+impl BackendOption {
+    pub fn open(&self) -> Result<Chosen> {
+        Chosen::open(self.backend)
+    }
+}
+
+impl Settings {
+    pub fn apply(&self, params: &mut Params) -> Result<()> {
+        self.set
+            .iter()
+            .try_for_each(|(name, value)| params.set_text(name, value))
+    }
+}
+
+impl SimulationOptions {
+    pub fn setup(&self) -> Result<Setup> {
+        let mut setup = open(self.file.clone(), self.scene)?;
+        let kind = setup.kind;
+        self.settings.apply(&mut setup.params)?;
+        if let Some(agents) = self.agents {
+            // A count past any limit is refused like one just past it.
+            setup.agents = Some(agents.try_into().unwrap_or(u32::MAX));
+        }
+        setup.seed = self.seed.unwrap_or(setup.seed);
+        setup.state_in = self.state_in.clone();
+        ensure!(
+            self.state_out.is_none() || !kind.state_columns.is_empty(),
+            "{} has no particle state to save",
+            kind.name
+        );
+        Ok(setup)
+    }
+}
+
+/// The setup that opening `file` gives, in the scene asked for or else in the one that suits it.
+pub fn open(file: Option<PathBuf>, scene: Option<&'static SceneKind>) -> Result<Setup> {
+    let kind = scene.unwrap_or(SCENES[0]);
+    let Some(file) = file else {
+        return Ok(Setup::new(kind, Source::Default));
+    };
+    ensure!(
+        kind.uses_floor,
+        "{} has no floor, so it cannot open {}",
+        kind.name,
+        file.display()
+    );
+    Ok(Setup::new(kind, Source::File(file)))
+}

@@ -1,0 +1,31 @@
+//! Devices, their memory and their kernels. All of the crate's `unsafe` is here, behind owning types.
+//!
+//! Buffers are borrowed for as long as a launch is being queued, and outlive it on the device.
+//! That a kernel stays within its buffers is the kernel's contract, checked by the sanitizers.
+#![allow(unsafe_code)]
+
+mod backend;
+mod batch;
+mod buffer;
+mod cpu;
+mod cuda;
+mod device;
+mod interop;
+mod readback;
+mod selection;
+#[cfg(test)]
+pub mod testing;
+#[cfg(test)]
+mod tests;
+mod timing;
+mod trace;
+
+pub use backend::DeviceInfo;
+pub use batch::Shape;
+pub use buffer::Buffer;
+pub use device::Device;
+pub use interop::SharedBuffer;
+pub use readback::Readback;
+pub use selection::{BackendName, Chosen};
+pub use timing::{KernelTiming, Mark, Series, Timings};
+pub use trace::TraceRange;

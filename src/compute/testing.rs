@@ -1,0 +1,60 @@
+//! Registers a test once per kind of device.
+
+pub use super::cpu::fibers::open as fibers;
+pub use super::cpu::open as cpu;
+
+pub fn gpu() -> super::Device {
+    let chosen = super::Chosen::open(None).unwrap();
+    assert!(chosen.device.is_gpu(), "{chosen}");
+    chosen.device
+}
+
+/// Runs each `fn(&Device)` on the CPU, on fibers with both warp sizes and, if asked, on the GPU.
+macro_rules! on_every_device {
+    ($($test:ident),+ $(,)?) => {$(
+        mod $test {
+            use $crate::compute::testing;
+
+            #[test]
+            fn cpu() {
+                super::$test(&testing::cpu());
+            }
+
+            #[test]
+            fn fibers_32() {
+                super::$test(&testing::fibers(32));
+            }
+
+            #[test]
+            fn fibers_64() {
+                super::$test(&testing::fibers(64));
+            }
+
+            #[test]
+            #[ignore = "needs a GPU"]
+            fn gpu() {
+                super::$test(&testing::gpu());
+            }
+        }
+    )+};
+}
+
+/// The same without fibers, for tests that are too long for them.
+macro_rules! on_cpu_and_gpu {
+    ($($test:ident),+ $(,)?) => {$(
+        mod $test {
+            #[test]
+            fn cpu() {
+                super::$test(&$crate::compute::testing::cpu());
+            }
+
+            #[test]
+            #[ignore = "needs a GPU"]
+            fn gpu() {
+                super::$test(&$crate::compute::testing::gpu());
+            }
+        }
+    )+};
+}
+
+pub(crate) use {on_cpu_and_gpu, on_every_device};

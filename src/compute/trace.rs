@@ -1,0 +1,25 @@
+//! Named ranges on a profiler's timeline.
+
+use std::marker::PhantomData;
+
+/// An NVTX range that lasts until it is dropped. It costs next to nothing without a profiler.
+pub struct TraceRange {
+    /// Ranges nest per thread, so one must end on the thread that began it.
+    thread_bound: PhantomData<*const ()>,
+}
+
+impl TraceRange {
+    #[must_use]
+    pub fn new(name: &str) -> Self {
+        nvtx::range_push!("{name}");
+        Self {
+            thread_bound: PhantomData,
+        }
+    }
+}
+
+impl Drop for TraceRange {
+    fn drop(&mut self) {
+        nvtx::range_pop!();
+    }
+}

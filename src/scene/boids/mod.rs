@@ -1,0 +1,224 @@
+//! Flocking in a box: separation, alignment and cohesion over every neighbour.
+
+pub mod oracle;
+pub mod params;
+#[cfg(test)]
+mod tests;
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use rayon::prelude::*;
+
+use super::particles::{Occupancy, Particles, STATE_COLUMNS};
+use super::state::State;
+use super::view::{Colouring, Glyph, Overlay, OverlayKind, Pointer, Scale, Space, Stage};
+use super::{Scene, SceneKind, Setup};
+use crate::abi::Float4;
+use crate::abi::boids::{self, BoidsDraw, BoidsRule, BoidsStep};
+use crate::abi::common::Drawing;
+use crate::abi::grid::GridShape;
+use crate::compute::Device;
+use crate::params::Params;
+use crate::progress::Progress;
+use crate::random::Random;
+
+pub const KIND: SceneKind = SceneKind {
+    name: "boids",
+    title: "Boids",
+    summary: "Flocks that form from three rules, with every neighbour counted.",
+    params: params::PARAMS,
+    uses_floor: false,
+    most_agents: 1 << 31,
+    state_columns: STATE_COLUMNS,
+    build,
+};
+
+/// A cell's width and height as shares of the radius of sight.
+const CELL: [f32; 2] = [0.25, 0.5];
+
+/// The top of the density scale, as a multiple of the mean.
+const DENSEST: f32 = 6.0;
+
+struct Boids {
+    device: Device,
+    particles: Particles,
+    rule: BoidsRule,
+    pointer: Option<Pointer>,
+    pointer_force: f32,
+    occupancy: Occupancy,
+}
+
+fn build(device: &Device, setup: &Setup, progress: &Progress) -> Result<Box<dyn Scene>> {
+    progress.stage("Placing boids")?;
+    let (count, given) = setup.particles()?;
+    device.ensure_room(count, Particles::BYTES_PER_AGENT)?;
+    device.load(&[&boids::MODULE])?;
+    let rule = params::rule(&setup.params, count);
+    let states: Vec<Float4> = match given {
+        Some(state) => state
+            .rows()
+            .map(|row| Float4 {
+                x: row[0] as f32,
+                y: row[1] as f32,
+                z: row[2] as f32,
+                w: row[3] as f32,
+            })
+            .collect(),
+        None => (0..count)
+            .into_par_iter()
+            .map(|id| scattered(setup.seed, id, rule.side))
+            .collect(),
+    };
+    let ids: Vec<u32> = (0..count).collect();
+    Ok(Box::new(Boids {
+        device: device.clone(),
+        particles: Particles::new(device, grid_shape(&rule, count), &states, &ids)?,
+        rule,
+        pointer: None,
+        pointer_force: setup.params.float(&params::POINTER_FORCE),
+        occupancy: Occupancy::default(),
+    }))
+}
+
+fn scattered(seed: u64, id: u32, side: f32) -> Float4 {
+    let mut random = Random::at(seed, 4 * u64::from(id));
+    Float4 {
+        x: side * random.unit(),
+        y: side * random.unit(),
+        z: random.signed(),
+        w: random.signed(),
+    }
+}
+
+fn grid_shape(rule: &BoidsRule, count: u32) -> GridShape {
+    GridShape::covering([rule.side; 2], CELL.map(|share| share * rule.radius), count)
+}
+
+impl Boids {
+    fn densest(&self) -> f32 {
+        DENSEST * self.agents() as f32 / self.rule.side.powi(2)
+    }
+}
+
+impl Scene for Boids {
+    fn agents(&self) -> u32 {
+        self.particles.count()
+    }
+
+    fn step_seconds(&self) -> f64 {
+        self.rule.dt.into()
+    }
+
+    fn step(&mut self) -> Result<()> {
+        let mut rule = self.rule;
+        if let Some(Pointer {
+            position,
+            reach,
+            repels,
+        }) = self.pointer
+        {
+            (rule.pointer, rule.pointer_reach) = (position, reach);
+            rule.pointer_pull = if repels {
+                -self.pointer_force
+            } else {
+                self.pointer_force
+            };
+        }
+        let (agents, moved) = (self.particles.sorted(), self.particles.moved());
+        self.device.launch(
+            agents.count,
+            BoidsStep {
+                rule,
+                agents,
+                moved,
+            },
+        )?;
+        self.particles.sort()
+    }
+
+    fn tune(&mut self, params: &Params) -> Result<()> {
+        let rule = params::rule(params, self.agents());
+        if (rule.side, rule.radius) != (self.rule.side, self.rule.radius) {
+            self.particles
+                .regrid(grid_shape(&rule, self.agents()), rule.side / self.rule.side)?;
+        }
+        self.rule = rule;
+        self.pointer_force = params.float(&params::POINTER_FORCE);
+        Ok(())
+    }
+
+    fn point(&mut self, pointer: Option<Pointer>) {
+        self.pointer = pointer;
+    }
+
+    fn stage(&self) -> Stage {
+        Stage {
+            space: Space::Plane {
+                width: self.rule.side,
+                height: self.rule.side,
+            },
+            floor: None,
+            unit: "",
+            glyph: Glyph::Dart,
+            agent_radius: 0.13,
+            pointable: true,
+        }
+    }
+
+    fn colourings(&self) -> Vec<Colouring> {
+        vec![
+            Colouring {
+                name: "Heading",
+                scale: Scale::Compass,
+            },
+            Colouring {
+                name: "Speed",
+                scale: Scale::Range {
+                    low: 0.0,
+                    high: self.rule.max_speed,
+                    unit: "",
+                },
+            },
+            Colouring {
+                name: "Density",
+                scale: Scale::Range {
+                    low: 0.0,
+                    high: self.densest(),
+                    unit: "per unit²",
+                },
+            },
+        ]
+    }
+
+    fn draw(&self, drawing: Drawing<'_>) -> Result<()> {
+        let draw = BoidsDraw {
+            rule: self.rule,
+            agents: self.particles.sorted(),
+            drawing,
+            densest: self.densest(),
+        };
+        self.device.launch(drawing.count, draw)
+    }
+
+    fn overlays(&self) -> &'static [OverlayKind] {
+        &[Occupancy::KIND]
+    }
+
+    fn overlay(&mut self, _index: usize) -> Result<Option<Arc<Overlay>>> {
+        self.occupancy.latest(&self.particles)
+    }
+
+    fn state(&self) -> Result<State> {
+        let (states, _) = self.particles.download(|key| key)?;
+        let values = bytemuck::cast_slice::<_, f32>(&states)
+            .iter()
+            .copied()
+            .map(f64::from)
+            .collect();
+        Ok(State {
+            columns: STATE_COLUMNS,
+            values,
+        })
+    }
+}

@@ -1,0 +1,120 @@
+//! The simulations. A scene knows devices and floors, and nothing of windows or command lines.
+
+pub mod boids;
+mod particles;
+mod setup;
+mod simulation;
+pub mod state;
+#[cfg(test)]
+pub mod testing;
+pub mod view;
+
+use std::any::Any;
+use std::sync::Arc;
+
+use anyhow::Result;
+
+pub use setup::{Setup, Source};
+pub use simulation::{Report, Simulation};
+
+use crate::abi::common::Drawing;
+use crate::compute::Device;
+use crate::map::Floor;
+use crate::params::{Param, Params};
+use crate::progress::Progress;
+use state::State;
+use view::{Colouring, Overlay, OverlayKind, Pointer, Readout, Stage};
+
+/// In the order of the scene picker.
+#[rustfmt::skip]
+pub const SCENES: &[&SceneKind] = &[
+    &boids::KIND,
+];
+
+/// What is known of a scene before one runs.
+#[derive(Debug)]
+pub struct SceneKind {
+    /// The value of `--scene`.
+    pub name: &'static str,
+    pub title: &'static str,
+    /// One sentence for the scene picker.
+    pub summary: &'static str,
+    pub params: &'static [Param],
+    /// It runs on a floor plan, and so takes the plan's import parameters too.
+    pub uses_floor: bool,
+    pub most_agents: u32,
+    /// The columns of `--state-in` and `--state-out`; none where it has no such state.
+    pub state_columns: &'static [&'static str],
+    /// Runs off the window's thread, on a stream that the scene has to itself.
+    pub build: fn(&Device, &Setup, &Progress) -> Result<Box<dyn Scene>>,
+}
+
+/// Slow work that prepares a change for `Scene::adopt_floor`, off the window's thread.
+pub type FloorJob = Box<dyn FnOnce(&Progress) -> Result<Box<dyn Any + Send>> + Send>;
+
+/// A running simulation. Only `adopt_floor` and the last three methods may wait for the device.
+pub trait Scene: Any + Send {
+    fn agents(&self) -> u32;
+
+    /// The simulated time that one step covers.
+    fn step_seconds(&self) -> f64;
+
+    /// Queues one step.
+    fn step(&mut self) -> Result<()>;
+
+    /// Whether there is nothing left to simulate.
+    fn is_finished(&self) -> bool {
+        false
+    }
+
+    /// Takes in the live parameters.
+    fn tune(&mut self, params: &Params) -> Result<()>;
+
+    /// The pointer, while the user holds it on a scene whose stage is `pointable`.
+    fn point(&mut self, _pointer: Option<Pointer>) {}
+
+    /// The work of moving to an edited floor; None for a scene without one.
+    fn floor_job(&self, _floor: Arc<Floor>) -> Option<FloorJob> {
+        None
+    }
+
+    /// Carries on with what `floor_job` made. After an error the old floor is still in use.
+    fn adopt_floor(&mut self, _prepared: Box<dyn Any + Send>) -> Result<()> {
+        Ok(())
+    }
+
+    fn stage(&self) -> Stage;
+
+    /// The first is the default.
+    fn colourings(&self) -> Vec<Colouring>;
+
+    /// Queues the kernel that writes agents as instances.
+    fn draw(&self, drawing: Drawing<'_>) -> Result<()>;
+
+    fn overlays(&self) -> &'static [OverlayKind] {
+        &[]
+    }
+
+    /// The latest picture of one of `overlays`, asked for in each frame that shows it.
+    fn overlay(&mut self, _index: usize) -> Result<Option<Arc<Overlay>>> {
+        Ok(None)
+    }
+
+    /// The latest figures to show, asked for once a frame.
+    fn readouts(&mut self) -> Result<Vec<Readout>> {
+        Ok(Vec::new())
+    }
+
+    /// Every agent in id order, under the kind's `state_columns`.
+    fn state(&self) -> Result<State>;
+
+    /// Equal for runs that have come to the same state.
+    fn state_hash(&self) -> Result<u64> {
+        Ok(self.state()?.hash())
+    }
+
+    /// The scene's own keys of the JSON report.
+    fn results(&self) -> Result<serde_json::Map<String, serde_json::Value>> {
+        Ok(serde_json::Map::new())
+    }
+}

@@ -1,0 +1,220 @@
+//! 2D agents kept sorted in a uniform grid, which `boids` and `swarm` share.
+
+mod occupancy;
+#[cfg(test)]
+mod tests;
+
+use anyhow::Result;
+
+pub use occupancy::Occupancy;
+
+use crate::abi::grid::{
+    self, GRID_SCAN_TILE, GridCount, GridList, GridScan, GridScanSerial, GridShape, GridSort,
+    MovedAgents, SortedAgents,
+};
+use crate::abi::{Float4, Out, common};
+use crate::compute::{Buffer, Device, Shape};
+
+pub const STATE_COLUMNS: &[&str] = &["x", "y", "vx", "vy"];
+
+/// Agents, each with a key that no other has, in the order of their cells and then of their keys.
+///
+/// A step reads `sorted`, writes `moved` and calls `sort`. The order depends only on the state, so
+/// sums over neighbours repeat exactly, also in a run that is resumed from a file.
+pub struct Particles {
+    device: Device,
+    shape: GridShape,
+    count: u32,
+    sorted: Buffer<Float4>,
+    moved: Buffer<Float4>,
+    keys: Buffer<u32>,
+    next_keys: Buffer<u32>,
+    cells: Buffer<u32>,
+    arrivals: Buffer<u32>,
+    listed: Buffer<u32>,
+    counts: Buffer<u32>,
+    starts: Buffer<u32>,
+    tiles: Buffer<u64>,
+    sorts: Buffer<u32>,
+}
+
+impl GridShape {
+    /// Covers `extent` with cells of the size given, or with larger ones if that takes too many
+    /// for this many agents.
+    pub fn covering(extent: [f32; 2], cell: [f32; 2], agents: u32) -> Self {
+        let mut scale = 1.0;
+        loop {
+            let [columns, rows] =
+                [0, 1].map(|axis| (extent[axis] / (cell[axis] * scale)).ceil().max(1.0));
+            if f64::from(columns) * f64::from(rows) <= f64::from(most_cells(agents)) {
+                let [columns_per_unit, rows_per_unit] = cell.map(|side| 1.0 / (side * scale));
+                return Self {
+                    columns: columns as u32,
+                    rows: rows as u32,
+                    columns_per_unit,
+                    rows_per_unit,
+                };
+            }
+            scale *= 1.02;
+        }
+    }
+
+    fn cells(&self) -> u32 {
+        self.columns * self.rows
+    }
+}
+
+/// Past a cell for each agent, scanning the cells costs more than finer ones save.
+fn most_cells(agents: u32) -> u32 {
+    (agents + 1).next_multiple_of(GRID_SCAN_TILE) - 1
+}
+
+impl Particles {
+    pub const BYTES_PER_AGENT: u64 = 60;
+
+    pub fn new(device: &Device, shape: GridShape, states: &[Float4], keys: &[u32]) -> Result<Self> {
+        device.load(&[&common::MODULE, &grid::MODULE])?;
+        let (count, what) = (states.len(), "the agents");
+        let cells = most_cells(count as u32) as usize + 1;
+        let mut particles = Self {
+            device: device.clone(),
+            shape,
+            count: count as u32,
+            sorted: device.upload(states, what)?,
+            moved: device.zeros(count, what)?,
+            keys: device.upload(keys, what)?,
+            next_keys: device.zeros(count, what)?,
+            cells: device.zeros(count, what)?,
+            arrivals: device.zeros(count, what)?,
+            listed: device.zeros(count, what)?,
+            counts: device.zeros(cells, "the grid")?,
+            starts: device.zeros(cells, "the grid")?,
+            tiles: device.zeros(cells / GRID_SCAN_TILE as usize, "the grid")?,
+            sorts: device.zeros(1, "the grid")?,
+        };
+        particles.regrid(shape, 1.0)?;
+        Ok(particles)
+    }
+
+    pub fn count(&self) -> u32 {
+        self.count
+    }
+
+    pub fn sorted(&self) -> SortedAgents<'_> {
+        SortedAgents {
+            shape: self.shape,
+            count: self.count,
+            states: self.sorted.input(),
+            keys: self.keys.input(),
+            starts: self.starts.input(),
+            sorts: self.sorts.input(),
+        }
+    }
+
+    pub fn moved(&self) -> MovedAgents<'_> {
+        MovedAgents {
+            states: self.moved.output(),
+            cells: self.cells.output(),
+            arrivals: self.arrivals.output(),
+            counts: self.counts.output(),
+        }
+    }
+
+    /// Sorts the agents into another grid, with their positions multiplied by `stretch`.
+    pub fn regrid(&mut self, shape: GridShape, stretch: f32) -> Result<()> {
+        self.shape = shape;
+        self.device.launch(
+            self.count,
+            GridCount {
+                agents: self.sorted(),
+                moved: self.moved(),
+                stretch,
+            },
+        )?;
+        self.sort()
+    }
+
+    /// Where a step that changes its agents' keys writes them, before it calls `sort_rekeyed`.
+    pub fn moved_keys(&self) -> Out<'_, u32> {
+        self.next_keys.output()
+    }
+
+    pub fn sort_rekeyed(&mut self) -> Result<()> {
+        std::mem::swap(&mut self.keys, &mut self.next_keys);
+        self.sort()
+    }
+
+    /// Makes the moved agents the sorted ones.
+    pub fn sort(&mut self) -> Result<()> {
+        let Self {
+            device,
+            shape,
+            count,
+            ..
+        } = &*self;
+        let keys = self.keys.input();
+        let (counts, starts) = (self.counts.output(), self.starts.output());
+        if device.runs_cooperative_kernels() {
+            let tiles = Shape::blocks(shape.cells() / GRID_SCAN_TILE + 1, 1);
+            device.launch_blocks(
+                tiles,
+                GridScan {
+                    counts,
+                    starts,
+                    tiles: self.tiles.output(),
+                    sorts: self.sorts.input(),
+                },
+            )?;
+        } else {
+            device.launch(
+                1,
+                GridScanSerial {
+                    counts,
+                    starts,
+                    cells: shape.cells(),
+                },
+            )?;
+        }
+        let list = GridList {
+            count: *count,
+            cells: self.cells.input(),
+            arrivals: self.arrivals.input(),
+            keys,
+            starts: self.starts.input(),
+            listed: self.listed.output(),
+            sorts: self.sorts.output(),
+        };
+        device.launch(*count, list)?;
+        let sort = GridSort {
+            shape: *shape,
+            count: *count,
+            states: self.moved.input(),
+            keys,
+            starts: self.starts.input(),
+            listed: self.listed.input(),
+            sorted_states: self.sorted.output(),
+            sorted_keys: self.next_keys.output(),
+        };
+        device.launch(*count, sort)?;
+        std::mem::swap(&mut self.keys, &mut self.next_keys);
+        Ok(())
+    }
+
+    /// States and keys in the order of the ids that the keys hold. Waits for the device.
+    pub fn download(&self, id_of: impl Fn(u32) -> u32) -> Result<(Vec<Float4>, Vec<u32>)> {
+        let mut states = vec![Float4::default(); self.count as usize];
+        let mut keys = vec![0; self.count as usize];
+        for (state, key) in self.sorted.to_vec()?.into_iter().zip(self.keys.to_vec()?) {
+            let id = id_of(key) as usize;
+            (states[id], keys[id]) = (state, key);
+        }
+        Ok((states, keys))
+    }
+
+    /// Replaces every agent.
+    pub fn upload(&mut self, shape: GridShape, states: &[Float4], keys: &[u32]) -> Result<()> {
+        self.sorted.write(0, states)?;
+        self.keys.write(0, keys)?;
+        self.regrid(shape, 1.0)
+    }
+}

@@ -1,0 +1,206 @@
+//! A scene with its clock and its timings: what both the window and `run` drive.
+
+use std::any::Any;
+use std::collections::VecDeque;
+use std::time::Instant;
+
+use anyhow::{Result, ensure};
+use serde::Serialize;
+
+use super::{Scene, Setup};
+use crate::compute::{BackendName, Device, KernelTiming, Mark, Series, Timings, TraceRange};
+use crate::params::{Params, Value};
+use crate::progress::Progress;
+
+/// A GPU runs a step whose kernels are timed one by one more slowly, so only one in this many is,
+/// once the first few have given the table something to show.
+const STEPS_PER_SAMPLE: u64 = 100;
+const EARLY_SAMPLES: u64 = 4;
+
+/// How many calls of `advance` the host may run ahead of the device.
+const MOST_IN_FLIGHT: usize = 8;
+
+pub struct Simulation {
+    pub scene: Box<dyn Scene>,
+    setup: Setup,
+    device: Device,
+    setup_ms: f64,
+    steps: u64,
+    next_sample: u64,
+    timings: Timings,
+    in_flight: VecDeque<(Mark, Mark, u64)>,
+    step_ms: Series,
+    total_ms: f64,
+}
+
+/// The JSON of `run` and of the window.
+#[derive(Serialize)]
+pub struct Report {
+    pub scene: &'static str,
+    pub backend: BackendName,
+    pub device: String,
+    pub agents: u32,
+    pub seed: u64,
+    pub steps: u64,
+    pub ms_per_step: f64,
+    pub setup_ms: f64,
+    pub device_bytes: u64,
+    pub state_hash: String,
+    #[serde(flatten)]
+    pub results: serde_json::Map<String, serde_json::Value>,
+    pub params: Params,
+    pub kernels: Vec<KernelTiming>,
+}
+
+impl Simulation {
+    /// Steps that are submitted as one graph. It is even, so that double buffers end where they began
+    /// and the next batch is the same.
+    pub const STEPS_PER_BATCH: u64 = 10;
+
+    /// Builds the scene on a new stream of `device`. This can be slow, and can run on any thread.
+    pub fn start(device: &Device, mut setup: Setup, progress: &Progress) -> Result<Self> {
+        let _range = TraceRange::new("set-up");
+        let started = Instant::now();
+        let kind = setup.kind;
+        if let Some(agents) = setup.agents {
+            let most = kind.most_agents;
+            ensure!(
+                (1..=most).contains(&agents),
+                "{} takes from 1 to {most} agents, not {agents}",
+                kind.name
+            );
+        }
+        ensure!(
+            setup.state_in.is_none() || !kind.state_columns.is_empty(),
+            "{} has no particle state to start from",
+            kind.name
+        );
+        let device = device.fork()?;
+        let scene = (kind.build)(&device, &setup, progress)?;
+        device.synchronize()?;
+        setup.floor = scene.stage().floor;
+        Ok(Self {
+            scene,
+            setup,
+            device,
+            setup_ms: started.elapsed().as_secs_f64() * 1e3,
+            steps: 0,
+            next_sample: 0,
+            timings: Timings::default(),
+            in_flight: VecDeque::new(),
+            step_ms: Series::default(),
+            total_ms: 0.0,
+        })
+    }
+
+    /// With the current parameters and floor, so starting from it is a reset.
+    pub fn setup(&self) -> &Setup {
+        &self.setup
+    }
+
+    pub fn device(&self) -> &Device {
+        &self.device
+    }
+
+    pub fn steps(&self) -> u64 {
+        self.steps
+    }
+
+    pub fn timings(&self) -> &Timings {
+        &self.timings
+    }
+
+    /// Milliseconds per whole step, a value for each `advance` that has finished.
+    pub fn step_ms(&self) -> &Series {
+        &self.step_ms
+    }
+
+    /// Changes a parameter. One that is not live waits in `setup` for the next start.
+    pub fn set(&mut self, name: &str, value: Value) -> Result<()> {
+        let mut params = self.setup.params.clone();
+        params.set(name, value)?;
+        self.scene.tune(&params)?;
+        self.setup.params = params;
+        Ok(())
+    }
+
+    /// Carries on with what the scene's `floor_job` made.
+    pub fn adopt_floor(&mut self, prepared: Box<dyn Any + Send>) -> Result<()> {
+        self.scene.adopt_floor(prepared)?;
+        self.setup.floor = self.scene.stage().floor;
+        Ok(())
+    }
+
+    /// Has the next step's kernels timed one by one, as a live table wants more often than `run`.
+    pub fn sample_next_step(&mut self) {
+        self.next_sample = self.steps;
+    }
+
+    /// Submits up to `steps` steps, fewer if the scene finishes. It waits only if the device has
+    /// fallen several calls behind.
+    pub fn advance(&mut self, steps: u64) -> Result<()> {
+        let _range = TraceRange::new("steps");
+        let (first, start) = (self.steps, self.device.mark()?);
+        while self.steps - first < steps && !self.scene.is_finished() {
+            if self.steps >= self.next_sample || !self.device.is_gpu() {
+                self.timings.sample(&self.device, || self.scene.step())?;
+                self.next_sample = self.steps
+                    + if self.steps + 1 < EARLY_SAMPLES {
+                        1
+                    } else {
+                        STEPS_PER_SAMPLE
+                    };
+            } else {
+                self.scene.step()?;
+            }
+            self.steps += 1;
+            if self.steps.is_multiple_of(Self::STEPS_PER_BATCH) {
+                self.device.flush()?;
+            }
+        }
+        if self.steps > first {
+            self.in_flight
+                .push_back((start, self.device.mark()?, self.steps - first));
+        }
+        self.collect_until(MOST_IN_FLIGHT)
+    }
+
+    /// Takes in the timings that have finished, without waiting.
+    pub fn collect(&mut self) -> Result<()> {
+        self.collect_until(usize::MAX)
+    }
+
+    fn collect_until(&mut self, most_in_flight: usize) -> Result<()> {
+        while let Some((start, end, steps)) = self.in_flight.front() {
+            if self.in_flight.len() <= most_in_flight && !end.is_reached()? {
+                break;
+            }
+            let milliseconds = end.milliseconds_since(start)?;
+            self.step_ms.push(milliseconds / *steps as f32);
+            self.total_ms += f64::from(milliseconds);
+            self.in_flight.pop_front();
+        }
+        self.timings.collect()
+    }
+
+    /// Waits for the device.
+    pub fn report(&mut self) -> Result<Report> {
+        self.collect_until(0)?;
+        let info = self.device.info();
+        Ok(Report {
+            scene: self.setup.kind.name,
+            backend: info.backend,
+            device: info.name.clone(),
+            agents: self.scene.agents(),
+            seed: self.setup.seed,
+            steps: self.steps,
+            ms_per_step: self.total_ms / self.steps.max(1) as f64,
+            setup_ms: self.setup_ms,
+            device_bytes: self.device.used_bytes(),
+            state_hash: format!("{:016x}", self.scene.state_hash()?),
+            results: self.scene.results()?,
+            params: self.setup.params.clone(),
+            kernels: self.timings.summary(),
+        })
+    }
+}

@@ -1,0 +1,39 @@
+//! Starting scenes in tests.
+
+use super::state::State;
+use super::{SceneKind, Setup, Simulation, Source};
+use crate::compute::Device;
+use crate::progress::Progress;
+
+pub fn setup(kind: &'static SceneKind, agents: u32, settings: &[(&str, &str)]) -> Setup {
+    let mut setup = Setup {
+        agents: Some(agents),
+        ..Setup::new(kind, Source::Default)
+    };
+    for (name, value) in settings {
+        setup.params.set_text(name, value).unwrap();
+    }
+    setup
+}
+
+pub fn start(device: &Device, setup: Setup) -> Simulation {
+    Simulation::start(device, setup, &Progress::default()).unwrap()
+}
+
+/// Starts from `state` by way of its file, as a user would.
+pub fn resume(device: &Device, setup: Setup, state: &State) -> anyhow::Result<Simulation> {
+    let mut file = tempfile::NamedTempFile::new()?;
+    state.write(&mut file)?;
+    let setup = Setup {
+        agents: None,
+        state_in: Some(file.path().to_owned()),
+        ..setup
+    };
+    Simulation::start(device, setup, &Progress::default())
+}
+
+/// The state after `steps` more steps.
+pub fn after(simulation: &mut Simulation, steps: u64) -> State {
+    simulation.advance(steps).unwrap();
+    simulation.scene.state().unwrap()
+}
