@@ -3,6 +3,7 @@
 mod built_in;
 mod clean;
 pub mod edit;
+pub mod export;
 mod floor;
 mod import;
 pub mod masks;
@@ -10,6 +11,9 @@ pub mod raster;
 mod read;
 pub mod settings;
 mod stations;
+pub mod survey;
+#[cfg(test)]
+mod tests;
 
 use std::path::Path;
 

@@ -48,6 +48,10 @@ pub const SPEED_MASK: Param = Param::file("speed_mask")
 pub const SPEED_MASK_GIVES: Param = Param::choice("speed_mask_gives", &["reduction", "limit"])
     .help("Whether a speed mask's value is the percentage taken off full speed, or the one left.")
     .restarts();
+pub const ROBOT_WIDTH: Param = Param::number("robot_width", 0.5, 0.01..=10.0)
+    .unit("m")
+    .help("The width at which the import view and `map` call a passage too narrow.")
+    .logarithmic();
 
 pub const PARAMS: &[Param] = &[
     RESOLUTION,
@@ -65,6 +69,7 @@ pub const PARAMS: &[Param] = &[
     KEEP_OUT_MASK,
     SPEED_MASK,
     SPEED_MASK_GIVES,
+    ROBOT_WIDTH,
 ];
 
 const fn crop(name: &'static str) -> Param {

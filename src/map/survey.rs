@@ -1,0 +1,217 @@
+//! Where a robot of some width can get to, and a picture of that.
+
+use std::collections::BTreeMap;
+
+use image::RgbImage;
+use rayon::prelude::*;
+
+use super::raster::{Regions, morphology, regions, squared_distances};
+use super::{Cell, Floor, Station, StationKind};
+
+/// What a pixel is to a robot. Where a picture is too small to show all, the later class wins.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Class {
+    Free,
+    Unknown,
+    Unreachable,
+    KeepOut,
+    PickUp,
+    DropOff,
+    TooNarrow,
+    Wall,
+}
+
+impl Class {
+    pub const LEGEND: [(Self, &str); 8] = [
+        (Self::Free, "Free"),
+        (Self::Wall, "Wall"),
+        (Self::Unknown, "Unknown"),
+        (Self::Unreachable, "Unreachable"),
+        (Self::TooNarrow, "Too narrow"),
+        (Self::KeepOut, "Keep-out"),
+        (Self::PickUp, "Pick-up"),
+        (Self::DropOff, "Drop-off"),
+    ];
+
+    pub fn colour(self) -> [u8; 3] {
+        match self {
+            Self::Free => [250, 250, 248],
+            Self::Unknown => [150, 155, 165],
+            Self::Unreachable => [172, 204, 238],
+            Self::KeepOut => [164, 112, 204],
+            Self::PickUp => [46, 184, 104],
+            Self::DropOff => [226, 74, 66],
+            Self::TooNarrow => [255, 178, 36],
+            Self::Wall => [28, 32, 40],
+        }
+    }
+}
+
+pub struct Survey {
+    width: u32,
+    classes: Vec<Class>,
+    /// The stations that the robot cannot reach from most of the others.
+    pub cut_off: Vec<String>,
+    robot_width: f64,
+}
+
+impl Survey {
+    /// The robot is a disc, `robot_width` metres across, and ignores one-way lanes.
+    pub fn new(floor: &Floor, robot_width: f64) -> Self {
+        let (width, height) = (floor.width, floor.height);
+        let radius = (robot_width / floor.resolution / 2.0).min(f64::from(width.min(height)));
+        let free = floor.free_mask();
+        let mut blocked: Vec<bool> = free.iter().map(|free| !free).collect();
+        let fits = (radius * radius).ceil().max(1.0) as u32;
+        let centres: Vec<bool> = squared_distances(&blocked, width, height)
+            .into_iter()
+            .map(|squared| squared >= fits)
+            .collect();
+        let rooms = regions(&free, width, height);
+        let (driven, cut_off) =
+            driven_area(floor, &regions(&centres, width, height), &rooms, radius);
+        // The diagonal, so that the corners of a room do not count as narrow passages.
+        let swept = grown(&driven, width, radius * 2f64.sqrt() + 1.0);
+        if radius >= 1.5 {
+            morphology::bridge_gaps(&mut blocked, width, 2 * (radius as u32 - 1));
+        }
+        let bridged = blocked;
+
+        let mut served = vec![false; rooms.sizes.len()];
+        for station in &floor.stations {
+            served[rooms.labels[station.pixels[0] as usize] as usize] = true;
+        }
+        let mut classes: Vec<Class> = (floor.cells.par_iter().enumerate())
+            .map(|(pixel, cell)| match cell {
+                Cell::Wall => Class::Wall,
+                Cell::Unknown => Class::Unknown,
+                Cell::KeepOut => Class::KeepOut,
+                Cell::Free if !served[rooms.labels[pixel] as usize] => Class::Unreachable,
+                Cell::Free if bridged[pixel] || !swept[pixel] => Class::TooNarrow,
+                Cell::Free => Class::Free,
+            })
+            .collect();
+        for station in &floor.stations {
+            for &pixel in &station.pixels {
+                classes[pixel as usize] = match station.kind {
+                    StationKind::PickUp => Class::PickUp,
+                    StationKind::DropOff => Class::DropOff,
+                };
+            }
+        }
+        Self {
+            width,
+            classes,
+            cut_off,
+            robot_width,
+        }
+    }
+
+    pub fn count(&self, classes: &[Class]) -> u64 {
+        let matching = self
+            .classes
+            .par_iter()
+            .filter(|class| classes.contains(class));
+        matching.count() as u64
+    }
+
+    /// The free pixels that are joined to a station, however narrowly.
+    pub fn reachable(&self) -> u64 {
+        self.count(&[Class::Free, Class::TooNarrow, Class::PickUp, Class::DropOff])
+    }
+
+    /// A sentence on the stations that are cut off, if any are.
+    pub fn warning(&self) -> Option<String> {
+        const NAMED: usize = 5;
+        let named = self.cut_off[..self.cut_off.len().min(NAMED)].join(", ");
+        let others = match self.cut_off.len() {
+            0 => return None,
+            ..=NAMED => String::new(),
+            count => format!(" and {} more", count - NAMED),
+        };
+        Some(format!(
+            "a robot {} m wide cannot reach {named}{others} from the other stations",
+            self.robot_width
+        ))
+    }
+
+    /// The classes in their colours, shrunk by a whole factor to at most `max_side` pixels.
+    pub fn picture(&self, max_side: u32) -> RgbImage {
+        let height = self.classes.len() as u32 / self.width;
+        let step = self.width.max(height).div_ceil(max_side);
+        let mut picture = RgbImage::new(self.width.div_ceil(step), height.div_ceil(step));
+        let columns = picture.width() as usize;
+        let bands = self.classes.par_chunks((self.width * step) as usize);
+        (picture.par_chunks_mut(columns * 3).zip(bands)).for_each(|(colours, band)| {
+            let mut shown = vec![Class::Free; columns];
+            for row in band.chunks(self.width as usize) {
+                for (shown, group) in shown.iter_mut().zip(row.chunks(step as usize)) {
+                    *shown = group.iter().copied().fold(*shown, Class::max);
+                }
+            }
+            for (colour, class) in colours.chunks_mut(3).zip(shown) {
+                colour.copy_from_slice(&class.colour());
+            }
+        });
+        picture
+    }
+}
+
+/// Where the robot's centre can be among the most stations, and the names of the other stations.
+fn driven_area(
+    floor: &Floor,
+    drivable: &Regions,
+    rooms: &Regions,
+    radius: f64,
+) -> (Vec<bool>, Vec<String>) {
+    let serving = |station: &Station| {
+        // A robot serves a station that it touches, which may be a strip along a wall.
+        let room = rooms.labels[station.pixels[0] as usize];
+        let [[left, bottom], [right, top]] = (floor.station_bounds(station))
+            .map(|corner| floor.to_pixels(corner).map(|at| at.round() as i64));
+        let reach = radius as i64;
+        let mut labels: Vec<u32> = (top - reach..bottom + reach)
+            .flat_map(|y| (left - reach..right + reach).filter_map(move |x| floor.index(x, y)))
+            .filter(|&pixel| rooms.labels[pixel] == room)
+            .map(|pixel| drivable.labels[pixel])
+            .filter(|&label| label != Regions::NONE)
+            .collect();
+        labels.sort_unstable();
+        labels.dedup();
+        labels
+    };
+    let served: Vec<Vec<u32>> = floor.stations.par_iter().map(serving).collect();
+    let mut stations_of = BTreeMap::<u32, usize>::new();
+    for &label in served.iter().flatten() {
+        *stations_of.entry(label).or_default() += 1;
+    }
+    let main = (stations_of.into_iter())
+        .max_by_key(|&(label, stations)| (stations, drivable.sizes[label as usize]))
+        .map(|(label, _)| label);
+    let cut_off = (floor.stations.iter().zip(served))
+        .filter(|(_, labels)| main.is_none_or(|main| !labels.contains(&main)))
+        .map(|(station, _)| station.name.clone());
+    let driven = drivable.labels.iter().map(|&label| Some(label) == main);
+    (driven.collect(), cut_off.collect())
+}
+
+/// All that is within `reach` pixels of the mask.
+fn grown(mask: &[bool], width: u32, reach: f64) -> Vec<bool> {
+    // The distance transform takes the outside for a part of the mask; a margin keeps it away.
+    let (width, margin) = (width as usize, reach as usize + 1);
+    let (wide, tall) = (width + 2 * margin, mask.len() / width + 2 * margin);
+    if !mask.contains(&true) {
+        return mask.to_vec();
+    }
+    let mut padded = vec![false; wide * tall];
+    for (padded, row) in padded.chunks_mut(wide).skip(margin).zip(mask.chunks(width)) {
+        padded[margin..][..width].copy_from_slice(row);
+    }
+    let distances = squared_distances(&padded, wide as u32, tall as u32);
+    let mut grown = Vec::with_capacity(mask.len());
+    for row in distances.chunks(wide).take(tall - margin).skip(margin) {
+        let inner = row[margin..][..width].iter();
+        grown.extend(inner.map(|&squared| f64::from(squared) <= reach * reach));
+    }
+    grown
+}
