@@ -3,7 +3,8 @@
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
+use quick_xml::events::Event;
 use rayon::prelude::*;
 use resvg::tiny_skia::{Color, Pixmap, Transform};
 use resvg::usvg::{ImageHrefResolver, Options, Tree};
@@ -13,6 +14,7 @@ use crate::files::{MIB, read_text};
 use crate::progress::Progress;
 
 const MAX_BYTES: u64 = 128 * MIB;
+const MAX_DEPTH: u32 = 128;
 const SAMPLE_BUDGET: u64 = 1 << 26;
 /// Samples drawn at a time, which bounds the memory beside the result.
 const BAND_SAMPLES: u32 = 1 << 24;
@@ -31,7 +33,10 @@ pub fn read(path: &Path, scale: f64, progress: &Progress) -> Result<Picture> {
         },
         ..Options::default()
     };
-    let read = || draw(&Tree::from_str(&text, &options)?, scale, progress);
+    let read = || {
+        check_depth(&text)?;
+        draw(&Tree::from_str(&text, &options)?, scale, progress)
+    };
     let picture = read().with_context(|| format!("cannot read {}", path.display()))?;
     if has_images.load(Ordering::Relaxed) {
         progress.warn(format!(
@@ -40,6 +45,24 @@ pub fn read(path: &Path, scale: f64, progress: &Progress) -> Result<Picture> {
         ));
     }
     Ok(picture)
+}
+
+/// The SVG parser recurses without a limit. It also has the better words for broken XML.
+fn check_depth(text: &str) -> Result<()> {
+    let mut reader = quick_xml::Reader::from_str(text);
+    let mut depth = 0;
+    loop {
+        match reader.read_event() {
+            Ok(Event::Start(_)) => depth += 1,
+            Ok(Event::End(_)) => depth -= 1,
+            Ok(Event::Eof) | Err(_) => return Ok(()),
+            Ok(_) => {}
+        }
+        ensure!(
+            depth <= MAX_DEPTH,
+            "its elements nest deeper than the limit of {MAX_DEPTH}"
+        );
+    }
 }
 
 /// Each pixel is the darkest of several samples, so that a hairline stays an unbroken wall.
