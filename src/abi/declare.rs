@@ -79,7 +79,7 @@ macro_rules! is_cooperative {
     };
 }
 
-/// Declares a module's integer constants, shared records and kernels; `grid.rs` is an example.
+/// Declares a module's constants, shared records and kernels; `grid.rs` is an example.
 macro_rules! kernel_module {
     (
         module $module:ident($source:literal, architecture $architecture:literal $(, uses $used:ident)*);

@@ -10,6 +10,7 @@ mod types;
 pub mod boids;
 pub mod common;
 pub mod grid;
+pub mod swarm;
 
 pub use declare::{Arguments, Kernel, Module};
 pub use types::{CType, Float2, Float4, In, Out};
@@ -19,4 +20,5 @@ pub const MODULES: &[&Module] = &[
     &common::MODULE,
     &grid::MODULE,
     &boids::MODULE,
+    &swarm::MODULE,
 ];

@@ -2,9 +2,11 @@
 
 pub mod boids;
 mod particles;
+mod rate;
 mod setup;
 mod simulation;
 pub mod state;
+pub mod swarm;
 #[cfg(test)]
 pub mod testing;
 pub mod view;
@@ -28,6 +30,7 @@ use view::{Colouring, Overlay, OverlayKind, Pointer, Readout, Stage};
 /// In the order of the scene picker.
 #[rustfmt::skip]
 pub const SCENES: &[&SceneKind] = &[
+    &swarm::KIND,
     &boids::KIND,
 ];
 

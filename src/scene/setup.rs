@@ -96,3 +96,13 @@ impl SceneKind {
         })
     }
 }
+
+impl std::fmt::Display for Source {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Default => f.write_str(map::BUILT_IN[0].title),
+            Self::BuiltIn(index) => f.write_str(map::BUILT_IN[*index].title),
+            Self::File(path) => path.display().fmt(f),
+        }
+    }
+}

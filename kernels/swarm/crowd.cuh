@@ -1,0 +1,101 @@
+// How an agent steers among others, and how it is kept from touching them.
+// Lengths are in diameters.
+#pragma once
+
+#include "abi/swarm.h"
+#include "common/grid.cuh"
+#include "common/vector.cuh"
+
+// Separation fades from full strength at contact to nothing here.
+constexpr f32 PERSONAL_SPACE = 1.6f;
+// Two agents never come closer than this.
+constexpr f32 CLOSEST = 0.94f;
+// A follower stops at the first distance behind its leader and is at full speed by the second.
+// Queues then carry no pressure, and stay loose enough for oncoming agents to pass through.
+constexpr f32 STOPPING_GAP = 1.15f, FREE_GAP = 1.9f;
+// The share of its speed that a follower keeps, so that a ring of followers cannot stand still.
+constexpr f32 CREEP = 0.08f;
+
+struct Crowd {
+  Float2 apart{}, mean_offset{}, mean_velocity{};
+  f32 companions = 0;
+  // To the right of the route.
+  f32 dodge = 0;
+  f32 headway = FREE_GAP;
+  f32 nearest = SIGHT;
+};
+
+SF_FN Crowd survey(const SortedAgents& agents, Float2 at, Float2 route, u32 key, f32 diameter) {
+  const f32 per_metre = fast_reciprocal(diameter);
+  const Float2 right = to_the_right(route);
+  Crowd crowd;
+  for_each_near(agents, at.x, at.y, SIGHT * diameter, [&](u32 index) {
+    const Float4 other = read_only(agents.states + index);
+    const Float2 offset = (Float2{other.x, other.y} - at) * per_metre;
+    const f32 squared = dot(offset, offset);
+    if (squared >= SIGHT * SIGHT || squared < 1e-12f) return;
+    const f32 inverse = fast_inverse_root(squared), distance = squared * inverse;
+    crowd.nearest = smaller(crowd.nearest, distance);
+    const f32 intrusion = larger(PERSONAL_SPACE - distance, 0.0f) * (1 / (PERSONAL_SPACE - 1));
+    crowd.apart -= offset * (inverse * intrusion * intrusion);
+
+    const u32 other_key = read_only(agents.keys + index);
+    if ((other_key ^ key) % (1 << KEY_HEADING_SHIFT) == 0) {
+      crowd.mean_offset += offset;
+      crowd.mean_velocity += {other.z, other.w};
+      crowd.companions += 1;
+    }
+
+    const f32 ahead = dot(offset, route), aside = dot(offset, right);
+    if (ahead <= 0) return;
+    const Float2 heading =
+        direction_of((other_key >> KEY_HEADING_SHIFT) % KEY_HEADINGS, KEY_HEADINGS);
+    const f32 agreement = dot(heading, route);
+    const f32 urgency = (SIGHT - distance) * (1 / (SIGHT - 1)) * ahead * inverse;
+    if (agreement > 0.3f) {
+      if (fabsf(aside) < 0.8f && dot(offset, heading) > 0)
+        crowd.headway = smaller(crowd.headway, distance);
+    } else if (agreement < -0.5f) {
+      // Everyone passes oncoming agents on the same side, which sorts counterflow into lanes.
+      crowd.dodge += aside < 0.6f ? urgency : -0.3f * urgency;
+    } else {
+      // Crossing agents pass behind each other.
+      crowd.dodge -= dot(heading, right) * urgency * 0.5f;
+    }
+  });
+  return crowd;
+}
+
+// The velocity that an agent wants, as a share of its top speed.
+SF_FN Float2 steer(const SwarmRule& rule, const Crowd& crowd, Float2 route, Float2 velocity,
+                   Float2 noise) {
+  const f32 room = (crowd.headway - STOPPING_GAP) * (1 / (FREE_GAP - STOPPING_GAP));
+  Float2 want = route * larger(room, CREEP);
+  want += to_the_right(route) * (rule.avoidance * clamped(crowd.dodge, -1.0f, 1.0f));
+  want += crowd.apart * rule.separation;
+  if (crowd.companions > 0) {
+    const f32 share = fast_reciprocal(crowd.companions);
+    want +=
+        (crowd.mean_velocity * (share * fast_reciprocal(rule.speed)) - velocity) * rule.alignment;
+    want += crowd.mean_offset * (share * rule.cohesion * (1 / SIGHT));
+  }
+  // An agent that gets nowhere fidgets, which breaks arches at doors and stand-offs.
+  const f32 frustration = clamped(1 - dot(velocity, route), 0.0f, 1.0f);
+  return at_most(want + noise * (rule.jitter * frustration * frustration), 1.0f);
+}
+
+// Calls limit(toward, allowed) for each agent within `reach`: a move may go no further than
+// `allowed` metres along the unit vector `toward`. That is half of the gap, and the other agent
+// keeps to its half, so no two moves can close it.
+template <class Limit>
+SF_FN void for_each_limit(const SortedAgents& agents, Float2 at, f32 reach, f32 diameter,
+                          Limit limit) {
+  for_each_near(agents, at.x, at.y, reach, [&](u32 index) {
+    const Float4 other = read_only(agents.states + index);
+    const Float2 offset = Float2{other.x, other.y} - at;
+    const f32 squared = dot(offset, offset);
+    if (squared >= reach * reach || squared < 1e-30f) return;
+    const f32 inverse = fast_inverse_root(squared);
+    limit(offset * inverse, 0.5f * larger(squared * inverse - CLOSEST * diameter, 0.0f));
+  });
+}
