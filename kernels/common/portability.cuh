@@ -131,6 +131,31 @@ SF_FN Float4 read_only(const Float4* at) {
   const float4 value = __ldg(reinterpret_cast<const float4*>(at));
   return {value.x, value.y, value.z, value.w};
 }
+SF_FN Uint4 read_only(const Uint4* at) {
+  const uint4 value = __ldg(reinterpret_cast<const uint4*>(at));
+  return {value.x, value.y, value.z, value.w};
+}
+
+// The pixel of a compute::Texture, or the nearest one where x or y is outside it.
+SF_FN f32 texture_pixel(u64 texture, i32 x, i32 y) {
+  f32 value;
+  asm("{ .reg .f32 g, b, a; tex.2d.v4.f32.f32 {%0, g, b, a}, [%1, {%2, %3}]; }"
+      : "=f"(value)
+      : "l"(texture), "f"(f32(x) + 0.5f), "f"(f32(y) + 0.5f));
+  return value;
+}
+
+// IEEE half precision, held as its bits.
+SF_FN f32 half_to_float(u16 bits) {
+  f32 value;
+  asm("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"(bits));
+  return value;
+}
+SF_FN u16 float_to_half(f32 value) {
+  u16 bits;
+  asm("cvt.rn.f16.f32 %0, %1;" : "=h"(bits) : "f"(value));
+  return bits;
+}
 
 SF_FN f32 multiply_add(f32 a, f32 b, f32 c) { return fmaf(a, b, c); }
 SF_FN f32 smaller(f32 a, f32 b) { return fminf(a, b); }

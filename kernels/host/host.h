@@ -161,6 +161,36 @@ SF_FN T read_only(const T* at) {
   return *at;
 }
 
+// Mirrored by `HostTexture` in src/compute/cpu.
+struct HostTexture {
+  const f32* pixels;
+  i32 width, height, pitch;
+};
+
+SF_FN f32 texture_pixel(u64 texture, i32 x, i32 y) {
+  const HostTexture& image = *reinterpret_cast<const HostTexture*>(texture);
+  const auto inside = [](i32 at, i32 size) { return at < 0 ? 0 : at < size ? at : size - 1; };
+  return image.pixels[i64(inside(y, image.height)) * image.pitch + inside(x, image.width)];
+}
+
+SF_FN f32 half_to_float(u16 half) {
+  // Scaling moves the exponent's bias, and makes subnormal halves normal.
+  const u32 bits = u32(half & 0x7FFF) << 13 | ((half & 0x7C00) == 0x7C00 ? 0x7F800000 : 0);
+  f32 magnitude;
+  memcpy(&magnitude, &bits, sizeof bits);
+  return magnitude * (half & 0x8000 ? -0x1p112f : 0x1p112f);
+}
+SF_FN u16 float_to_half(f32 value) {
+  u32 bits;
+  memcpy(&bits, &value, sizeof bits);
+  const u32 sign = bits >> 16 & 0x8000, magnitude = bits & 0x7FFFFFFF;
+  if (magnitude > 0x7F800000) return 0x7FFF;
+  if (fabsf(value) >= 65520.0f) return u16(sign | 0x7C00);
+  if (fabsf(value) < 0x1p-14f) return u16(sign | u32(rintf(fabsf(value) * 0x1p24f)));
+  const u32 ties_to_even = 0xFFF + (magnitude >> 13 & 1);
+  return u16(sign | (magnitude - (112u << 23) + ties_to_even) >> 13);
+}
+
 SF_FN f32 multiply_add(f32 a, f32 b, f32 c) { return a * b + c; }
 SF_FN f32 fast_reciprocal(f32 x) { return 1.0f / x; }
 SF_FN f32 fast_inverse_root(f32 x) { return 1.0f / sqrtf(x); }

@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use super::BackendName;
 use super::batch::Batch;
+use super::extensions::Extensions;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct DeviceInfo {
@@ -28,7 +29,7 @@ pub struct DeviceInfo {
 pub type Handle = u64;
 
 /// Methods that take an address need it to come from this back end and to span the bytes used.
-pub trait Backend: Any + Send {
+pub trait Backend: Extensions + Any + Send {
     /// Another stream on the same device, with constant memory of its own.
     fn fork(&self) -> Result<Box<dyn Backend>>;
     fn free_bytes(&self) -> Result<u64>;

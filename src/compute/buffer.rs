@@ -5,6 +5,7 @@ use std::marker::PhantomData;
 use anyhow::{Context, Result};
 use bytemuck::Pod;
 
+use super::backend::Backend;
 use super::{Device, Shape};
 use crate::abi::common::FillWords;
 use crate::abi::{Arguments, In, Out};
@@ -19,8 +20,18 @@ pub struct Buffer<T> {
 impl Device {
     /// Zeroed memory. `what` names it in the error, as in "the agents".
     pub fn zeros<T: Pod>(&self, len: usize, what: &str) -> Result<Buffer<T>> {
+        self.allocate_with(len, what, |backend, bytes| backend.allocate(bytes))
+    }
+
+    /// `allocate` returns memory that `Backend::free` releases.
+    pub(super) fn allocate_with<T: Pod>(
+        &self,
+        len: usize,
+        what: &str,
+        allocate: impl FnOnce(&dyn Backend, usize) -> Result<u64>,
+    ) -> Result<Buffer<T>> {
         let bytes = allocated_bytes::<T>(len);
-        let address = self.backend()?.allocate(bytes).with_context(|| {
+        let address = allocate(&*self.backend()?, bytes).with_context(|| {
             format!("cannot allocate {} MiB for {what}", bytes.div_ceil(1 << 20))
         })?;
         self.count_bytes(bytes as i64);
@@ -49,6 +60,10 @@ fn allocated_bytes<T>(len: usize) -> usize {
 impl<T: Pod> Buffer<T> {
     pub fn len(&self) -> usize {
         self.len
+    }
+
+    pub fn device(&self) -> &Device {
+        &self.device
     }
 
     pub fn input(&self) -> In<'_, T> {

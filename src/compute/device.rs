@@ -1,5 +1,6 @@
 //! A handle to one stream of work on one device.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -34,6 +35,8 @@ struct Stream {
     queued: Batch,
     /// While a step is being profiled, each launch's name and the event after it.
     profile: Option<Vec<(&'static str, u64)>>,
+    /// The latest shape of each kernel that was profiled.
+    shapes: HashMap<&'static str, Shape>,
 }
 
 impl Stream {
@@ -55,6 +58,7 @@ impl Device {
             backend,
             queued: Batch::default(),
             profile: None,
+            shapes: HashMap::new(),
         });
         Self(Arc::new(Shared {
             info,
@@ -116,6 +120,7 @@ impl Device {
         stream.queued.push(shape, &arguments);
         if stream.profile.is_some() {
             let _range = TraceRange::new(name);
+            stream.shapes.insert(name, shape);
             stream.flush()?;
             let event = stream.backend.record()?;
             stream.profile.get_or_insert_default().push((name, event));
@@ -123,6 +128,11 @@ impl Device {
             stream.flush()?;
         }
         Ok(())
+    }
+
+    /// How a kernel was last launched under `Timings::sample`.
+    pub fn sampled_shape(&self, kernel: &str) -> Option<Shape> {
+        self.0.stream.lock().shapes.get(kernel).copied()
     }
 
     /// Submits what is queued, without waiting for it.

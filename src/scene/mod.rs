@@ -20,7 +20,7 @@ pub use setup::{Setup, Source};
 pub use simulation::{Report, Simulation};
 
 use crate::abi::common::Drawing;
-use crate::compute::Device;
+use crate::compute::{Device, Work};
 use crate::map::Floor;
 use crate::params::{Param, Params};
 use crate::progress::Progress;
@@ -106,6 +106,11 @@ pub trait Scene: Any + Send {
     /// The latest figures to show, asked for once a frame.
     fn readouts(&mut self) -> Result<Vec<Readout>> {
         Ok(Vec::new())
+    }
+
+    /// What a kernel has to do in one step, for the lab's roofline; None where the data decides.
+    fn work(&self, _kernel: &str) -> Option<Work> {
+        None
     }
 
     /// Every agent in id order, under the kind's `state_columns`.

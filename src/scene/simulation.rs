@@ -75,7 +75,7 @@ impl Simulation {
             "{} has no particle state to start from",
             kind.name
         );
-        let device = device.fork()?;
+        let device = device.fork_named(kind.name)?;
         let scene = (kind.build)(&device, &setup, progress)?;
         device.synchronize()?;
         setup.floor = scene.stage().floor;

@@ -1,6 +1,7 @@
 //! The CPU back end: the kernels' host build, a range of blocks to each rayon task.
 
 mod entry;
+mod extensions;
 #[cfg(test)]
 pub mod fibers;
 

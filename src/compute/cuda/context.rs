@@ -53,6 +53,19 @@ impl Context {
         }
     }
 
+    pub fn device(&self) -> sys::CUdevice {
+        self.device
+    }
+
+    pub fn attribute(&self, which: Attribute) -> Result<i32> {
+        // SAFETY: the call writes one integer.
+        unsafe {
+            fetch("asking about the GPU", |out| {
+                sys::cuDeviceGetAttribute(out, which, self.device)
+            })
+        }
+    }
+
     /// Makes the context current on the calling thread.
     pub fn bind(&self) -> Result<()> {
         // SAFETY: the context is retained for as long as `self` lives.

@@ -4,7 +4,9 @@
 
 mod context;
 mod error;
+mod extensions;
 mod launcher;
+pub mod libraries;
 mod modules;
 
 use std::ffi::{c_uint, c_void};
