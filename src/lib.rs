@@ -10,6 +10,7 @@ mod map;
 mod params;
 mod progress;
 mod random;
+mod scenario;
 mod scene;
 
 pub use app::main;

@@ -1,6 +1,7 @@
 //! The program: its commands and its window.
 
 mod doctor;
+mod map_command;
 mod options;
 mod outputs;
 mod run;
@@ -20,6 +21,7 @@ pub fn main() -> ExitCode {
             "this build has no window; use `swarmfloor run`"
         )),
         Some(Command::Run(options)) => run::run(options),
+        Some(Command::Map(options)) => map_command::run(options),
         Some(Command::Doctor(options)) => doctor::run(options),
     };
     match result {

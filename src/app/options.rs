@@ -8,6 +8,7 @@ use clap::{Args, Parser, Subcommand, ValueEnum};
 
 use crate::compute::{BackendName, Chosen};
 use crate::params::Params;
+use crate::scenario;
 use crate::scene::{SCENES, SceneKind, Setup, Source};
 
 /// Swarms and robot fleets on floor plans, simulated on the GPU and drawn from its memory.
@@ -26,6 +27,8 @@ pub struct CommandLine {
 pub enum Command {
     /// Run a simulation with no window
     Run(RunOptions),
+    /// Show what a floor plan was read as
+    Map(super::map_command::MapOptions),
     /// List back ends, devices and interop, and why any is unavailable
     Doctor(JsonOption),
 }
@@ -60,7 +63,7 @@ pub struct RunOptions {
 /// What the window and `run` have in common.
 #[derive(Args)]
 pub struct SimulationOptions {
-    /// A floor plan: an image or a ROS map .yaml [default: the built-in warehouse]
+    /// A floor plan: an image or a ROS map .yaml; or a scenario .toml [default: the built-in warehouse]
     pub file: Option<PathBuf>,
     /// What to simulate [default: what suits FILE]
     #[arg(long, value_parser = scene_parser(), ignore_case = true)]
@@ -167,10 +170,17 @@ pub fn open(file: Option<PathBuf>, scene: Option<&'static SceneKind>) -> Result<
         return Ok(Setup::new(kind, Source::Default));
     };
     ensure!(
-        kind.uses_floor,
+        kind.uses_floor || scenario::is_scenario(&file),
         "{} has no floor, so it cannot open {}",
         kind.name,
         file.display()
     );
+    if scenario::is_scenario(&file) {
+        let saved = scenario::open(&file, |_| kind)?;
+        return Ok(match scene {
+            Some(kind) => saved.in_scene(kind),
+            None => saved,
+        });
+    }
     Ok(Setup::new(kind, Source::File(file)))
 }

@@ -10,7 +10,7 @@ use super::{Cell, Floor, StationKind, clean, masks, stations};
 use crate::params::Params;
 use crate::progress::Progress;
 
-/// The pixels of each class after threshold and crop, before any clean-up.
+/// The pixels of each class after threshold, crop and clean-up, before masks and `outside`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
 pub struct Counts {
     pub free: u64,
@@ -61,6 +61,11 @@ impl Source {
         (floor.origin[0], floor.origin[1]) = (x, y);
 
         clean::clean(&mut floor, params, progress)?;
+        let shades = self.rows(window).flatten();
+        let partial = (floor.cells.iter().zip(shades)).filter(|&(&cell, &shade)| {
+            cell == Cell::Unknown && occupancies[usize::from(shade)] != UNKNOWN
+        });
+        let counts = Counts::of(&floor, partial.count() as u64);
         masks::apply(&mut floor, self, window, params, progress)?;
         progress.stage("Placing stations")?;
         for (kind, shade) in [
@@ -77,7 +82,6 @@ impl Source {
         }
         clean::block_outside(&mut floor, params, self.ros.is_none(), progress);
         stations::add_missing(&mut floor);
-        let counts = Counts::of(&histogram, &occupancies);
         Ok(Imported { floor, counts })
     }
 
@@ -164,16 +168,15 @@ impl Source {
 }
 
 impl Counts {
-    fn of(histogram: &[u64], occupancies: &[Occupancy]) -> Self {
-        let mut counts = Self::default();
-        for (pixels, &occupancy) in histogram.iter().zip(occupancies) {
-            *match occupancy {
-                FREE => &mut counts.free,
-                OCCUPIED => &mut counts.occupied,
-                UNKNOWN => &mut counts.unknown,
-                _ => &mut counts.partial,
-            } += pixels;
+    /// `partial` of the floor's unknown pixels are partly occupied.
+    pub fn of(floor: &Floor, partial: u64) -> Self {
+        let count = |class: Cell| floor.cells.iter().filter(|&&cell| cell == class).count() as u64;
+        let (occupied, unknown) = (count(Cell::Wall), count(Cell::Unknown));
+        Self {
+            free: floor.cells.len() as u64 - occupied - unknown,
+            occupied,
+            unknown: unknown - partial,
+            partial,
         }
-        counts
     }
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use image::RgbImage;
 use rayon::prelude::*;
 
-use super::raster::{Regions, morphology, regions, squared_distances};
+use super::raster::{Regions, morphology, regions, shrunk, squared_distances};
 use super::{Cell, Floor, Station, StationKind};
 
 /// What a pixel is to a robot. Where a picture is too small to show all, the later class wins.
@@ -137,23 +137,13 @@ impl Survey {
 
     /// The classes in their colours, shrunk by a whole factor to at most `max_side` pixels.
     pub fn picture(&self, max_side: u32) -> RgbImage {
-        let height = self.classes.len() as u32 / self.width;
-        let step = self.width.max(height).div_ceil(max_side);
-        let mut picture = RgbImage::new(self.width.div_ceil(step), height.div_ceil(step));
-        let columns = picture.width() as usize;
-        let bands = self.classes.par_chunks((self.width * step) as usize);
-        (picture.par_chunks_mut(columns * 3).zip(bands)).for_each(|(colours, band)| {
-            let mut shown = vec![Class::Free; columns];
-            for row in band.chunks(self.width as usize) {
-                for (shown, group) in shown.iter_mut().zip(row.chunks(step as usize)) {
-                    *shown = group.iter().copied().fold(*shown, Class::max);
-                }
-            }
-            for (colour, class) in colours.chunks_mut(3).zip(shown) {
-                colour.copy_from_slice(&class.colour());
-            }
-        });
-        picture
+        shrunk(
+            &self.classes,
+            self.width,
+            max_side,
+            Class::max,
+            Class::colour,
+        )
     }
 }
 

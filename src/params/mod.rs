@@ -61,6 +61,15 @@ impl Params {
         self.set(name, self.find(name)?.parse(text)?)
     }
 
+    /// Takes the value of each parameter that `other` has too.
+    pub fn take_values(&mut self, other: &Self) {
+        for (param, value) in &mut self.entries {
+            if let Some((_, theirs)) = other.entries.iter().find(|(known, _)| known == param) {
+                *value = *theirs;
+            }
+        }
+    }
+
     pub fn value(&self, param: &Param) -> Value {
         let entry = self
             .entries

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 
 use super::state::State;
 use super::{SCENES, SceneKind};
-use crate::map::{self, Floor};
+use crate::map::{self, Edit, Floor};
 use crate::params::Params;
 use crate::progress::Progress;
 
@@ -30,6 +30,10 @@ pub enum Source {
 pub struct Setup {
     pub kind: &'static SceneKind,
     pub source: Source,
+    /// The changes made to the plan, in order.
+    pub edits: Vec<Edit>,
+    /// The scenario file that this was opened from or saved to.
+    pub scenario: Option<PathBuf>,
     /// The source as it was read and edited; with None it is read when the scene is built.
     pub floor: Option<Arc<Floor>>,
     /// With None the scene or its file decides.
@@ -46,6 +50,8 @@ impl Setup {
         Self {
             kind,
             source,
+            edits: Vec::new(),
+            scenario: None,
             floor: None,
             agents: None,
             seed: 1,
@@ -54,14 +60,46 @@ impl Setup {
         }
     }
 
+    /// The same floor, edits and seed in another scene, with the parameters that the two share.
+    pub fn in_scene(self, kind: &'static SceneKind) -> Self {
+        let mut params = Self::new(kind, Source::Default).params;
+        params.take_values(&self.params);
+        let same = kind.name == self.kind.name;
+        Self {
+            kind,
+            params,
+            agents: self.agents.filter(|_| same),
+            state_in: self.state_in.filter(|_| same),
+            ..self
+        }
+    }
+
+    /// The plan as its file has it.
+    pub fn plan(&self, progress: &Progress) -> Result<map::Source> {
+        match &self.source {
+            Source::File(path) => map::Source::read(path, &self.params, progress),
+            Source::BuiltIn(index) => map::BUILT_IN[*index].source(progress),
+            Source::Default => map::BUILT_IN[0].source(progress),
+        }
+    }
+
     pub fn floor(&self, progress: &Progress) -> Result<Arc<Floor>> {
-        let floor = match (&self.floor, &self.source) {
-            (Some(floor), _) => return Ok(floor.clone()),
-            (None, Source::File(path)) => map::load(path, &self.params, progress),
-            (None, Source::BuiltIn(index)) => map::BUILT_IN[*index].load(&self.params, progress),
-            (None, Source::Default) => map::BUILT_IN[0].load(&self.params, progress),
-        };
-        floor.map(Arc::new)
+        if let Some(floor) = &self.floor {
+            return Ok(floor.clone());
+        }
+        self.with_edits(
+            self.plan(progress)?.floor(&self.params, progress)?,
+            progress,
+        )
+    }
+
+    /// The floor that the edits make of the source's own.
+    pub fn with_edits(&self, unedited: Floor, progress: &Progress) -> Result<Arc<Floor>> {
+        let floor = unedited.replayed(&self.edits, progress).map(Arc::new);
+        floor.with_context(|| match &self.scenario {
+            Some(path) => path.display().to_string(),
+            None => self.source.to_string(),
+        })
     }
 
     /// A particle scene's count, with the state to start from if the user gave one.

@@ -1,5 +1,7 @@
 //! Changes to a floor, as values that can be saved, replayed and undone.
 
+mod placed;
+mod replay;
 mod shapes;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -7,6 +9,7 @@ use glam::DVec2;
 use serde::{Deserialize, Serialize};
 
 use super::{Cell, FULL_SPEED, Floor, Lane, Station, StationKind};
+pub use placed::Placed;
 pub use shapes::Racks;
 
 /// x and y in floor metres.
@@ -50,6 +53,10 @@ pub enum Edit {
     RemoveStation {
         name: String,
     },
+    /// Replaces every station, generating a kind that is left out. A scenario file spells this as
+    /// its `[[station]]` tables.
+    #[serde(skip)]
+    SetStations(Vec<Placed>),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -77,6 +84,13 @@ impl Edit {
         }
     }
 
+    pub fn is_of_stations(&self) -> bool {
+        !matches!(
+            self,
+            Self::Rectangle { .. } | Self::Line { .. } | Self::Racks(_)
+        )
+    }
+
     /// The same edit on a floor whose metres are `scale` times these, plus `shift`.
     pub fn transformed(&self, scale: f64, shift: Point) -> Self {
         let mut edit = self.clone();
@@ -98,11 +112,15 @@ impl Edit {
             ),
             Self::AddStation { at, size, .. } => (vec![at], size.iter_mut().collect()),
             Self::MoveStation { to, .. } => (vec![to], vec![]),
+            Self::SetStations(stations) => {
+                let areas = stations.iter_mut().flat_map(|station| &mut station.area);
+                (areas.flatten().collect(), vec![])
+            }
             Self::RenameStation { .. } | Self::RemoveStation { .. } => (vec![], vec![]),
         }
     }
 
-    fn check(&self) -> Result<()> {
+    pub fn check(&self) -> Result<()> {
         let mut edit = self.clone();
         let (points, lengths) = edit.measures();
         for value in points.into_iter().flat_map(|point| *point) {
@@ -170,6 +188,10 @@ impl Floor {
             }
             Edit::RemoveStation { name } => {
                 self.stations.remove(self.station_index(name)?);
+            }
+            Edit::SetStations(placed) => {
+                self.set_stations(placed)?;
+                super::stations::add_missing(&mut self);
             }
         }
         for (kind, had) in StationKind::ALL.into_iter().zip(had) {

@@ -3,9 +3,11 @@
 mod distance;
 pub mod morphology;
 mod regions;
+mod shrink;
 
 pub use distance::squared_distances;
 pub use regions::{Regions, regions};
+pub use shrink::shrunk;
 
 /// Random masks, as `(mask, width, height)`, from nearly empty to nearly full.
 #[cfg(test)]

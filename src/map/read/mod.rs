@@ -30,6 +30,19 @@ pub struct Picture {
     pub shades: Vec<Shade>,
 }
 
+impl Picture {
+    /// The picture in greys, shrunk by a whole factor to at most `max_side` pixels.
+    pub fn shrunk(&self, max_side: u32) -> image::RgbImage {
+        let colour = |shade| match shade {
+            PICK_UP => [0, 255, 0],
+            DROP_OFF => [255, 0, 0],
+            TRANSPARENT => [ros::UNKNOWN_GREY; 3],
+            grey => [grey as u8; 3],
+        };
+        super::raster::shrunk(&self.shades, self.width, max_side, Shade::min, colour)
+    }
+}
+
 /// A plan as its file has it. Reading is the slow part, so the import view keeps this.
 pub struct Source {
     pub picture: Picture,
@@ -81,6 +94,16 @@ impl Source {
             path: name.into(),
         })
     }
+}
+
+/// The files that a plan is read from: itself, and the image of a ROS map.
+pub fn files_of(plan: &Path) -> Vec<PathBuf> {
+    let header =
+        matches!(extension(plan).as_str(), "yaml" | "yml").then(|| ros::Header::read(plan));
+    let image = header
+        .and_then(Result::ok)
+        .map(|header| header.image_path(plan));
+    [plan.to_owned()].into_iter().chain(image).collect()
 }
 
 /// A path's extension in lower case.

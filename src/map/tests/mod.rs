@@ -7,7 +7,6 @@ use std::path::PathBuf;
 use image::{DynamicImage, Rgba, RgbaImage};
 use tempfile::TempDir;
 
-use super::import::Imported;
 use super::*;
 
 fn settings(values: &[(&str, &str)]) -> Params {

@@ -106,7 +106,7 @@ fn ros_modes_negate_and_transparency() {
             &[],
         );
         assert_eq!(text(&found.floor), [cells], "{keys}");
-        let expected = crate::map::import::Counts {
+        let expected = Counts {
             free,
             occupied,
             unknown,

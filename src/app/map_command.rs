@@ -1,0 +1,179 @@
+//! `swarmfloor map`: what a floor plan was read as.
+
+use std::fmt::Write;
+use std::io::Cursor;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+use clap::Args;
+use serde::Serialize;
+
+use super::options::{self, JsonOption, Settings};
+use super::terminal;
+use crate::map::settings::ROBOT_WIDTH;
+use crate::map::survey::{Class, Survey};
+use crate::map::{self, Cell, Counts, Floor, Imported, StationKind};
+use crate::params::Params;
+use crate::progress::Progress;
+use crate::scene::Setup;
+use crate::{files, scenario};
+
+#[derive(Args)]
+pub struct MapOptions {
+    /// A floor plan or a scenario
+    file: PathBuf,
+    #[command(flatten)]
+    settings: Settings,
+    /// Save a picture of walls, stations, and what is unreachable or too narrow
+    #[arg(long, value_name = "F.png")]
+    picture: Option<PathBuf>,
+    /// Save the floor as a ROS map, a MovingAI map or a scenario; repeatable
+    #[arg(long, value_name = "F.yaml|F.map|F.toml")]
+    export: Vec<PathBuf>,
+    #[command(flatten)]
+    output: JsonOption,
+}
+
+#[derive(Serialize)]
+struct Report {
+    width: u32,
+    height: u32,
+    resolution: f64,
+    #[serde(flatten)]
+    counts: Counts,
+    origin: [f64; 3],
+    keep_out: u64,
+    reachable: u64,
+    too_narrow: u64,
+    stations: Vec<StationReport>,
+    params: Params,
+}
+
+#[derive(Serialize)]
+struct StationReport {
+    name: String,
+    kind: StationKind,
+    /// In the ROS map frame.
+    centre: [f64; 2],
+    pixels: usize,
+    cut_off: bool,
+}
+
+pub fn run(options: &MapOptions) -> Result<()> {
+    let mut setup = options::open(Some(options.file.clone()), None)?;
+    ensure!(
+        setup.kind.uses_floor,
+        "{} is a scenario of {}, which has no floor",
+        options.file.display(),
+        setup.kind.name
+    );
+    options.settings.apply(&mut setup.params)?;
+    let report = terminal::with_progress(|progress| {
+        let Imported { floor, counts } = read(&setup, progress)?;
+        progress.stage("Finding what is reachable")?;
+        let survey = Survey::new(&floor, setup.params.number(&ROBOT_WIDTH));
+        if let Some(warning) = survey.warning() {
+            progress.warn(warning);
+        }
+        if let Some(path) = &options.picture {
+            progress.stage("Saving the picture")?;
+            save_picture(&survey, path, &setup)?;
+        }
+        let report = Report::new(&floor, counts, &survey, &setup.params);
+        setup.floor = Some(floor.into());
+        for path in &options.export {
+            scenario::export(path, &setup, progress)?;
+        }
+        Ok(report)
+    })?;
+    if options.output.json {
+        terminal::print_json(&report)
+    } else {
+        terminal::print(report.summary()?)
+    }
+}
+
+fn read(setup: &Setup, progress: &Progress) -> Result<Imported> {
+    if setup.edits.is_empty() {
+        return setup.plan(progress)?.import(&setup.params, progress);
+    }
+    let floor = std::sync::Arc::unwrap_or_clone(setup.floor(progress)?);
+    let counts = Counts::of(&floor, 0);
+    Ok(Imported { floor, counts })
+}
+
+fn save_picture(survey: &Survey, path: &Path, setup: &Setup) -> Result<()> {
+    scenario::check_not_an_input(path, setup)?;
+    files::save(path, |out| {
+        let mut png = Cursor::new(Vec::new());
+        (survey.picture(u32::MAX)).write_to(&mut png, image::ImageFormat::Png)?;
+        Ok(out.write_all(png.get_ref())?)
+    })
+}
+
+impl Report {
+    fn new(floor: &Floor, counts: Counts, survey: &Survey, all: &Params) -> Self {
+        let mut params = Params::defaults(&[map::PARAMS]);
+        params.take_values(all);
+        let cut_off: std::collections::HashSet<_> = survey.cut_off.iter().collect();
+        let stations = floor.stations.iter().map(|station| StationReport {
+            name: station.name.clone(),
+            kind: station.kind,
+            centre: floor.to_world(floor.station_centre(station)),
+            pixels: station.pixels.len(),
+            cut_off: cut_off.contains(&station.name),
+        });
+        Self {
+            width: floor.width,
+            height: floor.height,
+            resolution: floor.resolution,
+            counts,
+            origin: floor.origin,
+            keep_out: floor
+                .cells
+                .iter()
+                .filter(|&&cell| cell == Cell::KeepOut)
+                .count() as u64,
+            reachable: survey.reachable(),
+            too_narrow: survey.count(&[Class::TooNarrow]),
+            stations: stations.collect(),
+            params,
+        }
+    }
+
+    fn summary(&self) -> Result<String> {
+        let Self {
+            width,
+            height,
+            resolution,
+            ..
+        } = *self;
+        let [wide, tall] = [width, height].map(|pixels| f64::from(pixels) * resolution);
+        let mut text =
+            format!("{width} × {height} pixels of {resolution} m: {wide:.2} × {tall:.2} m\n");
+        for (name, pixels) in [
+            ("free", self.counts.free),
+            ("occupied", self.counts.occupied),
+            ("unknown", self.counts.unknown),
+            ("partial", self.counts.partial),
+            ("keep-out", self.keep_out),
+            ("reachable", self.reachable),
+            ("too narrow", self.too_narrow),
+        ] {
+            let area = pixels as f64 * resolution * resolution;
+            writeln!(text, "  {name:<12}{pixels:>10} px{area:>12.1} m²")?;
+        }
+        let [pick_ups, drop_offs] = StationKind::ALL.map(|kind| {
+            self.stations
+                .iter()
+                .filter(|station| station.kind == kind)
+                .count()
+        });
+        write!(
+            text,
+            "  {:<12}{pick_ups:>10}\n  {:<12}{drop_offs:>10}",
+            "pick-ups", "drop-offs"
+        )?;
+        Ok(text)
+    }
+}

@@ -1,0 +1,47 @@
+//! Saving a setup's floor in the format that a file's name asks for.
+
+use std::fs;
+use std::path::Path;
+
+use anyhow::{Result, bail, ensure};
+
+use crate::map::masks::MASKS;
+use crate::map::{self, export};
+use crate::progress::Progress;
+use crate::scene::{Setup, Source};
+
+pub fn export(path: &Path, setup: &Setup, progress: &Progress) -> Result<()> {
+    check_not_an_input(path, setup)?;
+    progress.stage("Exporting")?;
+    match map::extension(path).as_str() {
+        "yaml" | "yml" => {
+            check_not_an_input(&path.with_extension("pgm"), setup)?;
+            export::ros_map(&*setup.floor(progress)?, path).map(drop)
+        }
+        "toml" => super::save(path, setup),
+        _ => bail!(
+            "cannot write {}: the name must end in .yaml (ROS), .map (MovingAI) or .toml (scenario)",
+            path.display()
+        ),
+    }
+}
+
+/// A plan is the user's original, and the scenario's edits are made on top of it.
+pub fn check_not_an_input(path: &Path, setup: &Setup) -> Result<()> {
+    let Ok(target) = fs::canonicalize(path) else {
+        return Ok(());
+    };
+    let plan = match &setup.source {
+        Source::File(plan) => Some(plan.as_path()),
+        _ => None,
+    };
+    let masks = MASKS.iter().filter_map(|(mask, _)| setup.params.file(mask));
+    for input in plan.into_iter().chain(masks).flat_map(map::files_of) {
+        ensure!(
+            !fs::canonicalize(input).is_ok_and(|input| input == target),
+            "cannot write {}: the floor is read from it; choose another name",
+            path.display()
+        );
+    }
+    Ok(())
+}

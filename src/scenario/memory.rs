@@ -1,0 +1,95 @@
+//! What the window keeps between launches: recent files, and a copy of unsaved work.
+
+use std::fs::{self, File};
+use std::io;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+
+use crate::files::{self, MIB};
+use crate::scene::Setup;
+
+const MAX_RECENT: usize = 10;
+const LOCK: &str = "lock";
+const COPY: &str = "scenario.toml";
+
+/// The user's own folder for this program. `SWARMFLOOR_HOME` names another.
+pub fn home() -> Option<PathBuf> {
+    let usual = || {
+        directories::ProjectDirs::from("", "", "swarmfloor")
+            .map(|dirs| dirs.data_local_dir().into())
+    };
+    std::env::var_os("SWARMFLOOR_HOME")
+        .map(PathBuf::from)
+        .or_else(usual)
+}
+
+/// The files opened or saved last, newest first. A list that cannot be read is an empty one.
+pub fn recent(home: &Path) -> Vec<PathBuf> {
+    let text = files::read_text(&home.join("recent.json"), MIB).unwrap_or_default();
+    serde_json::from_str(&text).unwrap_or_default()
+}
+
+pub fn remember(home: &Path, file: &Path) -> Result<()> {
+    let file = std::path::absolute(file)?;
+    let mut list = recent(home);
+    list.retain(|other| *other != file);
+    list.insert(0, file);
+    list.truncate(MAX_RECENT);
+    fs::create_dir_all(home)?;
+    files::save(&home.join("recent.json"), |out| {
+        Ok(serde_json::to_writer_pretty(out, &list)?)
+    })
+}
+
+/// One window's recovery copy. The window holds a lock on it, which the system frees however the
+/// program ends, so a copy that can be locked is one that a crash left behind.
+pub struct Recovery {
+    folder: PathBuf,
+    lock: File,
+}
+
+impl Recovery {
+    pub fn create(home: &Path) -> Result<Self> {
+        let parent = home.join("recovery");
+        let create = || -> io::Result<Self> {
+            fs::create_dir_all(&parent)?;
+            let folder = tempfile::Builder::new()
+                .prefix("")
+                .tempdir_in(&parent)?
+                .keep();
+            let lock = File::create(folder.join(LOCK))?;
+            lock.lock()?;
+            Ok(Self { folder, lock })
+        };
+        create().with_context(|| format!("cannot keep a recovery copy in {}", parent.display()))
+    }
+
+    /// Takes over the newest copy that no window holds.
+    pub fn abandoned(home: &Path) -> Option<Self> {
+        let copies = fs::read_dir(home.join("recovery"))
+            .ok()?
+            .filter_map(|entry| {
+                let folder = entry.ok()?.path();
+                let saved = fs::metadata(folder.join(COPY)).ok()?.modified().ok()?;
+                let lock = File::open(folder.join(LOCK)).ok()?;
+                lock.try_lock().ok()?;
+                Some((saved, Self { folder, lock }))
+            });
+        copies.max_by_key(|(saved, _)| *saved).map(|(_, copy)| copy)
+    }
+
+    pub fn path(&self) -> PathBuf {
+        self.folder.join(COPY)
+    }
+
+    pub fn save(&self, setup: &Setup) -> Result<()> {
+        super::save(&self.path(), setup)
+    }
+
+    pub fn discard(self) {
+        drop(self.lock);
+        // At worst the copy is offered once more.
+        let _ = fs::remove_dir_all(self.folder);
+    }
+}
