@@ -4,6 +4,7 @@
 
 mod abi;
 mod app;
+mod bench;
 mod compute;
 mod files;
 mod map;

@@ -1,5 +1,6 @@
 //! The program: its commands and its window.
 
+mod bench;
 mod doctor;
 mod map_command;
 mod options;
@@ -22,6 +23,7 @@ pub fn main() -> ExitCode {
         )),
         Some(Command::Run(options)) => run::run(options),
         Some(Command::Map(options)) => map_command::run(options),
+        Some(Command::Bench(options)) => bench::run(options),
         Some(Command::Doctor(options)) => doctor::run(options),
     };
     match result {

@@ -29,6 +29,8 @@ pub enum Command {
     Run(RunOptions),
     /// Show what a floor plan was read as
     Map(super::map_command::MapOptions),
+    /// Check and time the kernels
+    Bench(super::bench::BenchOptions),
     /// List back ends, devices and interop, and why any is unavailable
     Doctor(JsonOption),
 }

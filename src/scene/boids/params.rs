@@ -30,7 +30,16 @@ const DT: Param = Param::number("dt", 0.05, 0.001..=0.2)
 pub const POINTER_FORCE: Param = Param::number("pointer_force", 12.0, 0.0..=50.0)
     .help("How hard the pointer attracts or repels.");
 
+pub const VARIANT: Param = Param::choice("variant", &["auto", "simple"])
+    .help("The step kernel. On auto, the fastest for the count.");
+
+/// The values of `VARIANT` that this device can run.
+pub fn variants(_device: &crate::compute::Device) -> &'static [&'static str] {
+    &["simple"]
+}
+
 pub const PARAMS: &[Param] = &[
+    VARIANT,
     SEPARATION,
     ALIGNMENT,
     COHESION,

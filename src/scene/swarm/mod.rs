@@ -1,11 +1,12 @@
 //! A crowd that shuttles between pick-ups and drop-offs on a floor plan.
 
+pub mod checks;
 mod direction;
-pub mod ground;
+mod ground;
 mod params;
 mod placement;
 mod routes;
-pub mod routing;
+mod routing;
 mod start;
 #[cfg(test)]
 mod tests;

@@ -1,3 +1,4 @@
+use super::checks::{are_clear_of_walls, keep_apart};
 use super::*;
 use crate::abi::swarm::KEY_LOADED;
 use crate::compute::testing::{cpu, on_cpu_and_gpu};
@@ -79,31 +80,6 @@ fn deliveries(simulation: &Simulation) -> u64 {
         .unwrap()
 }
 
-/// Judged against the plan's own pixels, not the ground that the kernels read.
-fn assert_clear_of_walls(floor: &Floor, state: &State, radius: f32) {
-    let reach = f64::from(radius) / floor.resolution * 0.999;
-    for row in state.rows() {
-        let [x, y] = floor.to_pixels(floor.from_world([row[0], row[1]]));
-        for column in (x - reach).floor() as i64..=(x + reach) as i64 {
-            for line in (y - reach).floor() as i64..=(y + reach) as i64 {
-                let gap = |at: f64, low: i64| (low as f64 - at).max(at - low as f64 - 1.0).max(0.0);
-                assert!(
-                    floor.is_free(column, line) || gap(x, column).hypot(gap(y, line)) >= reach,
-                    "{row:?}"
-                );
-            }
-        }
-    }
-}
-
-fn closest_pair(state: &State) -> f64 {
-    let rows: Vec<_> = state.rows().collect();
-    let pairs = (0..rows.len()).flat_map(|a| (0..a).map(move |b| (a, b)));
-    pairs
-        .map(|(a, b)| (rows[a][0] - rows[b][0]).hypot(rows[a][1] - rows[b][1]))
-        .fold(f64::MAX, f64::min)
-}
-
 fn counterflow_in_a_narrow_corridor_never_dies(device: &Device) {
     let corridor = 24;
     let mut simulation = start(device, on(two_halls([400, 240], corridor), 500, &[]));
@@ -144,7 +120,7 @@ fn agents_keep_apart_in_a_jam(device: &Device) {
     let radius = swarm(&simulation).radius();
     assert!((1200.0 * std::f32::consts::PI * radius * radius / 75.0 - 0.1).abs() < 1e-4);
     for steps in [0, 500, 1500] {
-        assert!(closest_pair(&after(&mut simulation, steps)) > 0.9 * 2.0 * f64::from(radius));
+        assert!(keep_apart(&after(&mut simulation, steps), radius));
     }
     assert!(deliveries(&simulation) > 0);
 }
@@ -192,7 +168,7 @@ fn no_agent_enters_a_wall_at_any_slider_value(device: &Device) {
             }
             for _ in 0..10 {
                 let state = after(&mut simulation, 1);
-                assert_clear_of_walls(&plan, &state, radius);
+                assert!(are_clear_of_walls(&plan, &state, radius));
                 // Too short a move to have crossed a wall that both of its ends are clear of.
                 let mut moves = state.rows().zip(before.rows());
                 assert!(
@@ -201,7 +177,7 @@ fn no_agent_enters_a_wall_at_any_slider_value(device: &Device) {
                 );
                 before = state;
             }
-            assert!(closest_pair(&before) > 0.9 * 2.0 * f64::from(radius));
+            assert!(keep_apart(&before, radius));
         }
     }
 }
@@ -233,8 +209,12 @@ fn agents_under_a_new_wall_move_and_traffic_goes_round(device: &Device) {
     let before = after(&mut simulation, 50);
     edit(&mut simulation, with(&[[100, 0, 30, 120]])).unwrap();
     let moved = simulation.scene.state().unwrap();
-    assert_clear_of_walls(&with(&[[100, 0, 30, 120]]), &moved, radius);
-    assert!(closest_pair(&moved) > 0.9 * 2.0 * f64::from(radius));
+    assert!(are_clear_of_walls(
+        &with(&[[100, 0, 30, 120]]),
+        &moved,
+        radius
+    ));
+    assert!(keep_apart(&moved, radius));
     assert!(
         moved
             .rows()
@@ -254,11 +234,11 @@ fn agents_under_a_new_wall_move_and_traffic_goes_round(device: &Device) {
             .iter()
             .any(|readout| matches!(readout, Readout::Alert { .. }))
     );
-    assert_clear_of_walls(
+    assert!(are_clear_of_walls(
         &with(&[[100, 0, 30, 160]]),
         &after(&mut simulation, 100),
         radius,
-    );
+    ));
 }
 
 fn a_door_too_narrow_for_constant_memory_is_still_used(device: &Device) {
@@ -326,7 +306,10 @@ fn a_count_that_cannot_fit_says_how_many_would() {
     };
     let message = format!("{:#}", try_with(5000).err().unwrap());
     let fit: u32 = message.rsplit(' ').nth(1).unwrap().parse().unwrap();
-    assert!(closest_pair(&try_with(fit).unwrap().scene.state().unwrap()) > 0.399);
+    assert!(keep_apart(
+        &try_with(fit).unwrap().scene.state().unwrap(),
+        0.22
+    ));
     assert!(try_with(fit + 1).is_err());
 }
 
@@ -372,7 +355,7 @@ fn state_is_in_the_map_frame_and_reads_back() {
     let mut plan = two_halls([200, 120], 30);
     plan.origin = [500_000.0, -20.0, 1.0];
     let state = after(&mut start(&cpu(), on(plan.clone(), 100, &[])), 20);
-    assert_clear_of_walls(&plan, &state, 0.1);
+    assert!(are_clear_of_walls(&plan, &state, 0.1));
     let read_back = resume(&cpu(), on(plan.clone(), 1, &[]), &state)
         .unwrap()
         .scene

@@ -1,0 +1,121 @@
+//! Benchmarks. Each variant is checked against a reference before it is timed.
+
+mod boids;
+mod measure;
+mod swarm;
+mod table;
+
+use anyhow::Result;
+use serde::Serialize;
+
+pub use measure::median_ms;
+pub use table::table;
+
+use crate::compute::{BackendName, Device};
+use crate::progress::Progress;
+use crate::scene::Source;
+
+#[rustfmt::skip]
+pub const SUITES: &[Suite] = &[
+    swarm::SUITE,
+    boids::SUITE,
+];
+
+#[derive(Debug)]
+pub struct Suite {
+    pub name: &'static str,
+    pub run: fn(&Device, &Workload, &Progress) -> Result<Vec<Row>>,
+}
+
+/// What the user asked for in place of a suite's own choices.
+#[derive(Default)]
+pub struct Workload {
+    /// Counts to run; with none, those that suit the device.
+    pub agents: Vec<u32>,
+    /// The floor, for suites that have one.
+    pub source: Source,
+    /// Small sizes and few repeats, to check the variants more than to time them.
+    pub quick: bool,
+}
+
+impl Workload {
+    /// The counts asked for, or else those for a GPU, for the CPU or for a quick run.
+    pub fn counts(&self, device: &Device, gpu: &[u32], cpu: &[u32], quick: u32) -> Vec<u32> {
+        match (self.agents.is_empty(), self.quick, device.is_gpu()) {
+            (false, ..) => self.agents.clone(),
+            (_, true, _) => vec![quick],
+            (.., true) => gpu.to_vec(),
+            (.., false) => cpu.to_vec(),
+        }
+    }
+}
+
+/// One measurement.
+#[derive(Clone, Debug, Serialize)]
+pub struct Row {
+    pub suite: &'static str,
+    pub case: String,
+    pub variant: String,
+    /// None where it did not run, and `note` says why.
+    pub ms: Option<f64>,
+    pub verified: bool,
+    /// It is at the size and precision of the case's headline figure.
+    pub floor_workload: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub agents: Option<u32>,
+    /// Work per second, in `rate_unit`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rate: Option<f64>,
+    #[serde(skip_serializing_if = "str::is_empty")]
+    pub rate_unit: &'static str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub peer: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub peer_ms: Option<f64>,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub note: String,
+    pub backend: BackendName,
+    pub device: String,
+}
+
+impl Row {
+    /// A row that has not run yet.
+    pub fn new(
+        device: &Device,
+        suite: &'static str,
+        case: impl Into<String>,
+        variant: impl Into<String>,
+    ) -> Self {
+        Self {
+            suite,
+            case: case.into(),
+            variant: variant.into(),
+            ms: None,
+            verified: false,
+            floor_workload: false,
+            agents: None,
+            rate: None,
+            rate_unit: "",
+            peer: None,
+            peer_ms: None,
+            note: String::new(),
+            backend: device.info().backend,
+            device: device.info().name.clone(),
+        }
+    }
+
+    /// With its time, and the rate of doing `work` in that time.
+    pub fn timed(self, ms: f64, work: f64, rate_unit: &'static str) -> Self {
+        Self {
+            ms: Some(ms),
+            rate: Some(work / ms * 1e3),
+            rate_unit,
+            ..self
+        }
+    }
+
+    /// It ran and gave a wrong result.
+    pub fn is_wrong(&self) -> bool {
+        self.ms.is_some() && !self.verified
+    }
+}

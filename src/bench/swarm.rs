@@ -1,0 +1,101 @@
+//! The swarm once its traffic has built up, and the time that routing a floor takes.
+
+use std::time::Instant;
+
+use anyhow::{Context, Result};
+
+use super::measure::step_ms;
+use super::{Row, Suite, Workload};
+use crate::compute::{Device, Series};
+use crate::params::Value;
+use crate::progress::Progress;
+use crate::scene::swarm::{KIND, checks};
+use crate::scene::{Setup, Simulation};
+
+pub const SUITE: Suite = Suite { name: "swarm", run };
+
+const HEADLINE_COUNT: u32 = 16_384;
+
+fn run(device: &Device, workload: &Workload, progress: &Progress) -> Result<Vec<Row>> {
+    let mut rows = Vec::new();
+    let counts = workload.counts(device, &[HEADLINE_COUNT, 1 << 20], &[HEADLINE_COUNT], 1000);
+    for (index, count) in counts.into_iter().enumerate() {
+        let setup = Setup {
+            agents: Some(count),
+            ..Setup::new(&KIND, workload.source.clone())
+        };
+        let mut simulation = Simulation::start(device, setup, progress)?;
+        let row = |case, variant| Row {
+            floor_workload: count == HEADLINE_COUNT,
+            agents: Some(count),
+            note: workload.source.to_string(),
+            ..Row::new(device, SUITE.name, case, variant)
+        };
+        let routing_ms = if index == 0 {
+            Some(routing_ms(&mut simulation, progress)?)
+        } else {
+            None
+        };
+
+        progress.stage(format!("swarm: {count}"))?;
+        simulation.advance(if workload.quick { 100 } else { 2000 })?;
+        let verified = is_sound(&simulation)?;
+        for memory in ["constant", "global"] {
+            simulation.set("flow_memory", Value::Choice(memory))?;
+            rows.push(if simulation.scene.results()?["flow_memory"] == memory {
+                Row {
+                    verified,
+                    ..row("step", memory)
+                }
+                .timed(
+                    step_ms(&mut simulation, 5)?,
+                    f64::from(count) / 1e6,
+                    "M agent steps/s",
+                )
+            } else {
+                Row {
+                    note: "these fields do not fit constant memory".to_owned(),
+                    ..row("step", memory)
+                }
+            });
+        }
+        if let Some(ms) = routing_ms {
+            let delivers = workload.quick || simulation.scene.results()?["deliveries"] != 0;
+            rows.push(Row {
+                ms: Some(ms),
+                verified: verified && delivers,
+                ..row("flow_field", "all fields")
+            });
+        }
+    }
+    Ok(rows)
+}
+
+/// From the floor's pixels to every field being on the device, by the wall clock.
+fn routing_ms(simulation: &mut Simulation, progress: &Progress) -> Result<f64> {
+    let floor = simulation.setup().floor(progress)?;
+    let once = |_| {
+        let started = Instant::now();
+        let job = simulation
+            .scene
+            .floor_job(floor.clone())
+            .context("the swarm has no floor")?;
+        simulation.adopt_floor(job(progress)?)?;
+        simulation.device().synchronize()?;
+        Ok(started.elapsed().as_secs_f32() * 1e3)
+    };
+    Ok((0..9)
+        .map(once)
+        .collect::<Result<Series>>()?
+        .median()
+        .into())
+}
+
+fn is_sound(simulation: &Simulation) -> Result<bool> {
+    let (state, stage) = (simulation.scene.state()?, simulation.scene.stage());
+    let floor = stage.floor.context("the swarm has no floor")?;
+    Ok(
+        checks::are_clear_of_walls(&floor, &state, stage.agent_radius)
+            && checks::keep_apart(&state, stage.agent_radius),
+    )
+}
