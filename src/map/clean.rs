@@ -2,14 +2,11 @@
 
 use anyhow::Result;
 
-use super::raster::{Regions, morphology, regions};
-use super::settings::{CLOSE_GAPS, DROP_LINES, OUTSIDE, REMOVE_SPECKS};
+use super::raster::morphology;
+use super::settings::{CLOSE_GAPS, DROP_LINES, REMOVE_SPECKS};
 use super::{Cell, Floor};
 use crate::params::Params;
 use crate::progress::Progress;
-
-/// The least size of a building's largest room, beside the blank page round it.
-const ROOM_SHARE: f64 = 0.25;
 
 pub fn clean(floor: &mut Floor, params: &Params, progress: &Progress) -> Result<()> {
     let [specks, gaps, lines] =
@@ -47,43 +44,4 @@ pub fn clean(floor: &mut Floor, params: &Params, progress: &Progress) -> Result<
         };
     }
     Ok(())
-}
-
-/// Makes the free space round the building unknown, if the `outside` setting calls for it.
-pub fn block_outside(floor: &mut Floor, params: &Params, is_drawing: bool, progress: &Progress) {
-    let (width, height) = (floor.width as usize, floor.height as usize);
-    let edge = || {
-        let rows = (0..width).flat_map(|x| [x, (height - 1) * width + x]);
-        rows.chain((0..height).flat_map(|y| [y * width, y * width + width - 1]))
-    };
-    let forced = match params.choice(&OUTSIDE) {
-        "blocked" => true,
-        "auto" if is_drawing && floor.stations.is_empty() => false,
-        _ => return,
-    };
-    if !forced && edge().any(|pixel| floor.cells[pixel] != Cell::Free) {
-        return;
-    }
-    let found = regions(&floor.free_mask(), floor.width, floor.height);
-    let mut outside = vec![false; found.sizes.len()];
-    for pixel in edge().filter(|&pixel| found.labels[pixel] != Regions::NONE) {
-        outside[found.labels[pixel] as usize] = true;
-    }
-    if !forced {
-        // The whole edge is free, so the page is one region, and the first.
-        let room = found.sizes[1..].iter().max().copied().unwrap_or(0);
-        if f64::from(room) < ROOM_SHARE * f64::from(found.sizes[0]) {
-            return;
-        }
-        progress.warn(
-            "the blank page round the drawing is taken to be outside the building; outside=free \
-             makes it floor",
-        );
-    }
-    for (cell, label) in floor.cells.iter_mut().zip(found.labels) {
-        if label != Regions::NONE && outside[label as usize] {
-            *cell = Cell::Unknown;
-        }
-    }
-    floor.trim_stations();
 }

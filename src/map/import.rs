@@ -5,8 +5,8 @@ use serde::Serialize;
 
 use super::read::ros::{FREE, OCCUPIED, Occupancy, UNKNOWN, UNKNOWN_GREY};
 use super::read::{self, SHADES, Shade, Source};
-use super::settings::{CROP, INVERT, RESOLUTION, THRESHOLD};
-use super::{Cell, Floor, StationKind, clean, masks, stations};
+use super::settings::{CROP, INVERT, RESOLUTION, ROBOT_WIDTH, THRESHOLD};
+use super::{Cell, Floor, StationKind, clean, masks, outside, stations};
 use crate::params::Params;
 use crate::progress::Progress;
 
@@ -80,8 +80,8 @@ impl Source {
                 stations::add_painted(&mut floor, kind, painted);
             }
         }
-        clean::block_outside(&mut floor, params, self.ros.is_none(), progress);
-        stations::add_missing(&mut floor);
+        outside::block(&mut floor, params, self.ros.is_none(), progress);
+        stations::add_missing(&mut floor, params.number(&ROBOT_WIDTH));
         Ok(Imported { floor, counts })
     }
 

@@ -7,6 +7,7 @@ pub mod export;
 mod floor;
 mod import;
 pub mod masks;
+mod outside;
 pub mod raster;
 mod read;
 pub mod settings;

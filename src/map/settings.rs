@@ -31,8 +31,8 @@ pub const DROP_LINES: Param = clean_up("drop_lines")
     .help("Remove lines up to this thick: door arcs, dimensions, furniture and text.");
 pub const OUTSIDE: Param = Param::choice("outside", &["auto", "free", "blocked"])
     .help(
-        "Whether free space that touches the image's edge can be entered. Automatic blocks the \
-         blank page round a drawing of a building.",
+        "Whether the space round the building, up to its doors, can be entered. Automatic blocks \
+         the blank page round a drawing.",
     )
     .restarts();
 pub const SVG_SCALE: Param = Param::number("svg_scale", 1.0, 0.01..=100.0)
@@ -50,8 +50,9 @@ pub const SPEED_MASK_GIVES: Param = Param::choice("speed_mask_gives", &["reducti
     .restarts();
 pub const ROBOT_WIDTH: Param = Param::number("robot_width", 0.5, 0.01..=10.0)
     .unit("m")
-    .help("The width at which the import view and `map` call a passage too narrow.")
-    .logarithmic();
+    .help("Narrower passages are flagged as too narrow, and no station is generated behind one.")
+    .logarithmic()
+    .restarts();
 
 pub const PARAMS: &[Param] = &[
     RESOLUTION,

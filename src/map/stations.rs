@@ -110,7 +110,7 @@ pub fn add_painted(floor: &mut Floor, kind: StationKind, mut painted: Vec<bool>)
 }
 
 /// Gives the floor a few stations of each kind that it lacks, where there is room.
-pub fn add_missing(floor: &mut Floor) {
+pub fn add_missing(floor: &mut Floor, robot_width: f64) {
     let mut kinds = StationKind::ALL.to_vec();
     kinds.retain(|&kind| !floor.has_station(kind));
     if kinds.is_empty() {
@@ -121,7 +121,7 @@ pub fn add_missing(floor: &mut Floor) {
     };
     let area = region.iter().filter(|&&inside| inside).count() as f64;
     let reach = (area * GENERATED_SHARE).sqrt() / 2.0;
-    let places = roomy_places(floor, region, area, reach);
+    let places = roomy_places(floor, region, area, reach, robot_width);
     let centres = spread(&places, kinds.len() * GENERATED_PER_KIND);
     let mut kinds = kinds.iter().copied().cycle().peekable();
     for centre in centres {
@@ -146,13 +146,22 @@ fn working_region(floor: &Floor) -> Option<Vec<bool>> {
 
 /// Pixel centres spread evenly over the part of `region` that wide passages join, leaving out
 /// stations and the half that is nearest to the walls.
-fn roomy_places(floor: &Floor, mut region: Vec<bool>, area: f64, reach: f64) -> Vec<DVec2> {
+fn roomy_places(
+    floor: &Floor,
+    mut region: Vec<bool>,
+    area: f64,
+    reach: f64,
+    robot_width: f64,
+) -> Vec<DVec2> {
     region.iter_mut().for_each(|inside| *inside = !*inside);
     let clearances = squared_distances(&region, floor.width, floor.height);
     let taken: HashSet<u32> = (floor.stations.iter())
         .flat_map(|station| station.pixels.iter().copied())
         .collect();
-    let mut clearance = (area.sqrt() / 64.0).max(1.0) as u32;
+    let robot_radius = (robot_width / floor.resolution / 2.0)
+        .min(area.sqrt())
+        .ceil() as u32;
+    let mut clearance = ((area.sqrt() / 64.0) as u32).max(robot_radius).max(1);
     let mut places = loop {
         // Samples no further apart than their clearance have no wall between them.
         let stride = (clearance / 2).max(1);
@@ -164,13 +173,20 @@ fn roomy_places(floor: &Floor, mut region: Vec<bool>, area: f64, reach: f64) -> 
         let found = regions(&open, columns, rows);
         let largest = found.largest();
         let size = largest.map_or(0, |label| found.sizes[label as usize]);
-        if clearance == 1 || f64::from(size * stride * stride) >= area / 2.0 {
+        // A smaller part that the robot can drive is better than a larger one that it cannot.
+        let share = if clearance == robot_radius { 0.2 } else { 0.5 };
+        if clearance == 1 || f64::from(size * stride * stride) >= share * area {
             let joined =
                 (0..columns * rows).filter(|&at| Some(found.labels[at as usize]) == largest);
             let untaken = joined.map(pixel_of).filter(|pixel| !taken.contains(pixel));
             break untaken.collect::<Vec<u32>>();
         }
-        clearance /= 2;
+        let least = if clearance > robot_radius {
+            robot_radius
+        } else {
+            1
+        };
+        clearance = (clearance / 2).max(least);
     };
     let mut sorted: Vec<u32> = places
         .iter()

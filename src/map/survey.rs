@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use image::RgbImage;
 use rayon::prelude::*;
 
-use super::raster::{Regions, morphology, regions, shrunk, squared_distances};
+use super::raster::{Regions, grown, morphology, regions, shrunk, squared_distances};
 use super::{Cell, Floor, Station, StationKind};
 
 /// What a pixel is to a robot. Where a picture is too small to show all, the later class wins.
@@ -183,25 +183,4 @@ fn driven_area(
         .map(|(station, _)| station.name.clone());
     let driven = drivable.labels.iter().map(|&label| Some(label) == main);
     (driven.collect(), cut_off.collect())
-}
-
-/// All that is within `reach` pixels of the mask.
-fn grown(mask: &[bool], width: u32, reach: f64) -> Vec<bool> {
-    // The distance transform takes the outside for a part of the mask; a margin keeps it away.
-    let (width, margin) = (width as usize, reach as usize + 1);
-    let (wide, tall) = (width + 2 * margin, mask.len() / width + 2 * margin);
-    if !mask.contains(&true) {
-        return mask.to_vec();
-    }
-    let mut padded = vec![false; wide * tall];
-    for (padded, row) in padded.chunks_mut(wide).skip(margin).zip(mask.chunks(width)) {
-        padded[margin..][..width].copy_from_slice(row);
-    }
-    let distances = squared_distances(&padded, wide as u32, tall as u32);
-    let mut grown = Vec::with_capacity(mask.len());
-    for row in distances.chunks(wide).take(tall - margin).skip(margin) {
-        let inner = row[margin..][..width].iter();
-        grown.extend(inner.map(|&squared| f64::from(squared) <= reach * reach));
-    }
-    grown
 }

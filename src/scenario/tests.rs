@@ -9,7 +9,7 @@ use super::preview::Original;
 use super::*;
 use crate::map::edit::{Paint, Racks};
 use crate::map::raster::seeded;
-use crate::map::{Cell, Edit, Lane, StationKind};
+use crate::map::{Cell, Edit, Floor, Lane, StationKind};
 use crate::progress::Progress;
 use crate::scene::{SceneKind, Setup, Source};
 
@@ -362,4 +362,65 @@ fn recent_files_are_the_last_ten_without_repeats() {
         recent(home.path()),
         [5, 11, 10, 9, 8, 7, 6, 4, 3, 2].map(file)
     );
+}
+
+#[test]
+fn the_version_1_file_opens_as_it_always_did() {
+    let setup = opened("tests/scenarios/version-1.toml".as_ref()).unwrap();
+    assert_eq!(
+        (setup.kind.name, setup.agents, setup.seed),
+        ("swarm", Some(60), 7)
+    );
+    assert_eq!(
+        setup.params.number(&setup.params.find("cohesion").unwrap()),
+        0.25
+    );
+    let mut expected = Floor::from_text(
+        &[
+            "............",
+            "............",
+            "PP..#..#..DD",
+            "PP..#..#..DD",
+            "P...#..#....",
+            "....#..#....",
+            "..........x.",
+            ".#........x.",
+        ],
+        0.5,
+    );
+    expected.origin[0] = 0.5;
+    (expected.stations[0].name, expected.stations[1].name) = ("Shelves".into(), "Dock B".into());
+    let painted = |pixel: usize, columns: std::ops::Range<usize>| {
+        pixel < 24 && columns.contains(&(pixel % 12))
+    };
+    expected.speed = Some(
+        (0..96)
+            .map(|at| if painted(at, 0..6) { 40 } else { 100 })
+            .collect(),
+    );
+    expected.lanes = Some(
+        (0..96)
+            .map(|at| {
+                if painted(at, 4..6) {
+                    Lane::East
+                } else {
+                    Lane::Any
+                }
+            })
+            .collect(),
+    );
+    assert_eq!(*setup.floor.unwrap(), expected);
+}
+
+#[test]
+fn the_examples_open_with_every_station_in_reach() {
+    let files = fs::read_dir("maps")
+        .unwrap()
+        .map(|entry| entry.unwrap().path());
+    let examples: Vec<_> = files.filter(|path| is_scenario(path)).collect();
+    assert!(examples.len() >= 2);
+    for path in examples {
+        let floor = opened(&path).unwrap().floor.unwrap();
+        assert_eq!(crate::map::survey::Survey::new(&floor, 1.0).warning(), None);
+    }
 }

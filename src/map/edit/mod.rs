@@ -191,7 +191,7 @@ impl Floor {
             }
             Edit::SetStations(placed) => {
                 self.set_stations(placed)?;
-                super::stations::add_missing(&mut self);
+                super::stations::add_missing(&mut self, 0.0);
             }
         }
         for (kind, had) in StationKind::ALL.into_iter().zip(had) {

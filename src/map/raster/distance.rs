@@ -24,6 +24,37 @@ pub fn squared_distances(blocked: &[bool], width: u32, height: u32) -> Vec<u32> 
     distances
 }
 
+/// All that is within `reach` pixels of the mask.
+pub fn grown(mask: &[bool], width: u32, reach: f64) -> Vec<bool> {
+    if !mask.contains(&true) {
+        return mask.to_vec();
+    }
+    // The distances take the outside for a part of the mask; a margin keeps it away.
+    let margin = reach as u32 + 1;
+    let (padded, wide, tall) = padded(mask, width, margin);
+    let distances = squared_distances(&padded, wide, tall);
+    let within = |squared: &u32| f64::from(*squared) <= reach * reach;
+    unpadded(&distances, wide, margin).map(within).collect()
+}
+
+/// The mask with a clear margin round it, and its new width and height.
+pub fn padded(mask: &[bool], width: u32, margin: u32) -> (Vec<bool>, u32, u32) {
+    let (width, margin) = (width as usize, margin as usize);
+    let (wide, tall) = (width + 2 * margin, mask.len() / width + 2 * margin);
+    let mut padded = vec![false; wide * tall];
+    for (padded, row) in padded.chunks_mut(wide).skip(margin).zip(mask.chunks(width)) {
+        padded[margin..][..width].copy_from_slice(row);
+    }
+    (padded, wide as u32, tall as u32)
+}
+
+/// The values inside a margin.
+pub fn unpadded<T>(values: &[T], wide: u32, margin: u32) -> impl Iterator<Item = &T> {
+    let (wide, margin) = (wide as usize, margin as usize);
+    let rows = values[margin * wide..values.len() - margin * wide].chunks(wide);
+    rows.flat_map(move |row| &row[margin..wide - margin])
+}
+
 /// Rows to the nearest blocked pixel above or below. Whole rows at a time, which vectorises.
 fn column_distances(blocked: &[bool], width: usize) -> Vec<u32> {
     let mut distances = vec![0; blocked.len()];

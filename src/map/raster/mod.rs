@@ -5,7 +5,7 @@ pub mod morphology;
 mod regions;
 mod shrink;
 
-pub use distance::squared_distances;
+pub use distance::{grown, padded, squared_distances, unpadded};
 pub use regions::{Regions, regions};
 pub use shrink::shrunk;
 

@@ -64,10 +64,17 @@ fn the_page_round_a_building_is_outside_but_the_floor_round_a_rack_is_not() {
         ]
     };
     let building = folder.image("building.png", &drawing(100, 100, &outline(20, 60)));
+    let mut with_door = outline(20, 60);
+    with_door[0] = [27, 20, 53, 1];
+    let open = folder.image("open.png", &drawing(100, 100, &with_door));
+    let rows: Vec<_> = (0..12).map(|row| [15, 15 + 6 * row, 70, 2]).collect();
+    let aisles = folder.image("aisles.png", &drawing(100, 100, &rows));
     let rack = folder.image("rack.png", &drawing(100, 100, &outline(35, 30)));
     for (path, outside, page_is_free) in [
         (&building, "auto", false),
         (&building, "free", true),
+        (&open, "auto", false),
+        (&aisles, "auto", true),
         (&rack, "auto", true),
         (&rack, "blocked", false),
     ] {
@@ -142,7 +149,7 @@ proptest::proptest! {
     fn any_floor_with_room_gets_both_kinds_in_its_largest_region((walls, width, height) in masks()) {
         let cells = walls.iter().map(|&wall| if wall { Cell::Wall } else { Cell::Free });
         let mut floor = Floor::new(width, height, 1.0, cells.collect());
-        stations::add_missing(&mut floor);
+        stations::add_missing(&mut floor, 3.0);
         let found = regions(&floor.free_mask(), width, height);
         let room = found.sizes.iter().any(|&size| size >= 2);
         assert_eq!(StationKind::ALL.into_iter().all(|kind| floor.has_station(kind)), room);
