@@ -11,7 +11,9 @@ mod map;
 mod params;
 mod progress;
 mod random;
+mod render;
 mod scenario;
 mod scene;
+mod ui;
 
 pub use app::main;

@@ -10,6 +10,7 @@ mod types;
 pub mod boids;
 pub mod common;
 pub mod grid;
+pub mod render;
 pub mod swarm;
 
 pub use declare::{Arguments, Kernel, Module};
@@ -19,6 +20,7 @@ pub use types::{CType, Float2, Float4, In, Out};
 pub const MODULES: &[&Module] = &[
     &common::MODULE,
     &grid::MODULE,
+    &render::MODULE,
     &boids::MODULE,
     &swarm::MODULE,
 ];

@@ -10,6 +10,14 @@ use crate::compute::{BackendName, DeviceInfo};
 #[derive(Serialize)]
 struct Diagnosis {
     backends: Vec<Backend>,
+    interop: Interop,
+}
+
+#[derive(Serialize)]
+struct Interop {
+    available: bool,
+    /// Why it is unavailable, or what draws the window.
+    reason: String,
 }
 
 #[derive(Serialize)]
@@ -22,7 +30,12 @@ struct Backend {
 }
 
 pub fn run(options: &JsonOption) -> Result<()> {
+    let probed = super::window::probe::interop();
     let diagnosis = Diagnosis {
+        interop: Interop {
+            available: probed.is_ok(),
+            reason: probed.unwrap_or_else(|error| format!("{error:#}")),
+        },
         backends: BackendName::ALL.map(examine).into(),
     };
     if options.json {
@@ -31,7 +44,9 @@ pub fn run(options: &JsonOption) -> Result<()> {
     diagnosis
         .backends
         .iter()
-        .try_for_each(|backend| print_row(backend.name, backend.available, &backend.reason))
+        .try_for_each(|backend| print_row(backend.name, backend.available, &backend.reason))?;
+    let Interop { available, reason } = &diagnosis.interop;
+    print_row("interop", *available, reason)
 }
 
 fn print_row(name: impl std::fmt::Display, available: bool, reason: &str) -> Result<()> {

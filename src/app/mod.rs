@@ -7,6 +7,7 @@ mod options;
 mod outputs;
 mod run;
 mod terminal;
+mod window;
 
 use std::process::ExitCode;
 
@@ -18,9 +19,7 @@ use options::{Command, CommandLine};
 pub fn main() -> ExitCode {
     let line = CommandLine::parse();
     let result = match &line.command {
-        None => Err(anyhow::anyhow!(
-            "this build has no window; use `swarmfloor run`"
-        )),
+        None => window::run(&line.window),
         Some(Command::Run(options)) => run::run(options),
         Some(Command::Map(options)) => map_command::run(options),
         Some(Command::Bench(options)) => bench::run(options),

@@ -97,7 +97,7 @@ pub struct JsonOption {
     pub json: bool,
 }
 
-#[derive(Args)]
+#[derive(Args, Clone, Copy)]
 pub struct BackendOption {
     /// Where to compute
     #[arg(long, default_value = "auto", value_parser = backend_parser(), ignore_case = true)]

@@ -1,0 +1,88 @@
+// One tile of a floor, over the ground. src/render/floor_picture.rs gives the codes.
+uniform usampler2D codes;
+// In pixels: the top left corners of the tile's texture and of the whole floor.
+uniform vec2 corner;
+uniform vec2 floor_corner;
+uniform float pixels_per_texel;
+uniform float pixels_per_point;
+out vec4 colour;
+
+const uint POCKET = 1u, UNKNOWN = 2u, KEEP_OUT = 3u, SOLID = 4u, PICK_UP = 5u, DROP_OFF = 6u;
+const vec2 LANES[5] = vec2[](vec2(0), vec2(1, 0), vec2(0, 1), vec2(-1, 0), vec2(0, -1));
+
+uint code_at(vec2 texel) {
+  return texelFetch(codes, clamp(ivec2(floor(texel)), ivec2(0), textureSize(codes, 0) - 1), 0).r;
+}
+
+uint surface_near(vec2 texel, vec2 points) {
+  return code_at(texel + points * pixels_per_point / pixels_per_texel) >> 5;
+}
+
+vec4 over(vec4 under, vec3 paint, float opacity) {
+  return mix(under, vec4(paint, 1.0), opacity);
+}
+
+float stripes(float along, float every) {
+  return clamp((1.1 - abs(fract(along / every) - 0.5) * every) * pixels_per_point, 0.0, 1.0);
+}
+
+float chevrons(vec2 at, vec2 direction) {
+  float every = clamp(pixels_per_texel / pixels_per_point, 14.0, 56.0);
+  vec2 within = (fract(at / every) - 0.5) * every;
+  float ahead = dot(within, direction), aside = abs(dot(within, direction.yx));
+  float line = clamp(1.3 - abs(ahead + aside - 0.12 * every), 0.0, 1.0);
+  return line * clamp(0.24 * every - aside + 0.5, 0.0, 1.0);
+}
+
+// Premultiplied. `at` is in points from the floor's corner, so that patterns move with the floor.
+vec4 paint(uint code, vec2 at, bool rim, float shadow) {
+  uint surface = code >> 5;
+  if (surface == SOLID) return vec4(rim ? WALL_RIM : WALL, 1.0);
+  if (surface == POCKET) return vec4(mix(GROUND, WALL, 0.4), 1.0);
+  if (surface == UNKNOWN) return vec4(mix(GROUND, WALL, 0.25 + 0.25 * stripes(at.x + at.y, 7.0)), 1.0);
+  vec4 result = vec4(0.0, 0.0, 0.0, 0.3 * shadow);
+  if (surface == KEEP_OUT) {
+    return over(result, FORBIDDEN, rim ? 0.75 : 0.12 + 0.3 * stripes(at.x - at.y, 10.0));
+  }
+  uint slowness = code >> 3 & 3u;
+  if (slowness > 0u) {
+    float dots = clamp(1.5 - length((fract(at / 7.0) - 0.5) * 7.0), 0.0, 1.0);
+    result = over(result, SLOW, 0.04 * float(slowness) + 0.25 * dots);
+  }
+  if (surface >= PICK_UP) {
+    result = over(result, surface == PICK_UP ? PICK_UP_COLOUR : DROP_OFF_COLOUR, rim ? 0.8 : 0.24);
+  }
+  uint lane = code & 7u;
+  if (lane > 0u) result = over(result, WALL_RIM, 0.07 + 0.6 * chevrons(at, LANES[lane]));
+  return result;
+}
+
+void main() {
+  vec2 texel = (gl_FragCoord.xy - corner) * vec2(1, -1) / pixels_per_texel;
+  vec2 at = (gl_FragCoord.xy - floor_corner) * vec2(1, -1) / pixels_per_point;
+  uint here = code_at(texel) >> 5;
+  bool rim = surface_near(texel, vec2(1, 0)) != here || surface_near(texel, vec2(-1, 0)) != here ||
+             surface_near(texel, vec2(0, 1)) != here || surface_near(texel, vec2(0, -1)) != here;
+  // Against the inside of a rack a wall has no rim, so that the rack reads as one thing.
+  if (here == SOLID) {
+    rim = false;
+    for (int side = 1; side <= 4; ++side) {
+      uint beside = surface_near(texel, LANES[side]);
+      rim = rim || beside == 0u || beside == KEEP_OUT;
+    }
+  }
+  float shadow = 0.0;
+  for (float reach = 1.0; reach <= 3.0; ++reach) {
+    shadow += float(surface_near(texel, vec2(-reach)) == SOLID) / 3.0;
+  }
+
+  // Neighbouring texels blend over one pixel, however large they are.
+  vec2 first = floor(texel - 0.5) + 0.5;
+  vec2 blend = clamp((texel - first - 0.5) * max(pixels_per_texel, 1.0) + 0.5, 0.0, 1.0);
+  colour = vec4(0.0);
+  for (int tap = 0; tap < 4; ++tap) {
+    vec2 offset = vec2(tap & 1, tap >> 1);
+    vec2 weight = mix(1.0 - blend, blend, offset);
+    colour += weight.x * weight.y * paint(code_at(first + offset), at, rim, shadow);
+  }
+}

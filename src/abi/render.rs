@@ -1,0 +1,51 @@
+//! Splatting: agents added into an image by kernels, where there are too many to draw as triangles.
+
+use super::common::Instance;
+use super::{In, Out};
+
+kernel_module! {
+    module render("render/splat.cu", architecture 61, uses common);
+    constants {
+        /// The weight that an agent adds to a pixel that it covers.
+        SPLAT_WHOLE: u32 = 8;
+        SPLAT_DOT: u32 = 0;
+        SPLAT_DART: u32 = 1;
+        SPLAT_DISC: u32 = 2;
+    }
+    records {
+        /// How the plane lands on the image, whose rows run from the bottom up.
+        SplatView {
+            width: u32,
+            height: u32,
+            /// Where the plane's origin is, in pixels.
+            origin: [f32; 2],
+            pixels_per_unit: f32,
+            /// An agent's radius in pixels.
+            radius: f32,
+            /// A dot goes to the one pixel under it, whatever its radius.
+            shape: u32,
+            /// Turns a shade into an index of the palette.
+            palette_stretch: f32,
+        }
+    }
+    kernels {
+        splat_add(block 256, independent) SplatAdd<'a> {
+            view: SplatView,
+            instances: In<'a, Instance>,
+            count: u32,
+            /// 256 colours, red in the low byte.
+            palette: In<'a, u32>,
+            /// For each pixel, 32 bits each of weight and weighted red, then of green and blue.
+            sums: Out<'a, u64>,
+        }
+
+        /// Turns the sums into premultiplied colours, and clears them for the next frame.
+        splat_resolve(block 256, independent) SplatResolve<'a> {
+            sums: Out<'a, u64>,
+            pixels: u32,
+            /// The weight at which a pixel becomes opaque. Past it, it pales toward white.
+            opaque_weight: f32,
+            image: Out<'a, u32>,
+        }
+    }
+}

@@ -1,0 +1,46 @@
+//! Slow work on a thread of its own.
+
+use std::thread::{self, JoinHandle};
+
+use anyhow::{Result, anyhow};
+
+use crate::progress::Progress;
+
+/// Dropping it cancels the work, which ends at its next report of progress.
+pub struct Job<T> {
+    pub progress: Progress,
+    thread: Option<JoinHandle<Result<T>>>,
+}
+
+impl<T: Send + 'static> Job<T> {
+    pub fn spawn(work: impl FnOnce(&Progress) -> Result<T> + Send + 'static) -> Self {
+        let progress = Progress::default();
+        let shared = progress.clone();
+        Self {
+            progress,
+            thread: Some(thread::spawn(move || work(&shared))),
+        }
+    }
+
+    /// Cancels the work and waits for it, so that the process does not end inside a driver call.
+    pub fn abandon(mut self) {
+        self.progress.cancel();
+        let _ = self.thread.take().map(JoinHandle::join);
+    }
+
+    /// The result, once, when the work has ended.
+    pub fn poll(&mut self) -> Option<Result<T>> {
+        let thread = self.thread.take_if(|thread| thread.is_finished())?;
+        Some(
+            thread
+                .join()
+                .unwrap_or_else(|_| Err(anyhow!("the work stopped on a bug"))),
+        )
+    }
+}
+
+impl<T> Drop for Job<T> {
+    fn drop(&mut self) {
+        self.progress.cancel();
+    }
+}

@@ -1,0 +1,276 @@
+//! `swarmfloor [FILE]`: the window.
+
+mod clock;
+mod frame;
+mod job;
+mod meter;
+pub mod probe;
+mod screenshot;
+mod session;
+mod surface;
+
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, anyhow};
+use egui_glium::EguiGlium;
+use glium::Surface as _;
+use image::RgbImage;
+use serde_json::{Map, Value};
+use winit::application::ApplicationHandler;
+use winit::event::{StartCause, WindowEvent};
+use winit::event_loop::{ActiveEventLoop, ControlFlow};
+use winit::window::WindowId;
+
+use super::options::WindowOptions;
+use super::outputs::Outputs;
+use super::terminal;
+use crate::compute::Chosen;
+use crate::files::Draft;
+use crate::render::Interop;
+use crate::scene::Simulation;
+use crate::ui::{self, Command};
+use frame::Running;
+use job::Job;
+use session::Session;
+use surface::Surface;
+
+/// How often a still window looks for what other threads have done.
+const IDLE_INTERVAL: Duration = Duration::from_millis(200);
+/// How often it looks whether the first scene is ready, and after how long it shows the progress.
+const LOADING_INTERVAL: Duration = Duration::from_millis(4);
+const SPLASH_INTERVAL: Duration = Duration::from_millis(100);
+
+pub fn run(options: &WindowOptions) -> Result<()> {
+    let launched = Instant::now();
+    let setup = options.simulation.setup()?;
+    let outputs = Outputs::open(&options.simulation)?;
+    let screenshot = options
+        .screenshot
+        .as_deref()
+        .map(Draft::create)
+        .transpose()?;
+    let backend = options.simulation.backend;
+    // The device and the scene get ready while the window does.
+    let first = Job::spawn(move |progress| {
+        progress.stage("Opening the device")?;
+        let chosen = backend.open()?;
+        let simulation = Simulation::start(&chosen.device, setup, progress)?;
+        Ok((chosen, simulation))
+    });
+    let mut app = App {
+        options,
+        first,
+        open: None,
+        splashed: launched,
+        finished: None,
+        failure: None,
+    };
+    let ran = surface::connect()
+        .map_err(without_window)
+        .and_then(|event_loop| Ok(event_loop.run_app(&mut app)?));
+    app.first.abandon();
+    app.failure.map_or(ran, Err)?;
+
+    let Some(mut finished) = app.finished else {
+        return Ok(());
+    };
+    if let (Some(draft), Some(image)) = (screenshot, &finished.image) {
+        screenshot::save(image, draft)?;
+    }
+    let first_frame = finished.meter.first_shown.unwrap_or(launched) - launched;
+    let figures: [(&str, Value); 4] = [
+        ("fps", finished.meter.fps().into()),
+        ("interop", finished.interop.into()),
+        ("frames", finished.meter.frames.into()),
+        ("first_frame_ms", (first_frame.as_millis() as u64).into()),
+    ];
+    outputs.finish(
+        &mut finished.simulation,
+        Map::from_iter(figures.map(|(key, value)| (key.to_owned(), value))),
+    )
+}
+
+fn without_window(cause: anyhow::Error) -> anyhow::Error {
+    anyhow!(
+        "cannot open a window: {cause:#}. To simulate without one, use `swarmfloor run --steps N`"
+    )
+}
+
+struct App<'a> {
+    options: &'a WindowOptions,
+    first: Job<(Chosen, Simulation)>,
+    open: Option<Open>,
+    splashed: Instant,
+    finished: Option<Finished>,
+    failure: Option<anyhow::Error>,
+}
+
+/// In the order in which they must go: what uses the GL context, and then the context.
+struct Open {
+    running: Option<Running>,
+    egui: EguiGlium,
+    surface: Surface,
+}
+
+/// What outlives the window.
+struct Finished {
+    simulation: Simulation,
+    meter: meter::Meter,
+    interop: bool,
+    image: Option<RgbImage>,
+}
+
+impl App<'_> {
+    fn open(&mut self, event_loop: &ActiveEventLoop) -> Result<()> {
+        let vsync = self.options.frames.is_none();
+        let surface = Surface::open(event_loop, surface::attributes(event_loop), vsync)
+            .map_err(without_window)?;
+        let egui = EguiGlium::new(
+            egui::ViewportId::ROOT,
+            &surface.display,
+            &surface.window,
+            event_loop,
+        );
+        ui::theme::apply(egui.egui_ctx());
+        self.splashed = Instant::now();
+        self.open = Some(Open {
+            running: None,
+            egui,
+            surface,
+        });
+        Ok(())
+    }
+
+    fn redraw(&mut self, event_loop: &ActiveEventLoop) -> Result<()> {
+        self.adopt_first_scene()?;
+        let Some(Open {
+            running,
+            egui,
+            surface,
+        }) = &mut self.open
+        else {
+            return Ok(());
+        };
+        let Some(scene) = running else {
+            event_loop.set_control_flow(ControlFlow::wait_duration(LOADING_INTERVAL));
+            return self.splash();
+        };
+        let image = scene.frame(
+            surface,
+            egui,
+            self.options.frames,
+            self.options.screenshot.is_some(),
+        )?;
+        if scene.is_moving() || egui.egui_ctx().requested_repaint_last_pass() {
+            surface.window.request_redraw();
+        }
+        event_loop.set_control_flow(ControlFlow::wait_duration(IDLE_INTERVAL));
+        if let Some(scene) = running.take_if(|scene| scene.quitting) {
+            let interop = scene.renderer.drawn().interop == Interop::On;
+            self.finished = Some(Finished {
+                simulation: scene.session.simulation,
+                meter: scene.meter,
+                interop,
+                image,
+            });
+            event_loop.exit();
+        }
+        Ok(())
+    }
+
+    fn adopt_first_scene(&mut self) -> Result<()> {
+        let Some(open) = &mut self.open else {
+            return Ok(());
+        };
+        let Some((chosen, simulation)) = self.first.poll().transpose()? else {
+            return Ok(());
+        };
+        terminal::say(&chosen);
+        let interop = if self.options.no_interop {
+            Interop::Off("--no-interop was given".to_owned())
+        } else if chosen.device.is_gpu() {
+            Interop::probe(&open.surface.display, &chosen.device)
+        } else {
+            Interop::Off("the kernels run on the CPU".to_owned())
+        };
+        if let Interop::Off(reason) = &interop {
+            terminal::say(format_args!("drawing through a copy: {reason}"));
+        }
+        let session = Session::new(simulation, self.first.progress.take_warnings());
+        open.running = Some(Running::new(
+            &open.surface,
+            session,
+            interop,
+            self.options.frames.is_some(),
+        )?);
+        Ok(())
+    }
+
+    fn splash(&mut self) -> Result<()> {
+        if let Some(Open { egui, surface, .. }) = &mut self.open
+            && self.splashed.elapsed() >= SPLASH_INTERVAL
+        {
+            let status = self.first.progress.status();
+            egui.run(&surface.window, |context| ui::splash(context, &status));
+            let mut target = surface.display.draw();
+            target.clear_color_srgb(0.0, 0.0, 0.0, 1.0);
+            egui.paint(&surface.display, &mut target);
+            target.finish()?;
+            self.splashed = Instant::now();
+        }
+        Ok(())
+    }
+
+    fn end_on_error(&mut self, event_loop: &ActiveEventLoop, result: Result<()>) {
+        if let Err(error) = result {
+            self.failure.get_or_insert(error);
+            event_loop.exit();
+        }
+    }
+}
+
+impl ApplicationHandler for App<'_> {
+    fn resumed(&mut self, event_loop: &ActiveEventLoop) {
+        if self.open.is_none() {
+            let opened = self.open(event_loop).and_then(|()| self.redraw(event_loop));
+            self.end_on_error(event_loop, opened);
+        }
+    }
+
+    fn new_events(&mut self, _: &ActiveEventLoop, cause: StartCause) {
+        if let (StartCause::ResumeTimeReached { .. }, Some(open)) = (cause, &self.open) {
+            open.surface.window.request_redraw();
+        }
+    }
+
+    fn window_event(&mut self, event_loop: &ActiveEventLoop, _: WindowId, event: WindowEvent) {
+        let Some(Open {
+            running,
+            egui,
+            surface,
+        }) = self.open.as_mut().filter(|_| !event_loop.exiting())
+        else {
+            return;
+        };
+        match (&event, running) {
+            (WindowEvent::RedrawRequested, _) => {
+                let drawn = self.redraw(event_loop);
+                return self.end_on_error(event_loop, drawn);
+            }
+            (WindowEvent::CloseRequested, Some(scene)) => scene.send(Command::Quit),
+            (WindowEvent::CloseRequested | WindowEvent::Destroyed, _) => event_loop.exit(),
+            (WindowEvent::Resized(size), _) if size.width > 0 && size.height > 0 => {
+                surface.display.resize((*size).into())
+            }
+            _ => {}
+        }
+        if egui.on_event(&surface.window, &event).repaint {
+            surface.window.request_redraw();
+        }
+    }
+
+    /// The context must go while the connection to the display is still there.
+    fn exiting(&mut self, _: &ActiveEventLoop) {
+        self.open = None;
+    }
+}

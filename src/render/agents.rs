@@ -1,0 +1,157 @@
+//! The agents: as triangles while those are cheap, as a splatted image past that, or as stars.
+
+use anyhow::Result;
+use glium::{Frame, uniform};
+
+use super::feed::Feed;
+use super::gl::{self, PaletteTexture, Pass, shader};
+use super::palette::Palette;
+use super::splat::{Exposure, Splat};
+use super::stars::Stars;
+use super::{Display, Drawn, Interop, Picture, Projection};
+use crate::abi::Out;
+use crate::abi::common::{Drawing, Instance};
+use crate::scene::view::{Glyph, Space};
+
+/// The most agents drawn as triangles. Past it they are also smaller than a pixel when all are in
+/// view, where only the splat shows how dense they are.
+const MOST_TRIANGLES: u32 = 1 << 17;
+const MOST_TRIANGLES_IN_SOFTWARE: u32 = 1 << 15;
+
+/// No glyph is drawn with a smaller radius, in points.
+const SMALLEST_GLYPH: f32 = 1.0;
+
+/// Image buffers grow in steps of this many pixels, so that resizing seldom registers a new one.
+const PIXELS_PER_STEP: usize = 1 << 17;
+
+pub struct Agents {
+    pub drawn: Drawn,
+    most_triangles: u32,
+    instances: Option<Feed<Instance, [f32; 4]>>,
+    image: Option<(Feed<u32, [u8; 4]>, Splat, u32)>,
+    palette: Option<PaletteTexture>,
+    glyphs: Pass,
+    image_pass: Pass,
+    stars: Stars,
+}
+
+impl Agents {
+    pub fn new(display: &Display, interop: Interop) -> Self {
+        let renderer = display.get_opengl_renderer_string().to_lowercase();
+        let in_software = ["llvmpipe", "softpipe", "swiftshader", "basic render"]
+            .iter()
+            .any(|name| renderer.contains(name));
+        Self {
+            drawn: Drawn {
+                interop,
+                splatted: false,
+            },
+            most_triangles: if in_software {
+                MOST_TRIANGLES_IN_SOFTWARE
+            } else {
+                MOST_TRIANGLES
+            },
+            instances: None,
+            image: None,
+            palette: None,
+            glyphs: Pass::triangles(shader!("glyphs.vert"), shader!("glyphs.frag")),
+            image_pass: Pass::cover(shader!("image.frag")),
+            stars: Stars::new(),
+        }
+    }
+
+    /// Has the scene's kernels fill the buffer that `draw` reads.
+    pub fn pack(&mut self, display: &Display, picture: &Picture) -> Result<()> {
+        let (scene, device) = (&picture.simulation.scene, picture.simulation.device());
+        let (agents, stage) = (scene.agents(), picture.stage);
+        let pack = |out: Out<'_, Instance>, first: u32, count: u32| {
+            let (colouring, blend) = (picture.look.colouring as u32, picture.blend);
+            scene.draw(Drawing {
+                out,
+                first,
+                count,
+                colouring,
+                blend,
+            })
+        };
+        let palette = Palette::of(picture.scale, stage.glyph);
+        gl::kept(
+            &mut self.palette,
+            |kept| kept.palette == palette,
+            || PaletteTexture::new(display, palette.clone()),
+        )?;
+
+        let interop = &mut self.drawn.interop;
+        self.drawn.splatted =
+            agents > self.most_triangles && matches!(stage.space, Space::Plane { .. });
+        if agents == 0 {
+            (self.instances, self.image) = (None, None);
+            Ok(())
+        } else if self.drawn.splatted {
+            self.instances = None;
+            let width = picture.viewport.width;
+            let pixels =
+                ((width * picture.viewport.height) as usize).next_multiple_of(PIXELS_PER_STEP);
+            // A copy arrives late, and must have the rows of the frame that shows it.
+            let any_width = *interop == Interop::On;
+            let suits = |(feed, _, made_for): &(Feed<_, _>, _, u32)| {
+                feed.suits(device, pixels) && (any_width || *made_for == width)
+            };
+            let make = || {
+                Ok((
+                    Feed::new(display, device, pixels, interop)?,
+                    Splat::new(device, pixels)?,
+                    width,
+                ))
+            };
+            let (feed, splat, _) = gl::kept(&mut self.image, suits, make)?;
+            splat.set_palette(&palette)?;
+            let exposure = Exposure::new(&Projection::of(picture), stage, agents, &palette);
+            feed.write(|image| splat.expose(&exposure, image, pack))
+        } else {
+            self.image = None;
+            let len = agents as usize;
+            let feed = gl::kept(
+                &mut self.instances,
+                |feed| feed.suits(device, len),
+                || Feed::new(display, device, len, interop),
+            )?;
+            feed.write(|out| pack(out, 0, agents))
+        }
+    }
+
+    pub fn draw(&mut self, display: &Display, target: &mut Frame, picture: &Picture) -> Result<()> {
+        let (viewport, stage) = (picture.viewport, picture.stage);
+        if let Some((feed, ..)) = &self.image {
+            let uniforms = uniform! {
+                pixels: &feed.texture,
+                corner: [viewport.left as i32, viewport.bottom as i32],
+                width: viewport.width as i32,
+            };
+            return self
+                .image_pass
+                .draw(display, target, viewport, 3, &uniforms);
+        }
+        let (Some(feed), Some(palette)) = (&self.instances, &self.palette) else {
+            return Ok(());
+        };
+        if let Space::Volume { radius } = stage.space {
+            return self
+                .stars
+                .draw(display, target, picture, radius, &feed.texture, palette);
+        }
+        let view = Projection::of(picture);
+        let uniforms = uniform! {
+            instances: &feed.texture,
+            palette: &palette.texture,
+            palette_stretch: palette.palette.stretch,
+            origin: view.origin(),
+            viewport: view.size().as_vec2().to_array(),
+            pixels_per_unit: view.scale as f32,
+            radius: (stage.agent_radius * view.scale as f32).max(SMALLEST_GLYPH * view.pixels_per_point),
+            dart: stage.glyph == Glyph::Dart,
+        };
+        self.glyphs
+            .draw(display, target, viewport, 3 * feed.texture.len(), &uniforms)
+    }
+}

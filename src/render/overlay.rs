@@ -1,0 +1,138 @@
+//! A scene's overlay: a heat map or a field of arrows.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use anyhow::Result;
+use glium::texture::buffer_texture::{BufferTexture, BufferTextureType};
+use glium::texture::{ClientFormat, MipmapsOption, RawImage2d, UncompressedFloatFormat};
+use glium::uniforms::{MagnifySamplerFilter, MinifySamplerFilter, SamplerWrapFunction};
+use glium::{Frame, Texture2d, uniform};
+
+use super::gl::{self, PaletteTexture, Pass, shader};
+use super::palette::Palette;
+use super::{Display, Projection};
+use crate::scene::view::{Arrow, Heat, Overlay};
+
+pub struct Overlays {
+    heat: Pass,
+    arrows: Pass,
+    heat_palette: PaletteTexture,
+    arrow_palette: PaletteTexture,
+    /// Each with the overlay that it was made from.
+    values: Option<(Arc<Overlay>, Texture2d)>,
+    records: Option<(Arc<Overlay>, BufferTexture<[f32; 4]>)>,
+}
+
+impl Overlays {
+    pub fn new(display: &Display) -> Result<Self> {
+        Ok(Self {
+            heat: Pass::cover(shader!("heat.frag")),
+            arrows: Pass::triangles(shader!("arrows.vert"), shader!("arrows.frag")),
+            heat_palette: PaletteTexture::new(display, Palette::heat())?,
+            arrow_palette: PaletteTexture::new(display, Palette::categories())?,
+            values: None,
+            records: None,
+        })
+    }
+
+    pub fn draw(
+        &mut self,
+        display: &Display,
+        target: &mut Frame,
+        view: &Projection,
+        overlay: &Arc<Overlay>,
+    ) -> Result<()> {
+        match &**overlay {
+            Overlay::Heat(heat) if !heat.values.is_empty() => {
+                let make = || Ok((overlay.clone(), heat_texture(display, heat)?));
+                let (_, values) = gl::kept(
+                    &mut self.values,
+                    |(from, _)| Arc::ptr_eq(from, overlay),
+                    make,
+                )?;
+                let values = values.sampled().wrap_function(SamplerWrapFunction::Clamp);
+                let ([x, y], corner) = (view.origin(), view.viewport);
+                let uniforms = uniform! {
+                    values: values.minify_filter(MinifySamplerFilter::Linear).magnify_filter(MagnifySamplerFilter::Nearest),
+                    palette: &self.heat_palette.texture,
+                    origin: [x + corner.left as f32, y + corner.bottom as f32],
+                    size: heat.extent.map(|side| side * view.scale as f32),
+                    high: heat.high,
+                };
+                self.heat.draw(display, target, view.viewport, 3, &uniforms)
+            }
+            Overlay::Arrows(arrows) if !arrows.is_empty() => {
+                let make = || Ok((overlay.clone(), arrow_records(display, arrows)?));
+                let (_, records) = gl::kept(
+                    &mut self.records,
+                    |(from, _)| Arc::ptr_eq(from, overlay),
+                    make,
+                )?;
+                let uniforms = uniform! {
+                    arrows: &*records,
+                    palette: &self.arrow_palette.texture,
+                    origin: view.origin(),
+                    viewport: view.size().as_vec2().to_array(),
+                    pixels_per_unit: view.scale as f32,
+                    pixels_per_point: view.pixels_per_point,
+                };
+                self.arrows
+                    .draw(display, target, view.viewport, 9 * arrows.len(), &uniforms)
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+/// A field past OpenGL's limit keeps the highest value of each block.
+fn heat_texture(display: &Display, heat: &Heat) -> Result<Texture2d> {
+    use glium::CapabilitiesSource;
+    let limit = display.get_capabilities().max_texture_size as usize;
+    let (columns, rows) = (
+        heat.columns as usize,
+        heat.values.len() / heat.columns as usize,
+    );
+    let (width, height) = (columns.min(limit), rows.min(limit));
+    let mut data = Cow::Borrowed(heat.values.as_slice());
+    if (width, height) != (columns, rows) {
+        let mut merged = vec![0.0_f32; width * height];
+        for (index, &value) in heat.values.iter().enumerate() {
+            let texel = &mut merged
+                [index / columns * height / rows * width + index % columns * width / columns];
+            *texel = texel.max(value);
+        }
+        data = Cow::Owned(merged);
+    }
+    let image = RawImage2d {
+        data,
+        width: width as u32,
+        height: height as u32,
+        format: ClientFormat::F32,
+    };
+    Ok(Texture2d::with_format(
+        display,
+        image,
+        UncompressedFloatFormat::F32,
+        MipmapsOption::NoMipmap,
+    )?)
+}
+
+fn arrow_records(display: &Display, arrows: &[Arrow]) -> Result<BufferTexture<[f32; 4]>> {
+    let record = |&Arrow {
+                      centre,
+                      span,
+                      category,
+                  }: &Arrow| {
+        [
+            [centre[0], centre[1], span[0], span[1]],
+            [category as f32; 4],
+        ]
+    };
+    let records: Vec<[f32; 4]> = arrows.iter().flat_map(record).collect();
+    Ok(BufferTexture::new(
+        display,
+        &records,
+        BufferTextureType::Float,
+    )?)
+}

@@ -1,0 +1,124 @@
+//! Bodies in space as starlight: added up without limit, haloed, and then fitted to the screen.
+
+use anyhow::Result;
+use glium::texture::UncompressedFloatFormat;
+use glium::texture::buffer_texture::BufferTexture;
+use glium::uniforms::{MagnifySamplerFilter, MinifySamplerFilter, Sampler, SamplerWrapFunction};
+use glium::{Frame, Surface, Texture2d, uniform};
+
+use super::gl::{self, PaletteTexture, Pass, shader};
+use super::{Display, Picture};
+
+/// One drawing of every star. A wide halo is a small spot in a small texture, which is cheap.
+struct Layer {
+    /// Points on screen for each of its texels; zero for a texel to a pixel.
+    coarseness: f32,
+    /// The standard deviation of a spot in texels.
+    width: f32,
+    brightness: f32,
+}
+
+const LAYERS: [Layer; 3] = [
+    Layer {
+        coarseness: 0.0,
+        width: 0.62,
+        brightness: 0.42,
+    },
+    Layer {
+        coarseness: 4.0,
+        width: 1.3,
+        brightness: 0.0042,
+    },
+    Layer {
+        coarseness: 14.0,
+        width: 1.8,
+        brightness: 0.00016,
+    },
+];
+
+/// The count and the height in points for which the brightnesses are chosen.
+const USUAL_BODIES: f32 = 16_384.0;
+const USUAL_HEIGHT: f32 = 800.0;
+
+pub struct Stars {
+    spots: Pass,
+    glow: Pass,
+    layers: [Option<Texture2d>; 3],
+}
+
+impl Stars {
+    pub fn new() -> Self {
+        Self {
+            spots: Pass::additive_points(shader!("stars.vert"), shader!("stars.frag")),
+            glow: Pass::cover(shader!("glow.frag")).opaque(),
+            layers: Default::default(),
+        }
+    }
+
+    pub fn draw(
+        &mut self,
+        display: &Display,
+        target: &mut Frame,
+        picture: &Picture,
+        radius: f32,
+        bodies: &BufferTexture<[f32; 4]>,
+        palette: &PaletteTexture,
+    ) -> Result<()> {
+        let Picture {
+            viewport,
+            pixels_per_point,
+            look,
+            ..
+        } = *picture;
+        let [width, height] = [viewport.width, viewport.height].map(|side| side as f32);
+        let count = bodies.len();
+        // Where stars crowd on screen each is dimmer, though not by so much that a crowd looks no brighter.
+        let spread = look.orbit.magnification() * height / pixels_per_point / USUAL_HEIGHT;
+        let room = USUAL_BODIES / count as f32 * spread * spread;
+        let exposure = room.powf(0.7).min(24.0);
+        let few = (USUAL_BODIES / count as f32).powf(0.15).clamp(1.0, 4.0);
+
+        let mut drawn = Vec::with_capacity(LAYERS.len());
+        for (layer, slot) in LAYERS.iter().zip(&mut self.layers) {
+            let sharp = layer.coarseness == 0.0;
+            let pixels_per_texel = if sharp {
+                1.0
+            } else {
+                layer.coarseness * pixels_per_point
+            };
+            let [columns, rows] = [width, height].map(|side| (side / pixels_per_texel).ceil());
+            let size = (columns as u32, rows as u32);
+            // Half floats would stop counting the faint haloes of many stars.
+            let format = if sharp {
+                UncompressedFloatFormat::F16F16F16F16
+            } else {
+                UncompressedFloatFormat::F32F32F32F32
+            };
+            let texture = &*gl::canvas(slot, display, format, size)?;
+            let mut surface = texture.as_surface();
+            surface.clear_color_srgb(0.0, 0.0, 0.0, 0.0);
+            let uniforms = uniform! {
+                instances: bodies,
+                palette: &palette.texture,
+                palette_stretch: palette.palette.stretch,
+                projection: look.orbit.projection(radius, width / height).to_cols_array_2d(),
+                viewport: [columns, rows],
+                focus: look.orbit.distance(),
+                width: layer.width * if sharp { pixels_per_point * few } else { 1.0 },
+                brightness: layer.brightness * if sharp { exposure.min(few * few * 2.0) } else { exposure },
+            };
+            self.spots
+                .draw(display, &mut surface, gl::whole(size), count, &uniforms)?;
+            drawn.push(smooth(texture));
+        }
+        let uniforms = uniform! { stars: drawn[0], near_halo: drawn[1], far_halo: drawn[2] };
+        self.glow.draw(display, target, viewport, 3, &uniforms)
+    }
+}
+
+fn smooth(texture: &Texture2d) -> Sampler<'_, Texture2d> {
+    let sampler = texture.sampled().wrap_function(SamplerWrapFunction::Clamp);
+    sampler
+        .minify_filter(MinifySamplerFilter::Nearest)
+        .magnify_filter(MagnifySamplerFilter::Linear)
+}

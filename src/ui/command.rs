@@ -1,0 +1,73 @@
+//! What panels, keys and remote controls ask of the window. Commands are carried out once a frame.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use crate::map::{Edit, Floor};
+use crate::params::Value;
+use crate::scene::view::Pointer;
+use crate::scene::{SceneKind, Setup};
+
+pub enum Command {
+    /// Asks the user for a file to open.
+    Browse,
+    /// Opens a file in the scene that suits it.
+    Open(PathBuf),
+    /// Builds a scene off the window's thread. The open one runs until then, or on if that fails.
+    Start(Box<Setup>),
+    /// Starts another scene as it was last set up, on the current plan.
+    Switch(&'static SceneKind),
+    Reset,
+    /// Changes a parameter, and starts the scene again if the parameter is not live.
+    Set(&'static str, Value),
+    /// Changes the floor under the running scene, after any changes that are still on their way.
+    Edit(Edit),
+    /// Replaces the floor under the running scene.
+    SetFloor(Arc<Floor>),
+    /// Gives up the scene or the floor that is being prepared.
+    Cancel,
+    Pause(bool),
+    /// Pauses, and takes one step.
+    Step,
+    Speed(Speed),
+    Point(Option<Pointer>),
+    Fit,
+    /// Brings a place on the plane to the middle of the canvas.
+    LookAt([f32; 2]),
+    Screenshot,
+    Notify(Notice),
+    Quit,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Speed {
+    /// Simulated seconds for each second of the wall clock.
+    Times(f64),
+    /// As many steps as leave the window responsive.
+    FlatOut,
+}
+
+/// A message shown over the canvas.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Notice {
+    pub severity: Severity,
+    pub text: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Severity {
+    Done,
+    Warning,
+    Error,
+}
+
+impl Command {
+    pub fn notify(severity: Severity, text: impl Into<String>) -> Self {
+        let text = text.into();
+        Self::Notify(Notice { severity, text })
+    }
+
+    pub fn error(error: &anyhow::Error) -> Self {
+        Self::notify(Severity::Error, format!("{error:#}"))
+    }
+}

@@ -1,0 +1,193 @@
+//! The window's panels. They read a `View` and send `Command`s.
+//!
+//! A new panel, canvas tool or menu entry is a `Panel` in a file of its own and a line in `panels`.
+
+mod annotations;
+mod bars;
+mod canvas;
+mod command;
+mod display;
+mod goals;
+mod help;
+mod notices;
+mod open;
+pub mod parameters;
+mod performance;
+mod results;
+mod scene;
+pub mod shortcuts;
+pub mod theme;
+pub mod widgets;
+
+use crossbeam_channel::Sender;
+use egui::{CentralPanel, Context, Frame, ScrollArea, SidePanel, Ui};
+
+pub use canvas::Canvas;
+pub use command::{Command, Notice, Severity, Speed};
+pub use notices::splash;
+pub use scene::source_name;
+
+use crate::compute::Series;
+use crate::progress::Status;
+use crate::render::{Drawn, Look};
+use crate::scene::Simulation;
+use crate::scene::view::{Colouring, Overlay, Readout, Stage};
+
+/// In the order of their sections, their menu entries and their claims to the canvas.
+#[rustfmt::skip]
+fn panels() -> Vec<Box<dyn Panel>> {
+    vec![
+        Box::new(open::Open::default()),
+        Box::new(scene::ScenePanel::default()),
+        Box::new(parameters::Parameters::default()),
+        Box::new(results::Results::default()),
+        Box::new(performance::Performance),
+        Box::new(goals::Goals::default()),
+        Box::new(help::Help::default()),
+        Box::new(notices::Notices::default()),
+    ]
+}
+
+/// A part of the interface. Each method is a place where it may appear.
+pub trait Panel {
+    /// Adds entries to an open menu.
+    fn menu(&mut self, _menu: Menu, _ui: &mut Ui, _view: &View) {}
+
+    /// Adds a `widgets::section` to a side bar.
+    fn side(&mut self, _side: Side, _ui: &mut Ui, _view: &View) {}
+
+    /// Runs once a frame, between the side bars and the centre: for windows, bars and keys.
+    fn show(&mut self, _context: &Context, _view: &View) {}
+
+    /// Whether `centre` takes the place of the canvas and the side bars.
+    fn fills_centre(&self, _view: &View) -> bool {
+        false
+    }
+
+    fn centre(&mut self, _ui: &mut Ui, _view: &View) {}
+
+    /// Paints on a plane's canvas and reads its pointer. Returning true claims the primary button
+    /// for this frame: it does not pan, and later panels are not asked.
+    fn canvas(&mut self, _canvas: &Canvas, _view: &View) -> bool {
+        false
+    }
+
+    /// Sees each command before it is carried out, and may keep it or put another in its place.
+    fn intercept(&mut self, command: Command, _view: &View) -> Option<Command> {
+        Some(command)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Menu {
+    File,
+    View,
+    Tools,
+    Help,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Side {
+    /// Settings.
+    Left,
+    /// Measurements.
+    Right,
+}
+
+/// What panels can read.
+pub struct View<'a> {
+    pub simulation: &'a Simulation,
+    /// Goes up each time that a scene starts.
+    pub run: u64,
+    pub stage: &'a Stage,
+    pub colourings: &'a [Colouring],
+    pub readouts: &'a [Readout],
+    /// The overlay that is showing.
+    pub overlay: Option<&'a Overlay>,
+    pub paused: bool,
+    pub speed: Speed,
+    /// The progress of the scene or the floor that is being prepared.
+    pub busy: Option<Status>,
+    pub frame_ms: &'a Series,
+    pub steps_per_second: f64,
+    pub drawn: &'a Drawn,
+    /// Can be cloned for another thread.
+    pub commands: &'a Sender<Command>,
+}
+
+impl View<'_> {
+    pub fn send(&self, command: Command) {
+        // The window holds the receiver for as long as there are views.
+        let _ = self.commands.send(command);
+    }
+}
+
+pub struct Interface {
+    panels: Vec<Box<dyn Panel>>,
+    pub look: Look,
+    side_bars: bool,
+    navigation: canvas::Navigation,
+}
+
+impl Interface {
+    pub fn new() -> Self {
+        Self {
+            panels: panels(),
+            look: Look::default(),
+            side_bars: true,
+            navigation: canvas::Navigation::default(),
+        }
+    }
+
+    /// Lays out one frame. Returns where the scene is to be drawn, unless a panel covers it.
+    pub fn show(&mut self, context: &Context, view: &View) -> Option<egui::Rect> {
+        self.navigation.follow(&mut self.look, view);
+        self.read_shortcuts(context, view);
+        self.top_bar(context, view);
+        bars::status_bar(context, view);
+        let filler = self.panels.iter().position(|p| p.fills_centre(view));
+        if self.side_bars && filler.is_none() {
+            self.side_bar(Side::Left, context, view);
+            self.side_bar(Side::Right, context, view);
+        }
+        for panel in &mut self.panels {
+            panel.show(context, view);
+        }
+        if let Some(filler) = filler {
+            CentralPanel::default().show(context, |ui| self.panels[filler].centre(ui, view));
+            return None;
+        }
+        let centre = CentralPanel::default().frame(Frame::NONE);
+        Some(centre.show(context, |ui| self.canvas(ui, view)).inner)
+    }
+
+    /// The command that is left for the window once every panel has seen it.
+    pub fn intercept(&mut self, command: Command, view: &View) -> Option<Command> {
+        let mut panels = self.panels.iter_mut();
+        match panels.try_fold(command, |command, panel| panel.intercept(command, view))? {
+            Command::Fit => self.look.fit(),
+            Command::LookAt(place) => self.look.plane.look_at(place, view.stage.agent_radius),
+            other => return Some(other),
+        }
+        None
+    }
+
+    fn side_bar(&mut self, side: Side, context: &Context, view: &View) {
+        let (bar, width) = match side {
+            Side::Left => (SidePanel::left("settings"), 272.0),
+            Side::Right => (SidePanel::right("measurements"), 256.0),
+        };
+        let frame = Frame::new().fill(theme::PANEL);
+        let bar = bar.resizable(false).exact_width(width).frame(frame);
+        bar.show(context, |ui| {
+            ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
+                let margins = Frame::new().inner_margin(egui::Margin::symmetric(14, 6));
+                margins.show(ui, |ui| {
+                    for panel in &mut self.panels {
+                        panel.side(side, ui, view);
+                    }
+                });
+            });
+        });
+    }
+}

@@ -1,0 +1,100 @@
+//! Opening a file, from a dialog or by dropping it on the window.
+
+use egui::{Align2, Context, FontId, Id, LayerId, Order, Stroke, StrokeKind, Ui};
+use egui_file_dialog::FileDialog;
+
+use super::shortcuts::{self, entry};
+use super::{Command, Menu, Panel, View, theme};
+use crate::map;
+
+const FILTER: &str = "Plans, problems and scenarios";
+const EXTENSIONS: &[&str] = &[
+    "png", "pgm", "pbm", "ppm", "pnm", "bmp", "jpg", "jpeg", "tif", "tiff", "svg", "yaml", "yml",
+    "map", "scen", "json", "toml", "csv",
+];
+
+#[derive(Default)]
+pub struct Open {
+    /// Made when it is first needed, since that lists the machine's disks.
+    dialog: Option<FileDialog>,
+}
+
+impl Open {
+    fn ask(&mut self) {
+        let dialog = self.dialog.get_or_insert_with(|| {
+            let opens =
+                |path: &std::path::Path| EXTENSIONS.contains(&map::extension(path).as_str());
+            FileDialog::new()
+                .title("Open a floor plan")
+                .anchor(Align2::CENTER_CENTER, [0.0, 0.0])
+                .default_size([760.0, 440.0])
+                .add_file_filter(FILTER, std::sync::Arc::new(opens))
+                .default_file_filter(FILTER)
+        });
+        dialog.pick_file();
+    }
+}
+
+impl Panel for Open {
+    fn menu(&mut self, menu: Menu, ui: &mut Ui, _view: &View) {
+        if menu == Menu::File && entry(ui, &shortcuts::OPEN) {
+            self.ask();
+        }
+    }
+
+    fn show(&mut self, context: &Context, view: &View) {
+        if shortcuts::OPEN.pressed(context) {
+            self.ask();
+        }
+        if let Some(dialog) = &mut self.dialog {
+            dialog.update(context);
+            if let Some(path) = dialog.take_picked() {
+                view.send(Command::Open(path));
+            }
+        }
+        let (hovering, dropped) = context.input(|input| {
+            let dropped = input
+                .raw
+                .dropped_files
+                .iter()
+                .filter_map(|file| file.path.clone());
+            // A ROS map is often dragged together with its image.
+            let dropped =
+                dropped.max_by_key(|path| matches!(map::extension(path).as_str(), "yaml" | "yml"));
+            (!input.raw.hovered_files.is_empty(), dropped)
+        });
+        if let Some(path) = dropped {
+            view.send(Command::Open(path));
+        }
+        if hovering {
+            invite_drop(context);
+        }
+    }
+
+    fn intercept(&mut self, command: Command, _view: &View) -> Option<Command> {
+        if matches!(command, Command::Browse) {
+            self.ask();
+            return None;
+        }
+        Some(command)
+    }
+}
+
+fn invite_drop(context: &Context) {
+    let painter = context.layer_painter(LayerId::new(Order::Foreground, Id::new("drop")));
+    let rect = context.content_rect();
+    painter.rect_filled(rect, 0, theme::WELL.gamma_multiply(0.8));
+    painter.rect_stroke(
+        rect.shrink(24.0),
+        12,
+        Stroke::new(2.0_f32, theme::ACCENT),
+        StrokeKind::Inside,
+    );
+    painter.text(
+        rect.center(),
+        Align2::CENTER_CENTER,
+        "Drop to open",
+        FontId::proportional(28.0),
+        theme::STRONG,
+    );
+}

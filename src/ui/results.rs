@@ -1,0 +1,88 @@
+//! The scene's own figures, their recent history, and its alerts.
+
+use std::collections::HashMap;
+
+use egui::{Context, Label, RichText, Ui};
+
+use super::widgets::{self, figure, section};
+use super::{Command, Panel, Side, View, theme};
+use crate::compute::Series;
+use crate::scene::view::Readout;
+
+/// With `Series::CAPACITY`, a plot covers about a minute.
+const SECONDS_PER_POINT: f64 = 0.125;
+
+#[derive(Default)]
+pub struct Results {
+    histories: HashMap<&'static str, Series>,
+    /// The run, the step and the time of the last point.
+    recorded: (u64, u64, f64),
+}
+
+impl Panel for Results {
+    fn show(&mut self, context: &Context, view: &View) {
+        let (steps, now) = (view.simulation.steps(), context.input(|input| input.time));
+        let (run, last_steps, last_time) = self.recorded;
+        if run != view.run {
+            self.histories.clear();
+        } else if steps == last_steps || now - last_time < SECONDS_PER_POINT {
+            return;
+        }
+        self.recorded = (view.run, steps, now);
+        for readout in view.readouts {
+            if let Readout::Number {
+                label,
+                value,
+                plot: true,
+                ..
+            } = readout
+            {
+                self.histories.entry(label).or_default().push(*value as f32);
+            }
+        }
+    }
+
+    fn side(&mut self, side: Side, ui: &mut Ui, view: &View) {
+        if side == Side::Right && !view.readouts.is_empty() {
+            section(ui, "Results", |ui| {
+                for readout in view.readouts {
+                    self.readout(ui, readout, view);
+                }
+            });
+        }
+    }
+}
+
+impl Results {
+    fn readout(&mut self, ui: &mut Ui, readout: &Readout, view: &View) {
+        match readout {
+            Readout::Number {
+                label,
+                value,
+                unit,
+                plot,
+            } => {
+                figure(ui, label, &widgets::number(*value), unit);
+                if *plot {
+                    let history = self.histories.entry(label).or_default();
+                    widgets::sparkline(ui, history, theme::GOOD);
+                }
+            }
+            Readout::Text { label, text } if label.len() + text.len() <= 34 => {
+                widgets::row(ui, label, |ui| _ = ui.strong(text));
+            }
+            Readout::Text { label, text } => {
+                ui.label(*label);
+                ui.label(RichText::new(text).small().weak());
+            }
+            Readout::Alert { text, place } => {
+                ui.add(Label::new(RichText::new(text).color(theme::WARNING)).wrap());
+                if let Some(place) = place
+                    && ui.button("Show me").clicked()
+                {
+                    view.send(Command::LookAt(*place));
+                }
+            }
+        }
+    }
+}
