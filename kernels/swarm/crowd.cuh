@@ -7,29 +7,40 @@
 #include "common/vector.cuh"
 
 // Separation fades from full strength at contact to nothing here.
-constexpr f32 PERSONAL_SPACE = 1.6f;
+constexpr f32 PERSONAL_SPACE = 1.55f;
 // Two agents never come closer than this.
 constexpr f32 CLOSEST = 0.94f;
-// A follower stops at the first distance behind its leader and is at full speed by the second.
-// Queues then carry no pressure, and stay loose enough for oncoming agents to pass through.
-constexpr f32 STOPPING_GAP = 1.15f, FREE_GAP = 1.9f;
-// The share of its speed that a follower keeps, so that a ring of followers cannot stand still.
-constexpr f32 CREEP = 0.08f;
+// Behind a leader at rest, a follower stops at the first distance and is at full speed by the
+// second. Queues then carry no pressure, and stay loose enough for oncoming agents to pass through.
+constexpr f32 STOPPING_GAP = 1.25f, FREE_GAP = 1.75f;
+// The share of a moving leader's speed that a follower adds, so that files move as one.
+constexpr f32 FOLLOWING = 0.85f;
+// The share of its speed at which a follower that is too close backs off.
+constexpr f32 BACKING = 0.05f;
+// Cosines between two routes: above the first they go the same way, below the second they oppose.
+constexpr f32 SAME_WAY = 0.38f, OPPOSED = -0.28f;
+// How far to the side a leader may be, and an oncoming agent that is still passed on the right.
+constexpr f32 LANE_REACH = 0.95f, PASSING_REACH = 0.7f;
+// The weight of any other dodge beside one to the right.
+constexpr f32 MINOR_DODGE = 0.3f;
 
 struct Crowd {
   Float2 apart{}, mean_offset{}, mean_velocity{};
   f32 companions = 0;
   // To the right of the route.
   f32 dodge = 0;
-  f32 headway = FREE_GAP;
+  // The share of its top speed that the agents ahead leave room for.
+  f32 pace = 1;
   f32 nearest = SIGHT;
 };
 
-SF_FN Crowd survey(const SortedAgents& agents, Float2 at, Float2 route, u32 key, f32 diameter) {
-  const f32 per_metre = fast_reciprocal(diameter);
+SF_FN Crowd survey(const SortedAgents& agents, Float2 at, Float2 route, u32 key,
+                   const SwarmRule& rule) {
+  const f32 per_metre = fast_reciprocal(rule.diameter);
+  const Float2 following = route * (FOLLOWING * fast_reciprocal(rule.speed));
   const Float2 right = to_the_right(route);
   Crowd crowd;
-  for_each_near(agents, at.x, at.y, SIGHT * diameter, [&](u32 index) {
+  for_each_near(agents, at.x, at.y, SIGHT * rule.diameter, [&](u32 index) {
     const Float4 other = read_only(agents.states + index);
     const Float2 offset = (Float2{other.x, other.y} - at) * per_metre;
     const f32 squared = dot(offset, offset);
@@ -52,15 +63,18 @@ SF_FN Crowd survey(const SortedAgents& agents, Float2 at, Float2 route, u32 key,
         direction_of((other_key >> KEY_HEADING_SHIFT) % KEY_HEADINGS, KEY_HEADINGS);
     const f32 agreement = dot(heading, route);
     const f32 urgency = (SIGHT - distance) * (1 / (SIGHT - 1)) * ahead * inverse;
-    if (agreement > 0.3f) {
-      if (fabsf(aside) < 0.8f && dot(offset, heading) > 0)
-        crowd.headway = smaller(crowd.headway, distance);
-    } else if (agreement < -0.5f) {
+    if (agreement > SAME_WAY) {
+      // Of two that converge, only the one behind gives way.
+      if (fabsf(aside) < LANE_REACH && dot(offset, heading) > 0) {
+        const f32 room = (distance - STOPPING_GAP) * (1 / (FREE_GAP - STOPPING_GAP));
+        crowd.pace = smaller(crowd.pace, room + larger(dot({other.z, other.w}, following), 0.0f));
+      }
+    } else if (agreement < OPPOSED) {
       // Everyone passes oncoming agents on the same side, which sorts counterflow into lanes.
-      crowd.dodge += aside < 0.6f ? urgency : -0.3f * urgency;
+      crowd.dodge += aside < PASSING_REACH ? urgency : -MINOR_DODGE * urgency;
     } else {
       // Crossing agents pass behind each other.
-      crowd.dodge -= dot(heading, right) * urgency * 0.5f;
+      crowd.dodge -= dot(heading, right) * urgency * MINOR_DODGE;
     }
   });
   return crowd;
@@ -69,8 +83,7 @@ SF_FN Crowd survey(const SortedAgents& agents, Float2 at, Float2 route, u32 key,
 // The velocity that an agent wants, as a share of its top speed.
 SF_FN Float2 steer(const SwarmRule& rule, const Crowd& crowd, Float2 route, Float2 velocity,
                    Float2 noise) {
-  const f32 room = (crowd.headway - STOPPING_GAP) * (1 / (FREE_GAP - STOPPING_GAP));
-  Float2 want = route * larger(room, CREEP);
+  Float2 want = route * larger(crowd.pace, -BACKING);
   want += to_the_right(route) * (rule.avoidance * clamped(crowd.dodge, -1.0f, 1.0f));
   want += crowd.apart * rule.separation;
   if (crowd.companions > 0) {

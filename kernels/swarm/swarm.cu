@@ -3,7 +3,7 @@
 #include "swarm/floor.cuh"
 
 // The share of the way to the wanted velocity that one step goes.
-constexpr f32 AGILITY = 0.4f;
+constexpr f32 AGILITY = 0.55f;
 
 // `move`, bent round other agents and along walls, and then cut short to what all of them allow.
 SF_FN Float2 permitted(const SwarmStep& step, Float2 at, Ground ground, Float2 move, f32 nearest) {
@@ -51,7 +51,7 @@ SF_FN void step_agent(const SwarmStep& step, u32 agent, ReadField read_field) {
 
   const Float2 route =
       route_from(step.floor, read_field, at, ground, field_of(step.floor, goal), rule.wall_push);
-  const Crowd crowd = survey(step.agents, at, route, key, rule.diameter);
+  const Crowd crowd = survey(step.agents, at, route, key, rule);
   const f32 top_speed = rule.speed * ground.speed();
   const Float2 velocity = at_most(Float2{state.z, state.w} * fast_reciprocal(top_speed), 1.0f);
   const Float2 noise = Float2{f32(i16(chance)), f32(i16(chance >> 16))} * (1.0f / 32768);

@@ -10,6 +10,7 @@ mod types;
 pub mod boids;
 pub mod common;
 pub mod grid;
+pub mod nbody;
 pub mod render;
 pub mod swarm;
 
@@ -23,4 +24,5 @@ pub const MODULES: &[&Module] = &[
     &render::MODULE,
     &boids::MODULE,
     &swarm::MODULE,
+    &nbody::MODULE,
 ];

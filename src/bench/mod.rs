@@ -2,6 +2,7 @@
 
 mod boids;
 mod measure;
+mod nbody;
 mod swarm;
 mod table;
 
@@ -19,6 +20,7 @@ use crate::scene::Source;
 pub const SUITES: &[Suite] = &[
     swarm::SUITE,
     boids::SUITE,
+    nbody::SUITE,
 ];
 
 #[derive(Debug)]

@@ -1,6 +1,7 @@
 //! The simulations. A scene knows devices and floors, and nothing of windows or command lines.
 
 pub mod boids;
+pub mod nbody;
 mod particles;
 mod rate;
 mod setup;
@@ -32,6 +33,7 @@ use view::{Colouring, Overlay, OverlayKind, Pointer, Readout, Stage};
 pub const SCENES: &[&SceneKind] = &[
     &swarm::KIND,
     &boids::KIND,
+    &nbody::KIND,
 ];
 
 /// What is known of a scene before one runs.

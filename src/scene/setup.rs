@@ -102,6 +102,14 @@ impl Setup {
         })
     }
 
+    /// What goes before the reason why a scene refuses the state that it was given.
+    pub fn cannot_resume(&self) -> String {
+        format!(
+            "cannot start from {}",
+            self.state_in.clone().unwrap_or_default().display()
+        )
+    }
+
     /// A particle scene's count, with the state to start from if the user gave one.
     pub fn particles(&self) -> Result<(u32, Option<State>)> {
         let Some(path) = &self.state_in else {

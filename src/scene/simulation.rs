@@ -7,6 +7,7 @@ use std::time::Instant;
 use anyhow::{Result, ensure};
 use serde::Serialize;
 
+use super::state::State;
 use super::{Scene, Setup};
 use crate::compute::{BackendName, Device, KernelTiming, Mark, Series, Timings, TraceRange};
 use crate::params::{Params, Value};
@@ -91,6 +92,26 @@ impl Simulation {
             step_ms: Series::default(),
             total_ms: 0.0,
         })
+    }
+
+    /// Starts from `state` by way of a file, just as `--state-in` does.
+    pub fn resume(
+        device: &Device,
+        setup: Setup,
+        state: &State,
+        progress: &Progress,
+    ) -> Result<Self> {
+        let mut file = tempfile::NamedTempFile::new()?;
+        state.write(&mut file)?;
+        Self::start(
+            device,
+            Setup {
+                agents: None,
+                state_in: Some(file.path().to_owned()),
+                ..setup
+            },
+            progress,
+        )
     }
 
     /// With the current parameters and floor, so starting from it is a reset.

@@ -20,16 +20,8 @@ pub fn start(device: &Device, setup: Setup) -> Simulation {
     Simulation::start(device, setup, &Progress::default()).unwrap()
 }
 
-/// Starts from `state` by way of its file, as a user would.
 pub fn resume(device: &Device, setup: Setup, state: &State) -> anyhow::Result<Simulation> {
-    let mut file = tempfile::NamedTempFile::new()?;
-    state.write(&mut file)?;
-    let setup = Setup {
-        agents: None,
-        state_in: Some(file.path().to_owned()),
-        ..setup
-    };
-    Simulation::start(device, setup, &Progress::default())
+    Simulation::resume(device, setup, state, &Progress::default())
 }
 
 /// The state after `steps` more steps.

@@ -6,18 +6,18 @@ use crate::params::{Param, Params};
 const SPEED: Param = Param::number("speed", 1.5, 0.1..=10.0)
     .unit("m/s")
     .help("The top speed of an agent.");
-const SEPARATION: Param = Param::number("separation", 0.8, 0.0..=3.0).help(
+const SEPARATION: Param = Param::number("separation", 1.9, 0.0..=4.0).help(
     "How hard an agent keeps its distance. Even at 0, agents do not pass through each other.",
 );
-const ALIGNMENT: Param = Param::number("alignment", 0.1, 0.0..=1.0)
+const ALIGNMENT: Param = Param::number("alignment", 0.25, 0.0..=1.0)
     .help("How much an agent matches the velocity of neighbours with the same goal.");
 const COHESION: Param = Param::number("cohesion", 0.1, 0.0..=1.5)
     .help("How hard an agent steers toward neighbours with the same goal.");
-const AVOIDANCE: Param = Param::number("avoidance", 1.0, 0.0..=3.0)
+const AVOIDANCE: Param = Param::number("avoidance", 2.6, 0.0..=5.0)
     .help("How hard an agent swerves from those that come toward it or cross its way.");
-const WALL_PUSH: Param = Param::number("wall_push", 0.3, 0.0..=2.0)
+const WALL_PUSH: Param = Param::number("wall_push", 0.15, 0.0..=2.0)
     .help("How hard the potential field pushes agents away from walls.");
-const JITTER: Param = Param::number("jitter", 0.6, 0.0..=2.0)
+const JITTER: Param = Param::number("jitter", 0.45, 0.0..=2.0)
     .help("How much a blocked agent fidgets, which frees jams.");
 pub const RADIUS: Param = Param::number("radius", 0.0, 0.0005..=5.0)
     .automatic()
@@ -42,7 +42,7 @@ pub const PARAMS: &[Param] = &[
 
 /// The longest step, in radii. Below 1 no agent can cross a wall, and well below it none meets
 /// another that it has not seen.
-const STRIDE: f32 = 0.4;
+const STRIDE: f32 = 0.5;
 
 pub fn rule(params: &Params, radius: f32, seed: u64) -> SwarmRule {
     let speed = params.float(&SPEED);

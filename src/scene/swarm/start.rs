@@ -29,14 +29,13 @@ pub fn start(
 ) -> Result<(Ground, Vec<Float4>)> {
     let floor = setup.floor(progress)?;
     progress.stage("Measuring the floor")?;
-    let on_the_plan = || format!("the swarm cannot start on {}", setup.source);
+    let on_the_plan = || format!("cannot start on {}", setup.source);
     let ground = sized_ground(floor, count, setup.params.float(&RADIUS), progress)
         .with_context(on_the_plan)?;
     progress.stage("Placing agents")?;
-    let agents = match (given, &setup.state_in) {
-        (Some(state), Some(path)) => from_state(&ground, &state)
-            .with_context(|| format!("cannot start from {}", path.display()))?,
-        _ => {
+    let agents = match given {
+        Some(state) => from_state(&ground, &state).with_context(|| setup.cannot_resume())?,
+        None => {
             let too_many = |fit| {
                 anyhow!(
                     "{count} agents of radius {} m do not fit; {fit} would",

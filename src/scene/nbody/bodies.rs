@@ -1,0 +1,119 @@
+//! Bodies on the device, in units that keep the kernels' numbers in range.
+
+use anyhow::Result;
+
+use super::forces::Variant;
+use super::presets::Body;
+use crate::abi::Float4;
+use crate::abi::nbody::{Gravity, NBODY_PADDING, NbodyLeapfrog};
+use crate::compute::{Buffer, Device};
+
+/// The inverse cube of this distance is still a finite float.
+const LEAST_SOFTENING: f32 = 1e-12;
+/// The unit of the sums' high words, as a share of the whole system's typical acceleration.
+const HIGH_UNIT: f64 = 1.0 / 16.0;
+
+pub struct Bodies {
+    pub device: Device,
+    pub count: u32,
+    /// With each mass as a share of `mass_unit`.
+    pub positions: Buffer<Float4>,
+    pub velocities: Buffer<Float4>,
+    /// A power of two, so that masses read back exactly.
+    pub mass_unit: f64,
+    pub softening_squared: f32,
+    pub dt: f32,
+    /// Half a step ahead of `positions`.
+    midpoints: Buffer<Float4>,
+    sums: Buffer<u64>,
+    to_fixed: f32,
+}
+
+impl Bodies {
+    pub const BYTES_EACH: u64 = 104;
+
+    /// Call `tune` before the first step.
+    pub fn upload(device: &Device, bodies: &[Body]) -> Result<Self> {
+        let power_of_two = |value: f64| value.clamp(1e-24, 1e24).log2().ceil().exp2();
+        let mass_unit = power_of_two(bodies.iter().map(|body| body.mass).sum());
+        let size_squared = bodies
+            .iter()
+            .map(|body| body.position.distance_squared(bodies[0].position))
+            .sum::<f64>()
+            / bodies.len() as f64;
+
+        let padded = bodies.len().next_multiple_of(NBODY_PADDING as usize);
+        let column = |of: &dyn Fn(&Body) -> glam::DVec4| {
+            let float4 = |[x, y, z, w]: [f32; 4]| Float4 { x, y, z, w };
+            let mut column: Vec<_> = bodies
+                .iter()
+                .map(|body| float4(of(body).as_vec4().into()))
+                .collect();
+            column.resize(padded, Float4::default());
+            device.upload(&column, "the bodies")
+        };
+        Ok(Self {
+            device: device.clone(),
+            count: bodies.len() as u32,
+            positions: column(&|body| body.position.extend(body.mass / mass_unit))?,
+            velocities: column(&|body| body.velocity.extend(0.0))?,
+            mass_unit,
+            softening_squared: 0.0,
+            dt: 0.0,
+            midpoints: device.zeros(padded, "the bodies")?,
+            sums: device.zeros(6 * padded, "the forces")?,
+            to_fixed: power_of_two(size_squared.max(1.0) / HIGH_UNIT) as f32,
+        })
+    }
+
+    pub fn padded(&self) -> u32 {
+        self.positions.len() as u32
+    }
+
+    pub fn tune(&mut self, softening: f32, dt: f32) -> Result<()> {
+        (self.softening_squared, self.dt) = (softening.max(LEAST_SOFTENING).powi(2), dt);
+        self.leapfrog(0.0)
+    }
+
+    pub fn step(&self, variant: Variant) -> Result<()> {
+        let gravity = Gravity {
+            bodies: self.midpoints.input(),
+            sums: self.sums.output(),
+            padded: self.padded(),
+            softening_squared: self.softening_squared,
+            to_fixed: self.to_fixed,
+        };
+        variant.launch(&self.device, gravity)?;
+        self.leapfrog(self.dt)
+    }
+
+    fn leapfrog(&self, dt: f32) -> Result<()> {
+        let leapfrog = NbodyLeapfrog {
+            positions: self.positions.output(),
+            velocities: self.velocities.output(),
+            midpoints: self.midpoints.output(),
+            sums: self.sums.output(),
+            count: self.count,
+            padded: self.padded(),
+            from_fixed: (self.mass_unit / f64::from(self.to_fixed)) as f32,
+            dt,
+            next_dt: self.dt,
+        };
+        self.device.launch(self.count, leapfrog)
+    }
+
+    /// Rows of x, y, z, vx, vy, vz and mass. Waits for the device.
+    pub fn download(&self) -> Result<Vec<f64>> {
+        let bodies = self
+            .positions
+            .to_vec()?
+            .into_iter()
+            .zip(self.velocities.to_vec()?)
+            .take(self.count as usize);
+        let rows = bodies.flat_map(|(at, moving)| {
+            let motion = [at.x, at.y, at.z, moving.x, moving.y, moving.z].map(f64::from);
+            motion.into_iter().chain([f64::from(at.w) * self.mass_unit])
+        });
+        Ok(rows.collect())
+    }
+}

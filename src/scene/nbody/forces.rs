@@ -1,0 +1,93 @@
+//! Choosing a force kernel and shaping its launch.
+
+use anyhow::{Result, ensure};
+
+use crate::abi::nbody::*;
+use crate::compute::{Device, Shape};
+
+/// A float sum over more bodies than this would lose accuracy.
+const LONGEST_SUM: u32 = 4096;
+/// Blocks per multiprocessor at which a launch ends evenly.
+const BLOCKS_PER_PROCESSOR: u32 = 16;
+/// Below this count, the symmetric kernel's large tiles leave most of a GPU idle.
+const SYMMETRIC_FROM: u32 = 4096;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Variant {
+    Naive,
+    Tiled,
+    Coarsened,
+    Symmetric,
+    Vector,
+}
+
+impl Variant {
+    const NAMED: [(&str, Self); 5] = [
+        ("naive", Self::Naive),
+        ("tiled", Self::Tiled),
+        ("coarsened", Self::Coarsened),
+        ("symmetric", Self::Symmetric),
+        ("vector", Self::Vector),
+    ];
+
+    /// The names of those that the device can run.
+    pub fn available(device: &Device) -> impl Iterator<Item = &'static str> {
+        Self::NAMED
+            .into_iter()
+            .filter(|(_, variant)| variant.runs_on(device))
+            .map(|(name, _)| name)
+    }
+
+    /// The variant of that name, or for `auto` the fastest.
+    pub fn choose(name: &str, device: &Device, bodies: u32) -> Result<Self> {
+        let Some((_, variant)) = Self::NAMED.into_iter().find(|(known, _)| *known == name) else {
+            return Ok(match (device.is_gpu(), bodies >= SYMMETRIC_FROM) {
+                (false, _) => Self::Vector,
+                (true, false) => Self::Tiled,
+                (true, true) => Self::Symmetric,
+            });
+        };
+        ensure!(
+            variant.runs_on(device),
+            "variant={name} needs a GPU; the CPU runs naive and vector"
+        );
+        Ok(variant)
+    }
+
+    fn runs_on(self, device: &Device) -> bool {
+        matches!(self, Self::Naive | Self::Vector) || device.runs_cooperative_kernels()
+    }
+
+    pub fn launch(self, device: &Device, gravity: Gravity<'_>) -> Result<()> {
+        let padded = gravity.padded;
+        let shape = |bodies_per_block: u32| {
+            let across = padded / bodies_per_block;
+            let to_fill = (device.info().processors * BLOCKS_PER_PROCESSOR).div_ceil(across);
+            // The CPU's sums must not depend on how many threads it has.
+            let down = padded
+                .div_ceil(LONGEST_SUM)
+                .max(if device.is_gpu() { to_fill } else { 1 });
+            Shape::blocks(across, down.next_power_of_two().min(padded / NBODY_BLOCK))
+        };
+        match self {
+            Self::Naive => device.launch_blocks(shape(NBODY_BLOCK), NbodyNaive { gravity }),
+            Self::Tiled => device.launch_blocks(shape(NBODY_BLOCK), NbodyTiled { gravity }),
+            Self::Coarsened => device.launch_blocks(
+                shape(NBODY_BLOCK * COARSENED_BODIES),
+                NbodyCoarsened { gravity },
+            ),
+            Self::Vector => device.launch_blocks(shape(NBODY_PADDING), NbodyVector { gravity }),
+            Self::Symmetric => {
+                // Whole waves of blocks, as many as keep each sum short.
+                let wave = device.info().processors * SYMMETRIC_RESIDENT;
+                let pairs_per_block = u64::from(NBODY_BLOCK * SYMMETRIC_BODIES * LONGEST_SUM);
+                let waves =
+                    (u64::from(padded).pow(2) / 2).div_ceil(pairs_per_block * u64::from(wave));
+                device.launch_blocks(
+                    Shape::blocks(wave * waves as u32, 1),
+                    NbodySymmetric { gravity },
+                )
+            }
+        }
+    }
+}
