@@ -8,6 +8,7 @@ mod bench;
 mod compute;
 mod files;
 mod map;
+mod mapf;
 mod params;
 mod progress;
 mod random;

@@ -9,6 +9,7 @@ mod types;
 
 pub mod boids;
 pub mod common;
+pub mod fleet;
 pub mod grid;
 pub mod nbody;
 pub mod render;
@@ -25,4 +26,5 @@ pub const MODULES: &[&Module] = &[
     &boids::MODULE,
     &swarm::MODULE,
     &nbody::MODULE,
+    &fleet::MODULE,
 ];

@@ -7,9 +7,10 @@ use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
 use crate::compute::{BackendName, Chosen};
+use crate::mapf;
 use crate::params::Params;
 use crate::scenario;
-use crate::scene::{SCENES, SceneKind, Setup, Source};
+use crate::scene::{SCENES, SceneKind, Setup, Source, fleet};
 
 /// Swarms and robot fleets on floor plans, simulated on the GPU and drawn from its memory.
 ///
@@ -65,7 +66,7 @@ pub struct RunOptions {
 /// What the window and `run` have in common.
 #[derive(Args)]
 pub struct SimulationOptions {
-    /// A floor plan: an image or a ROS map .yaml; or a scenario .toml [default: the built-in warehouse]
+    /// An image, a ROS map .yaml, a MovingAI .map or .scen, a League problem .json or a scenario .toml; or a scenario .toml [default: the built-in warehouse]
     pub file: Option<PathBuf>,
     /// What to simulate [default: what suits FILE]
     #[arg(long, value_parser = scene_parser(), ignore_case = true)]
@@ -86,6 +87,9 @@ pub struct SimulationOptions {
     /// Save the final particle state
     #[arg(long, value_name = "F.csv")]
     pub state_out: Option<PathBuf>,
+    /// Save the fleet's paths, as a line for each step or as League of Robot Runners output
+    #[arg(long, value_name = "F.txt|F.json")]
+    pub paths: Option<PathBuf>,
     #[command(flatten)]
     pub output: JsonOption,
 }
@@ -156,6 +160,12 @@ impl SimulationOptions {
         }
         setup.seed = self.seed.unwrap_or(setup.seed);
         setup.state_in = self.state_in.clone();
+        setup.paths = self.paths.clone();
+        ensure!(
+            self.paths.is_none() || kind.name == fleet::KIND.name,
+            "{} has no paths to save; --paths needs --scene fleet",
+            kind.name
+        );
         ensure!(
             self.state_out.is_none() || !kind.state_columns.is_empty(),
             "{} has no particle state to save",
@@ -167,7 +177,12 @@ impl SimulationOptions {
 
 /// The setup that opening `file` gives, in the scene asked for or else in the one that suits it.
 pub fn open(file: Option<PathBuf>, scene: Option<&'static SceneKind>) -> Result<Setup> {
-    let kind = scene.unwrap_or(SCENES[0]);
+    let suited = if file.as_deref().is_some_and(mapf::is_grid) {
+        &fleet::KIND
+    } else {
+        SCENES[0]
+    };
+    let kind = scene.unwrap_or(suited);
     let Some(file) = file else {
         return Ok(Setup::new(kind, Source::Default));
     };

@@ -35,6 +35,7 @@ impl Outputs {
             written.with_context(|| format!("cannot write {}", draft.path().display()))?;
             draft.finish()?;
         }
+        simulation.scene.finish()?;
         let mut report = simulation.report()?;
         report.results.extend(extra);
         if self.json {

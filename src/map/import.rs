@@ -80,7 +80,8 @@ impl Source {
                 stations::add_painted(&mut floor, kind, painted);
             }
         }
-        outside::block(&mut floor, params, self.ros.is_none(), progress);
+        let is_drawing = self.ros.is_none() && !crate::mapf::is_grid(&self.path);
+        outside::block(&mut floor, params, is_drawing, progress);
         stations::add_missing(&mut floor, params.number(&ROBOT_WIDTH));
         Ok(Imported { floor, counts })
     }

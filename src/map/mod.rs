@@ -11,7 +11,7 @@ mod outside;
 pub mod raster;
 mod read;
 pub mod settings;
-mod stations;
+pub mod stations;
 pub mod survey;
 #[cfg(test)]
 mod tests;

@@ -1,6 +1,7 @@
 //! The simulations. A scene knows devices and floors, and nothing of windows or command lines.
 
 pub mod boids;
+pub mod fleet;
 pub mod nbody;
 mod particles;
 mod rate;
@@ -32,6 +33,7 @@ use view::{Colouring, Overlay, OverlayKind, Pointer, Readout, Stage};
 #[rustfmt::skip]
 pub const SCENES: &[&SceneKind] = &[
     &swarm::KIND,
+    &fleet::KIND,
     &boids::KIND,
     &nbody::KIND,
 ];
@@ -57,7 +59,7 @@ pub struct SceneKind {
 /// Slow work that prepares a change for `Scene::adopt_floor`, off the window's thread.
 pub type FloorJob = Box<dyn FnOnce(&Progress) -> Result<Box<dyn Any + Send>> + Send>;
 
-/// A running simulation. Only `adopt_floor` and the last three methods may wait for the device.
+/// A running simulation. Only `adopt_floor` and the last four methods may wait for the device.
 pub trait Scene: Any + Send {
     fn agents(&self) -> u32;
 
@@ -113,6 +115,11 @@ pub trait Scene: Any + Send {
     /// What a kernel has to do in one step, for the lab's roofline; None where the data decides.
     fn work(&self, _kernel: &str) -> Option<Work> {
         None
+    }
+
+    /// Completes the files that it has been writing as it ran.
+    fn finish(&mut self) -> Result<()> {
+        Ok(())
     }
 
     /// Every agent in id order, under the kind's `state_columns`.

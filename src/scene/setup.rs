@@ -41,6 +41,8 @@ pub struct Setup {
     pub seed: u64,
     pub params: Params,
     pub state_in: Option<PathBuf>,
+    /// Where the fleet writes its paths.
+    pub paths: Option<PathBuf>,
 }
 
 impl Setup {
@@ -57,6 +59,7 @@ impl Setup {
             seed: 1,
             params,
             state_in: None,
+            paths: None,
         }
     }
 

@@ -10,6 +10,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 
 use super::settings::{DEFAULT_RESOLUTION, SVG_SCALE};
+use super::{Cell, Floor, StationKind};
 use crate::params::Params;
 use crate::progress::Progress;
 
@@ -43,6 +44,30 @@ impl Picture {
     }
 }
 
+impl Picture {
+    /// Walls in black, and stations in their own shades.
+    fn of(floor: &Floor) -> Self {
+        let grey = |&cell| if cell == Cell::Free { 255 } else { 0 };
+        let mut shades: Vec<Shade> = floor.cells.iter().map(grey).collect();
+        for station in &floor.stations {
+            let shade = if station.kind == StationKind::PickUp {
+                PICK_UP
+            } else {
+                DROP_OFF
+            };
+            station
+                .pixels
+                .iter()
+                .for_each(|&pixel| shades[pixel as usize] = shade);
+        }
+        Self {
+            width: floor.width,
+            height: floor.height,
+            shades,
+        }
+    }
+}
+
 /// A plan as its file has it. Reading is the slow part, so the import view keeps this.
 pub struct Source {
     pub picture: Picture,
@@ -64,6 +89,10 @@ impl Source {
                 let picture = bitmap::read(&image, bitmap::Colours::Ros, progress)
                     .with_context(|| format!("the image of {}", path.display()))?;
                 (picture, header.resolution, Some(header))
+            }
+            "map" | "scen" | "json" => {
+                let floor = crate::mapf::read_floor(path, progress)?;
+                (Picture::of(&floor), floor.resolution, None)
             }
             "svg" => {
                 let scale = params.number(&SVG_SCALE);

@@ -1,0 +1,113 @@
+// A step is: rank, then rounds of propose and commit, then move and tick.
+//
+// Every robot always holds a plan that collides with no other: last step's, with a wait added.
+// A round only swaps such plans for others, so any number of rounds gives a legal step.
+#include "abi/fleet.h"
+#include "fleet/fields.cuh"
+#include "fleet/motion.cuh"
+#include "fleet/options.cuh"
+#include "fleet/pushing.cuh"
+
+#define FOR_THE_HORIZON(function, ...)       \
+  if (args.state.rule.horizon == 3) {        \
+    function<3>(__VA_ARGS__);                \
+  } else if (args.state.rule.horizon == 2) { \
+    function<2>(__VA_ARGS__);                \
+  } else {                                   \
+    function<1>(__VA_ARGS__);                \
+  }
+
+SF_KERNEL(fleet_fields_serial) {
+  u32 counts[3];
+  solve_fields(args.work, thread, Alone{}, counts);
+}
+
+SF_KERNEL(fleet_fields) {
+  SF_SHARED u32 counts[3];
+  solve_fields(args.work, thread, Together{thread}, counts);
+}
+
+SF_KERNEL(fleet_assign) {
+  const u32 id = args.first + thread.global();
+  if (id < args.state.count) take_goal(args.state, args.tasks, id, args.state.robots[id]);
+}
+
+SF_KERNEL(fleet_rank) {
+  if (thread.global() >= args.state.count) return;
+  FOR_THE_HORIZON(rank_options, args, thread.global())
+}
+
+SF_KERNEL(fleet_propose) {
+  if (thread.global() >= args.state.count) return;
+  if (args.state.proposals[thread.global()] == SETTLED) return;
+  FOR_THE_HORIZON(propose, args.state, thread.global(), args.round)
+}
+
+SF_KERNEL(fleet_commit) {
+  if (thread.global() >= args.state.count) return;
+  const u32 links = args.state.proposals[thread.global()];
+  if (links == SETTLED || links == UNSETTLED) return;
+  FOR_THE_HORIZON(commit, args.state, thread.global(), links, args.round)
+}
+
+SF_KERNEL(fleet_move) {
+  if (thread.global() < args.state.count) move_robot(args, thread.global());
+}
+
+SF_KERNEL(fleet_tick) { ++*args.clock; }
+
+SF_KERNEL(fleet_census) {
+  if (thread.global() >= args.threads) return;
+  const u32 step = *args.state.clock;
+  Census own{};
+  for (u32 id = thread.global(); id < args.state.count; id += args.threads) {
+    const Robot& robot = args.state.robots[id];
+    SF_UNROLL
+    for (u32 kind = 0; kind < ACTIVITIES; ++kind) own.by_activity[kind] += robot.activity == kind;
+    own.oldest_open = larger(own.oldest_open, robot.age);
+    own.oldest_ever = larger(own.oldest_ever, robot.oldest);
+    own.away += robot.place != robot.goal_place;
+    const u32 stuck_for = step - robot.advanced_at;
+    if (robot.lost) {
+      ++own.lost;
+      own.lost_place = larger(own.lost_place, robot.goal_place);
+    } else if (stuck_for >= args.patience) {
+      ++own.stuck;
+      own.most_stuck = larger(own.most_stuck, u64(stuck_for) << 32 | robot.place);
+    }
+  }
+  Census& all = *args.census;
+  if (thread.global() == 0) {
+    all.step = step;
+    all.tasks_finished = args.state.runs[0].tasks_finished;
+  }
+  SF_UNROLL
+  for (u32 kind = 0; kind < ACTIVITIES; ++kind) {
+    atomic_add(all.by_activity + kind, own.by_activity[kind]);
+  }
+  atomic_max(&all.oldest_open, own.oldest_open);
+  atomic_max(&all.oldest_ever, own.oldest_ever);
+  atomic_add(&all.away, own.away);
+  if (own.lost + own.stuck == 0) return;
+  atomic_add(&all.lost, own.lost);
+  atomic_max(&all.lost_place, own.lost_place);
+  atomic_add(&all.stuck, own.stuck);
+  atomic_max(&all.most_stuck, own.most_stuck);
+}
+
+SF_KERNEL(fleet_draw) {
+  const Drawing& drawing = args.drawing;
+  if (thread.global() >= drawing.count) return;
+  const Robot& robot = args.robots[drawing.first + thread.global()];
+  const f32 back = 1 - drawing.blend;
+  const f32 column = f32(column_of(robot.place)), row = f32(row_of(robot.place));
+  const f32 x = column + back * (f32(column_of(robot.previous_place)) - column);
+  const f32 y = row + back * (f32(row_of(robot.previous_place)) - row);
+  const i32 turned = ((robot.heading - robot.previous_heading + 1) & 3) - 1;
+  const f32 shade = drawing.colouring == FLEET_BY_ACTIVITY   ? f32(robot.activity)
+                    : drawing.colouring == FLEET_BY_TASK_AGE ? f32(robot.age) / args.oldest
+                                                             : 0.0f;
+  drawing.out[thread.global()] = {(x + 0.5f) * args.cell_size,
+                                  args.top - (y + 0.5f) * args.cell_size,
+                                  (back * f32(turned) - f32(robot.heading)) * 1.57079633f, shade};
+}

@@ -1,0 +1,140 @@
+// What a robot could do in the next few steps, and what each plan would cost it.
+#pragma once
+
+#include "fleet/fields.cuh"
+#include "fleet/tasks.cuh"
+
+constexpr u32 MOST_OPTIONS = 24;
+// Costs are in eighths of the tables' unit, which leaves room to prefer moving sooner to later.
+constexpr i32 FINE = 8;
+constexpr i32 COST_OFFSET = 1024;
+constexpr u32 AGE_BITS = 18;
+
+struct Ranking {
+  const FleetGrid& grid;
+  const FleetRule& rule;
+  FieldView field;
+  u32 goal_place, salt;
+  // The goal is a place to dwell at, a home to stay at, or neither: a point to pass through.
+  bool dwells, one_shot;
+  u32 count;
+  u32 options[MOST_OPTIONS];
+
+  SF_FN void add(i32 cost, u32 plan) {
+    const u32 option = u32(cost + COST_OFFSET) << 16 | (scramble(salt + plan) & 0xF000) | plan;
+    u32 slot = count++;
+    for (; slot > 0 && options[slot - 1] > option; --slot) options[slot] = options[slot - 1];
+    options[slot] = option;
+  }
+};
+
+// A plan so far.
+struct Sketch {
+  u32 place, entry, heading, plan;
+  // Steps since its last move, which it can spend on turning.
+  u32 idle;
+  i32 cost;
+  bool arrived, held;
+};
+
+// Plans that differ only in their turns are one option: a robot turns as early as it can.
+template <u32 HORIZON, u32 STEP>
+SF_FN void extend(Ranking& ranking, const Sketch& sketch) {
+  constexpr bool TURNS = HORIZON == 3;
+  if constexpr (STEP == HORIZON) {
+    const bool still_to_turn = TURNS && !sketch.arrived && sketch.entry != NO_ROUTE;
+    const u32 turning =
+        still_to_turn ? heading_regret(sketch.entry, sketch.heading, sketch.idle) : 0;
+    ranking.add(sketch.cost + FINE * i32(turning), sketch.plan);
+  } else {
+    const bool at_goal = sketch.place == ranking.goal_place;
+    const bool adrift = sketch.entry == NO_ROUTE;
+    Sketch waited = sketch;
+    ++waited.idle;
+    waited.arrived |= at_goal && !ranking.one_shot;
+    waited.held |= at_goal && ranking.dwells;
+    if (!at_goal && !sketch.arrived && !(adrift && sketch.plan == 0)) {
+      waited.cost += FINE * i32(ranking.rule.wait_cost) + i32(HORIZON - 1 - STEP);
+    }
+    extend<HORIZON, STEP + 1>(ranking, waited);
+    if (sketch.held) return;
+
+    u32 ways = traits_of(ranking.grid, sketch.place) & 15;
+    if (TURNS && sketch.idle == 0) ways &= 1u << sketch.heading;
+    if ((TURNS && sketch.idle == 1) || (!TURNS && STEP > 0 && sketch.idle == 0)) {
+      ways &= ~(1u << (sketch.heading ^ 2));
+    }
+    for (; ways != 0; ways &= ways - 1) {
+      const u32 direction = trailing_zeros(ways);
+      const u32 place = neighbour(sketch.place, direction);
+      Sketch moved{place,
+                   ranking.field.at(place),
+                   direction,
+                   sketch.plan | (direction + 1) << 3 * STEP,
+                   0,
+                   sketch.cost,
+                   sketch.arrived,
+                   false};
+      if (at_goal && !sketch.arrived) {
+        moved.cost += FINE * i32(3 * STEP_COST);
+      } else if (!sketch.arrived) {
+        moved.cost += FINE * i32(regret_of(sketch.entry, direction));
+        if (TURNS && moved.entry != NO_ROUTE) {
+          moved.cost -= FINE * i32(heading_regret(moved.entry, direction, 0));
+        }
+      }
+      const bool arrives = place == ranking.goal_place && !ranking.one_shot;
+      moved.arrived |= arrives;
+      moved.held = (arrives && ranking.dwells) || delay_of(traits_of(ranking.grid, place)) != 0;
+      extend<HORIZON, STEP + 1>(ranking, moved);
+    }
+  }
+}
+
+// The oldest task comes first, except that robots on their way out of a dead end or a room with
+// one door come before all others: whoever wants to get in has to let them out.
+SF_FN u32 priority_of(const FleetGrid& grid, const Robot& robot, u32 entry) {
+  const u32 exit = traits_of(grid, robot.place) >> EXIT_SHIFT & 7;
+  const bool leaving =
+      exit != 0 && robot.place != robot.goal_place && regret_of(entry, exit - 1) == 0;
+  return u32(leaving) << AGE_BITS | smaller(robot.age + 1, (1u << AGE_BITS) - 1);
+}
+
+template <u32 HORIZON>
+SF_FN void rank_options(const Rank& args, u32 id) {
+  const FleetState& state = args.state;
+  Robot& stored = state.robots[id];
+  const Robot robot = stored;
+  const RunCells cells(state, robot.run);
+  cells.at(robot.place)[0] = id + 1;
+  cells.book(robot.place, robot.plan, HORIZON, id + 1);
+
+  const u32 level = level_for(args.routes, state.grid, robot);
+  stored.level = u8(level);
+  const Run& run = state.runs[robot.run];
+  const u32 number = id - run.first_robot;
+  Ranking ranking{state.grid,
+                  state.rule,
+                  FieldView(args.routes, state.grid, robot.goal, level),
+                  robot.goal_place,
+                  scramble(scramble(*state.clock + u32(run.seed)) + number),
+                  dwell_of(args.tasks, robot) != 0,
+                  args.tasks.source == TASKS_ONE_SHOT};
+  const u32 entry = ranking.field.at(robot.place);
+  extend<HORIZON, 0>(ranking, {robot.place, entry, robot.heading, 0, 0, 0, false, robot.hold != 0});
+
+  u32* options = state.options + u64(id) * state.rule.options;
+  // A plan made for an earlier goal may not be an option any more.
+  u32 choice = 0xFFFF0000u | robot.plan;
+  for (u32 index = 0; index < ranking.count; ++index) {
+    options[index] = ranking.options[index];
+    if ((ranking.options[index] & PLAN_BITS) == robot.plan) choice = ranking.options[index];
+  }
+  options[ranking.count] = NO_OPTION;
+
+  // Equal ages are told apart by a number that stays the same, so that neither wins by turns.
+  const u32 priority = priority_of(state.grid, robot, entry) << 12 | (scramble(number) & 0xFFF);
+  const bool content = cost_of(choice) == cost_of(ranking.options[0]);
+  state.intents[id] = {robot.place, robot.hold ? ~0u : content ? priority : 0, priority, choice};
+  state.proposals[id] = content ? SETTLED : UNSETTLED;
+}

@@ -1,0 +1,120 @@
+//! What can be tuned in the fleet.
+
+use crate::abi::fleet::{FleetRule, ROBOT_BITS};
+use crate::params::{Param, Params};
+
+pub const MOST_ROBOTS: u32 = 1 << ROBOT_BITS;
+
+pub const FLEET_SIZE: Param = Param::integer("fleet_size", 0, 1..=MOST_ROBOTS as i64)
+    .automatic()
+    .logarithmic()
+    .help("Adds or removes robots while the fleet runs. On auto, as many as it started with.");
+pub const TURNS: Param = Param::flag("turns", true)
+    .restarts()
+    .help("Robots drive only forward, and a quarter turn takes a step.");
+const SPEED: Param = Param::number("speed", 1.0, 0.05..=10.0)
+    .unit("m/s")
+    .help("How fast a robot drives. A step lasts as long as it takes to cross a cell.");
+const TURN_TIME: Param = Param::number("turn_time", 0.5, 0.0..=30.0).unit("s").help(
+    "How long a quarter turn takes. If that is longer than crossing a cell, so is every step.",
+);
+const PICK_UP_TIME: Param = Param::number("pick_up_time", 4.0, 0.0..=600.0)
+    .unit("s")
+    .help("How long a robot dwells at a pick-up.");
+const DROP_OFF_TIME: Param = Param::number("drop_off_time", 4.0, 0.0..=600.0)
+    .unit("s")
+    .help("How long a robot dwells at a drop-off.");
+const ROUNDS: Param = Param::integer("rounds", 8, 1..=32).help(
+    "Rounds of planning in each step. More settle more conflicts in a crowd, and take longer.",
+);
+const SEARCH: Param = Param::integer("search", 48, 1..=4096)
+    .logarithmic()
+    .help("How many robots one robot may try to push in a round.");
+const WAIT_COST: Param = Param::integer("wait_cost", 4, 1..=32)
+    .help("How much a robot minds waiting for a step, where a step's drive costs 4.");
+const LOOKAHEAD: Param = Param::integer("lookahead", 2, 1..=2)
+    .restarts()
+    .unit("steps")
+    .help("How far ahead robots without turns plan. With turns they plan three steps ahead.");
+pub const LANE_COST: Param = Param::number("lane_cost", 5.0, 1.0..=15.0)
+    .restarts()
+    .help("How many times more it costs to drive against an automatic lane. At 1 there are none.");
+pub const TABLE_MEMORY: Param = Param::integer("table_memory", 2048, 1..=65_536)
+    .logarithmic()
+    .restarts()
+    .unit("MiB")
+    .help("The budget for routing tables. Past it, far goals share the field of their zone.");
+pub const WAREHOUSE: Param = Param::choice("warehouse", &["auto", "built_in", "generated"])
+    .restarts()
+    .help("The floor when no file is open. On auto, one is generated if the fleet is too large for the built-in one.");
+pub const RACK_LENGTH: Param = Param::integer("rack_length", 8, 1..=100)
+    .restarts()
+    .unit("cells")
+    .help("The length of a generated rack, between cross aisles.");
+pub const AISLE_WIDTH: Param = Param::integer("aisle_width", 2, 1..=10)
+    .restarts()
+    .unit("cells")
+    .help("The width of a generated aisle.");
+pub const FLOOR_FILL: Param = Param::number("floor_fill", 20.0, 1.0..=90.0)
+    .restarts()
+    .unit("%")
+    .help("The share of a generated floor's free cells that the fleet fills, which sets its size.");
+
+pub const PARAMS: &[Param] = &[
+    FLEET_SIZE,
+    TURNS,
+    SPEED,
+    TURN_TIME,
+    PICK_UP_TIME,
+    DROP_OFF_TIME,
+    ROUNDS,
+    SEARCH,
+    WAIT_COST,
+    LOOKAHEAD,
+    LANE_COST,
+    TABLE_MEMORY,
+    WAREHOUSE,
+    RACK_LENGTH,
+    AISLE_WIDTH,
+    FLOOR_FILL,
+];
+
+/// The parameters that can change between steps, in the kernels' terms.
+#[derive(Clone, Copy, Debug)]
+pub struct Tuning {
+    pub rule: FleetRule,
+    pub rounds: u32,
+    /// Steps at a pick-up and at a drop-off.
+    pub dwell: [u32; 2],
+    pub step_seconds: f64,
+}
+
+impl Tuning {
+    pub fn new(params: &Params, turns: bool, cell_size: f64) -> Self {
+        let turn_time = if turns {
+            params.number(&TURN_TIME)
+        } else {
+            0.0
+        };
+        let step_seconds = (cell_size / params.number(&SPEED)).max(turn_time);
+        let steps =
+            |time| ((params.number(time) / step_seconds).round() as u32).min(u16::MAX.into());
+        Self {
+            rule: FleetRule {
+                horizon: if turns {
+                    3
+                } else {
+                    params.integer(&LOOKAHEAD) as u32
+                },
+                turns: turns.into(),
+                // One more than a robot can have, for the mark at their end.
+                options: if turns { 18 } else { 22 },
+                wait_cost: params.integer(&WAIT_COST) as u32,
+                search: params.integer(&SEARCH) as u32,
+            },
+            rounds: params.integer(&ROUNDS) as u32,
+            dwell: [steps(&PICK_UP_TIME), steps(&DROP_OFF_TIME)],
+            step_seconds,
+        }
+    }
+}
