@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 
 use super::masks::{MASKS, mask_path};
 use super::read::ros::UNKNOWN_GREY;
-use super::{Cell, Floor, extension};
+use super::{Cell, Floor, is_ros_map};
 use crate::files::Draft;
 
 const TRINARY: &str = "mode: trinary\noccupied_thresh: 0.65\nfree_thresh: 0.196";
@@ -18,7 +18,7 @@ const FREE_GREY: u8 = 254;
 /// Returns the YAML files.
 pub fn ros_map(floor: &Floor, path: &Path) -> Result<Vec<PathBuf>> {
     ensure!(
-        matches!(extension(path).as_str(), "yaml" | "yml"),
+        is_ros_map(path),
         "cannot write {}: a ROS map's name ends in .yaml",
         path.display()
     );

@@ -26,7 +26,7 @@ pub use built_in::{BUILT_IN, BuiltIn};
 pub use edit::Edit;
 pub use floor::{Cell, FULL_SPEED, Floor, Lane, Station, StationKind};
 pub use import::{Counts, Imported, Window};
-pub use read::{Source, extension, files_of};
+pub use read::{Source, extension, files_of, is_ros_map};
 pub use settings::PARAMS;
 
 /// Reads an image, an SVG or a ROS map as a floor with at least one station of each kind.

@@ -13,12 +13,16 @@ pub struct Layout {
 
 impl Layout {
     pub fn of(setup: &Setup) -> Self {
-        let mut import = Params::defaults(&[map::PARAMS]);
-        import.take_values(&setup.params);
         Self {
-            import,
+            import: Self::import_of(setup),
             edits: setup.edits.clone(),
         }
+    }
+
+    pub fn import_of(setup: &Setup) -> Params {
+        let mut import = Params::defaults(&[map::PARAMS]);
+        import.take_values(&setup.params);
+        import
     }
 
     pub fn put_in(&self, setup: &mut Setup) {

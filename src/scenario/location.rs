@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use serde::{Deserialize, Serialize};
 
 /// A path from the scenario's folder, or several to try in turn.
@@ -42,10 +42,12 @@ impl Location {
         let paths = names
             .iter()
             .map(|name| folder.join(name.replace('\\', "/")));
-        paths.clone().find(|path| path.is_file()).with_context(|| {
+        let Some(found) = paths.clone().find(|path| path.is_file()) else {
             let tried: Vec<_> = paths.map(|path| path.display().to_string()).collect();
-            format!("there is no file {}", tried.join(" or "))
-        })
+            bail!("there is no file {}", tried.join(" or "));
+        };
+        // The path must outlive the folder that it leads out of, which may be a recovery copy's.
+        Ok(real_folder(&found)?.join(found.file_name().unwrap_or_default()))
     }
 }
 

@@ -7,7 +7,6 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 
 use crate::files::{self, MIB};
-use crate::scene::Setup;
 
 const MAX_RECENT: usize = 10;
 const LOCK: &str = "lock";
@@ -81,10 +80,6 @@ impl Recovery {
 
     pub fn path(&self) -> PathBuf {
         self.folder.join(COPY)
-    }
-
-    pub fn save(&self, setup: &Setup) -> Result<()> {
-        super::save(&self.path(), setup)
     }
 
     pub fn discard(self) {

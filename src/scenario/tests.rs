@@ -342,7 +342,7 @@ fn only_a_copy_that_no_window_holds_is_offered_for_recovery() {
     let home = tempfile::tempdir().unwrap();
     let setup = hall(home.path(), "hall.png");
     let copy = Recovery::create(home.path()).unwrap();
-    copy.save(&setup).unwrap();
+    save(&copy.path(), &setup).unwrap();
     assert!(Recovery::abandoned(home.path()).is_none());
     drop(copy);
     let found = Recovery::abandoned(home.path()).unwrap();

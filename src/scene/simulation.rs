@@ -10,6 +10,7 @@ use serde::Serialize;
 use super::state::State;
 use super::{Scene, Setup};
 use crate::compute::{BackendName, Device, KernelTiming, Mark, Series, Timings, TraceRange};
+use crate::map::Edit;
 use crate::params::{Params, Value};
 use crate::progress::Progress;
 
@@ -150,6 +151,11 @@ impl Simulation {
         self.scene.adopt_floor(prepared)?;
         self.setup.floor = self.scene.stage().floor;
         Ok(())
+    }
+
+    /// Records the edits that led to the adopted floor.
+    pub fn set_edits(&mut self, edits: Vec<Edit>) {
+        self.setup.edits = edits;
     }
 
     /// Has the next step's kernels timed one by one, as a live table wants more often than `run`.

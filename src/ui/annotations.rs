@@ -119,13 +119,39 @@ pub fn scale_bar(canvas: &Canvas, unit: &str) {
 }
 
 /// The longest of 1, 2 and 5 times a power of ten that is at most `most`.
-fn round_length(most: f64) -> f64 {
+pub fn round_length(most: f64) -> f64 {
     let power = 10_f64.powf(most.log10().floor());
     [5.0, 2.0]
         .into_iter()
         .map(|times| times * power)
         .find(|&length| length <= most)
         .unwrap_or(power)
+}
+
+/// A measuring line between two places.
+pub fn ruler(canvas: &Canvas, ends: [[f64; 2]; 2], text: String) {
+    let [from, to] = ends.map(|end| canvas.to_screen(end));
+    let tick = (to - from).normalized().rot90() * 6.0;
+    for line in [
+        [from, to],
+        [from - tick, from + tick],
+        [to - tick, to + tick],
+    ] {
+        canvas
+            .painter
+            .line_segment(line, Stroke::new(2.0_f32, theme::ACCENT));
+    }
+    tag(canvas, from.lerp(to, 0.5), text);
+}
+
+/// A few words just above a position.
+pub fn tag(canvas: &Canvas, above: Pos2, text: String) {
+    let text = (canvas.painter).layout_no_wrap(text, FontId::proportional(12.0), theme::STRONG);
+    let rect = Align2::CENTER_BOTTOM.anchor_size(above - vec2(0.0, 10.0), text.size());
+    canvas
+        .painter
+        .rect_filled(rect.expand2(vec2(6.0, 3.0)), 4, backing_colour());
+    canvas.painter.galley(rect.min, text, theme::STRONG);
 }
 
 pub fn hint(painter: &Painter, text: &str) {

@@ -19,7 +19,7 @@ impl Interface {
             MenuBar::new().ui(ui, |ui| {
                 logo(ui);
                 ui.spacing_mut().button_padding.x = 7.0;
-                for menu in [Menu::File, Menu::View, Menu::Tools, Menu::Help] {
+                for menu in [Menu::File, Menu::Edit, Menu::View, Menu::Tools, Menu::Help] {
                     ui.menu_button(format!("{menu:?}"), |ui| self.menu(menu, ui, view));
                 }
                 ui.reset_style();
@@ -54,7 +54,7 @@ impl Interface {
                 egui::gui_zoom::zoom_menu_buttons(ui);
             }
             Menu::Tools if entry(ui, &shortcuts::SCREENSHOT) => view.send(Command::Screenshot),
-            Menu::Tools | Menu::Help => {}
+            Menu::Edit | Menu::Tools | Menu::Help => {}
         }
     }
 }

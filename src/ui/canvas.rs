@@ -25,7 +25,28 @@ pub struct Canvas<'a> {
     hint: Cell<&'static str>,
 }
 
-impl Canvas<'_> {
+impl<'a> Canvas<'a> {
+    /// Moves the camera as the wheel, the middle button and the keys ask. `detail` is the size of
+    /// the smallest thing worth zooming in on.
+    pub fn navigate(
+        response: &'a Response,
+        painter: &'a Painter,
+        camera: &mut PlaneCamera,
+        extent: [f32; 2],
+        detail: f32,
+    ) -> Self {
+        let Gesture { pan, zoom, anchor } = Gesture::read(response);
+        camera.frame(extent, response.rect.size().into(), detail);
+        camera.zoom(zoom.into(), upward(anchor));
+        camera.pan(upward(pan));
+        Self {
+            response,
+            painter,
+            camera: *camera,
+            hint: Cell::new("Drag to pan  ·  Scroll to zoom"),
+        }
+    }
+
     pub fn to_screen(&self, place: [f64; 2]) -> Pos2 {
         let offset = (DVec2::from(place) - self.camera.centre) * self.camera.scale;
         self.response.rect.center() + vec2(offset.x as f32, -offset.y as f32)
@@ -159,17 +180,8 @@ impl Interface {
         painter: &Painter,
         view: &View,
     ) -> &'static str {
-        let Gesture { pan, zoom, anchor } = Gesture::read(response);
-        let camera = &mut self.look.plane;
-        camera.frame(extent, response.rect.size().into(), view.stage.agent_radius);
-        camera.zoom(zoom.into(), upward(anchor));
-        camera.pan(upward(pan));
-        let canvas = Canvas {
-            response,
-            painter,
-            camera: *camera,
-            hint: Cell::new("Drag to pan  ·  Scroll to zoom"),
-        };
+        let radius = view.stage.agent_radius;
+        let canvas = Canvas::navigate(response, painter, &mut self.look.plane, extent, radius);
 
         if let Some(floor) = &view.stage.floor {
             self.navigation

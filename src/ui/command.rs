@@ -1,10 +1,10 @@
 //! What panels, keys and remote controls ask of the window. Commands are carried out once a frame.
 
 use std::path::PathBuf;
-use std::sync::Arc;
 
-use crate::map::{Edit, Floor};
+use crate::map::Edit;
 use crate::params::Value;
+use crate::scenario::Change;
 use crate::scene::view::Pointer;
 use crate::scene::{SceneKind, Setup};
 
@@ -22,8 +22,8 @@ pub enum Command {
     Set(&'static str, Value),
     /// Changes the floor under the running scene, after any changes that are still on their way.
     Edit(Edit),
-    /// Replaces the floor under the running scene.
-    SetFloor(Arc<Floor>),
+    /// The same for any change that can be undone, and for undo and redo.
+    Change(Change),
     /// Gives up the scene or the floor that is being prepared.
     Cancel,
     Pause(bool),
@@ -57,6 +57,7 @@ pub struct Notice {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Severity {
     Done,
+    Hint,
     Warning,
     Error,
 }

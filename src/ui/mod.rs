@@ -7,8 +7,11 @@ mod bars;
 mod canvas;
 mod command;
 mod display;
+mod document;
+mod editor;
 mod goals;
 mod help;
+mod import;
 mod notices;
 mod open;
 pub mod parameters;
@@ -30,6 +33,7 @@ pub use scene::source_name;
 use crate::compute::Series;
 use crate::progress::Status;
 use crate::render::{Drawn, Look};
+use crate::scenario::History;
 use crate::scene::Simulation;
 use crate::scene::view::{Colouring, Overlay, Readout, Stage};
 
@@ -38,6 +42,9 @@ use crate::scene::view::{Colouring, Overlay, Readout, Stage};
 fn panels() -> Vec<Box<dyn Panel>> {
     vec![
         Box::new(open::Open::default()),
+        Box::new(import::Import::default()),
+        Box::new(editor::Editor::default()),
+        Box::new(document::Document::new()),
         Box::new(scene::ScenePanel::default()),
         Box::new(parameters::Parameters::default()),
         Box::new(results::Results::default()),
@@ -81,6 +88,7 @@ pub trait Panel {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Menu {
     File,
+    Edit,
     View,
     Tools,
     Help,
@@ -88,6 +96,10 @@ pub enum Menu {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Side {
+    /// The head of the settings.
+    Title,
+    /// A row of buttons under the choice of plan.
+    Plan,
     /// Settings.
     Left,
     /// Measurements.
@@ -108,6 +120,7 @@ pub struct View<'a> {
     pub speed: Speed,
     /// The progress of the scene or the floor that is being prepared.
     pub busy: Option<Status>,
+    pub history: &'a History,
     pub frame_ms: &'a Series,
     pub steps_per_second: f64,
     pub drawn: &'a Drawn,
@@ -174,7 +187,7 @@ impl Interface {
 
     fn side_bar(&mut self, side: Side, context: &Context, view: &View) {
         let (bar, width) = match side {
-            Side::Left => (SidePanel::left("settings"), 272.0),
+            Side::Title | Side::Plan | Side::Left => (SidePanel::left("settings"), 272.0),
             Side::Right => (SidePanel::right("measurements"), 256.0),
         };
         let frame = Frame::new().fill(theme::PANEL);
@@ -183,9 +196,18 @@ impl Interface {
             ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
                 let margins = Frame::new().inner_margin(egui::Margin::symmetric(14, 6));
                 margins.show(ui, |ui| {
-                    for panel in &mut self.panels {
-                        panel.side(side, ui, view);
+                    let mut fill = |side, ui: &mut Ui| {
+                        for panel in &mut self.panels {
+                            panel.side(side, ui, view);
+                        }
+                    };
+                    if side == Side::Left {
+                        fill(Side::Title, ui);
+                        if view.stage.floor.is_some() {
+                            ui.horizontal(|ui| fill(Side::Plan, ui));
+                        }
                     }
+                    fill(side, ui);
                 });
             });
         });

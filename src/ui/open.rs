@@ -1,5 +1,7 @@
 //! Opening a file, from a dialog or by dropping it on the window.
 
+use std::path::{Path, PathBuf};
+
 use egui::{Align2, Context, FontId, Id, LayerId, Order, Stroke, StrokeKind, Ui};
 use egui_file_dialog::FileDialog;
 
@@ -21,18 +23,27 @@ pub struct Open {
 
 impl Open {
     fn ask(&mut self) {
-        let dialog = self.dialog.get_or_insert_with(|| {
-            let opens =
-                |path: &std::path::Path| EXTENSIONS.contains(&map::extension(path).as_str());
-            FileDialog::new()
-                .title("Open a floor plan")
-                .anchor(Align2::CENTER_CENTER, [0.0, 0.0])
-                .default_size([760.0, 440.0])
-                .add_file_filter(FILTER, std::sync::Arc::new(opens))
-                .default_file_filter(FILTER)
-        });
-        dialog.pick_file();
+        let new = || dialog("Open a floor plan", FILTER, EXTENSIONS);
+        self.dialog.get_or_insert_with(new).pick_file();
     }
+}
+
+/// A dialog that lists the files with one of `extensions`, under the name `filter`.
+pub fn dialog(title: &str, filter: &str, extensions: &'static [&str]) -> FileDialog {
+    let listed = |path: &Path| extensions.contains(&map::extension(path).as_str());
+    FileDialog::new()
+        .title(title)
+        .anchor(Align2::CENTER_CENTER, [0.0, 0.0])
+        .default_size([760.0, 440.0])
+        .add_file_filter(filter, std::sync::Arc::new(listed))
+        .default_file_filter(filter)
+}
+
+/// Shows the dialog while it is open, and returns the file that was chosen.
+pub fn picked(dialog: &mut Option<FileDialog>, context: &Context) -> Option<PathBuf> {
+    let dialog = dialog.as_mut()?;
+    dialog.update(context);
+    dialog.take_picked()
 }
 
 impl Panel for Open {
@@ -46,11 +57,8 @@ impl Panel for Open {
         if shortcuts::OPEN.pressed(context) {
             self.ask();
         }
-        if let Some(dialog) = &mut self.dialog {
-            dialog.update(context);
-            if let Some(path) = dialog.take_picked() {
-                view.send(Command::Open(path));
-            }
+        if let Some(path) = picked(&mut self.dialog, context) {
+            view.send(Command::Open(path));
         }
         let (hovering, dropped) = context.input(|input| {
             let dropped = input
@@ -59,8 +67,7 @@ impl Panel for Open {
                 .iter()
                 .filter_map(|file| file.path.clone());
             // A ROS map is often dragged together with its image.
-            let dropped =
-                dropped.max_by_key(|path| matches!(map::extension(path).as_str(), "yaml" | "yml"));
+            let dropped = dropped.max_by_key(|path| map::is_ros_map(path));
             (!input.raw.hovered_files.is_empty(), dropped)
         });
         if let Some(path) = dropped {

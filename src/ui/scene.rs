@@ -18,14 +18,16 @@ pub struct ScenePanel {
 impl Panel for ScenePanel {
     fn side(&mut self, side: Side, ui: &mut Ui, view: &View) {
         let setup = view.simulation.setup();
+        if side == Side::Title {
+            ui.add_space(6.0);
+            ui.label(RichText::new(setup.kind.title).heading().strong());
+            ui.weak(setup.kind.summary);
+            if setup.kind.uses_floor {
+                section(ui, "Floor plan", |ui| plan(ui, view));
+            }
+        }
         if side != Side::Left {
             return;
-        }
-        ui.add_space(6.0);
-        ui.label(RichText::new(setup.kind.title).heading().strong());
-        ui.weak(setup.kind.summary);
-        if setup.kind.uses_floor {
-            section(ui, "Floor plan", |ui| plan(ui, view));
         }
         section(ui, "Agents", |ui| {
             self.agents(ui, view);

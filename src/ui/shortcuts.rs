@@ -24,7 +24,7 @@ pub const SIDE_BARS: Shortcut = Shortcut::plain(Key::H, "Hide or show the side b
 pub const SCREENSHOT: Shortcut = Shortcut::plain(Key::F12, "Save a screenshot");
 pub const HELP: Shortcut = Shortcut::plain(Key::F1, "Mouse and keys");
 
-pub const ALL: [&Shortcut; 13] = [
+pub const ALL: [&Shortcut; 18] = [
     &PAUSE,
     &STEP,
     &RESET,
@@ -35,7 +35,12 @@ pub const ALL: [&Shortcut; 13] = [
     &OVERLAY,
     &SIDE_BARS,
     &SCREENSHOT,
+    &super::editor::EDIT,
+    &super::editor::UNDO,
+    &super::editor::REDO,
+    &super::import::IMPORT,
     &OPEN,
+    &super::document::SAVE,
     &QUIT,
     &HELP,
 ];

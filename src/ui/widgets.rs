@@ -155,13 +155,16 @@ pub fn number(value: f64) -> String {
     }
 }
 
-/// A name from code, such as `max_speed`, as a label.
-pub fn title(name: &str) -> String {
-    let mut letters = name
-        .chars()
-        .map(|letter| if letter == '_' { ' ' } else { letter });
+/// A message, with a capital letter.
+pub fn sentence(text: &str) -> String {
+    let mut letters = text.chars();
     let first = letters.next().into_iter().flat_map(char::to_uppercase);
     first.chain(letters).collect()
+}
+
+/// A name from code, such as `max_speed`, as a label.
+pub fn title(name: &str) -> String {
+    sentence(&name.replace('_', " "))
 }
 
 #[cfg(test)]

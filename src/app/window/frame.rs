@@ -16,6 +16,7 @@ use super::surface::Surface;
 use crate::app::terminal;
 use crate::compute::TraceRange;
 use crate::render::{Interop, Picture, Renderer};
+use crate::scenario::Change;
 use crate::scene::view::{Colouring, Overlay, Readout, Scale, Stage};
 use crate::ui::{self, Command, Interface, Severity, View};
 
@@ -57,6 +58,7 @@ macro_rules! view {
             overlay: $running.shown.overlay.as_deref(),
             paused: $running.clock.paused,
             speed: $running.clock.speed,
+            history: $running.session.history(),
             busy: $running.session.busy(),
             frame_ms: &$running.meter.frame_ms,
             steps_per_second: $running.meter.steps_per_second,
@@ -196,8 +198,8 @@ impl Running {
             Command::Switch(kind) => session.switch(kind),
             Command::Reset => session.reset(),
             Command::Set(name, value) => session.set(name, value)?,
-            Command::Edit(edit) => session.edit(edit),
-            Command::SetFloor(floor) => session.set_floor(floor),
+            Command::Edit(edit) => session.change(Change::Edit(edit)),
+            Command::Change(change) => session.change(change),
             Command::Cancel => session.cancel(),
             Command::Pause(paused) => self.clock.paused = paused,
             Command::Step => self.clock.step_once(),
@@ -206,7 +208,7 @@ impl Running {
             Command::Screenshot => self.wants_screenshot = true,
             Command::Quit => self.quitting = true,
             Command::Notify(notice) => match notice.severity {
-                Severity::Done => {}
+                Severity::Done | Severity::Hint => {}
                 Severity::Warning => terminal::say(format_args!("warning: {}", notice.text)),
                 Severity::Error => terminal::say(format_args!("error: {}", notice.text)),
             },

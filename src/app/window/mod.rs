@@ -1,8 +1,8 @@
 //! `swarmfloor [FILE]`: the window.
 
 mod clock;
+mod editing;
 mod frame;
-mod job;
 mod meter;
 pub mod probe;
 mod screenshot;
@@ -26,11 +26,11 @@ use super::outputs::Outputs;
 use super::terminal;
 use crate::compute::Chosen;
 use crate::files::Draft;
+use crate::job::Job;
 use crate::render::Interop;
 use crate::scene::Simulation;
 use crate::ui::{self, Command};
 use frame::Running;
-use job::Job;
 use session::Session;
 use surface::Surface;
 

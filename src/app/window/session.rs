@@ -1,18 +1,21 @@
 //! The running scene, and whatever is being prepared to change or replace it.
 
 use std::any::Any;
-use std::collections::VecDeque;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
 
-use super::job::Job;
+use super::editing::Editing;
 use crate::app::options;
-use crate::map::{self, Edit, Floor};
+use crate::job::Job;
+use crate::map::{self, Floor};
 use crate::params::{Params, Value};
 use crate::progress::Status;
+use crate::scenario::{Change, Floors, History, Layout};
 use crate::scene::{SceneKind, Setup, Simulation, Source};
+
+const NO_FLOOR: &str = "this scene's floor cannot be changed";
 
 pub struct Session {
     pub simulation: Simulation,
@@ -23,7 +26,9 @@ pub struct Session {
     starting: Option<Setup>,
     /// What to start when the job has given way.
     next: Option<Setup>,
-    floor_changes: VecDeque<FloorChange>,
+    editing: Editing,
+    /// An edited floor that the scene has yet to be routed on.
+    edited: Option<Arc<Floor>>,
     /// How each scene was left, the latest last.
     left: Vec<Setup>,
     warnings: Vec<String>,
@@ -31,13 +36,8 @@ pub struct Session {
 
 enum Prepared {
     Simulation(Box<Simulation>),
-    Edited(Arc<Floor>),
+    Edited(Arc<Floor>, Floors),
     Routed(Box<dyn Any + Send>),
-}
-
-enum FloorChange {
-    Edit(Edit),
-    Replace(Arc<Floor>),
 }
 
 impl Session {
@@ -48,7 +48,8 @@ impl Session {
             job: None,
             starting: None,
             next: None,
-            floor_changes: VecDeque::new(),
+            editing: Editing::default(),
+            edited: None,
             left: Vec::new(),
             warnings,
         }
@@ -83,7 +84,8 @@ impl Session {
             job.progress.cancel();
         }
         (self.starting, self.next) = (None, None);
-        self.floor_changes.clear();
+        self.editing.give_up();
+        self.edited = None;
     }
 
     pub fn open(&mut self, path: PathBuf) -> Result<()> {
@@ -142,13 +144,12 @@ impl Session {
         Ok(())
     }
 
-    pub fn edit(&mut self, edit: Edit) {
-        self.floor_changes.push_back(FloorChange::Edit(edit));
+    pub fn change(&mut self, change: Change) {
+        self.editing.waiting.push_back(change);
     }
 
-    pub fn set_floor(&mut self, floor: Arc<Floor>) {
-        self.floor_changes.clear();
-        self.floor_changes.push_back(FloorChange::Replace(floor));
+    pub fn history(&self) -> &History {
+        &self.editing.history
     }
 
     /// Takes in work that has finished and begins the next. After an error the scene is as it was.
@@ -174,8 +175,15 @@ impl Session {
 
     fn adopt(&mut self, prepared: Prepared, starting: Option<Setup>) -> Result<()> {
         match prepared {
-            Prepared::Edited(floor) => self.floor_changes.push_front(FloorChange::Replace(floor)),
-            Prepared::Routed(routes) => self.simulation.adopt_floor(routes)?,
+            Prepared::Edited(floor, floors) => {
+                (self.edited, self.editing.floors) = (Some(floor), floors)
+            }
+            Prepared::Routed(routes) => {
+                let edits = self.editing.goal().context(NO_FLOOR)?.edits.clone();
+                self.simulation.adopt_floor(routes)?;
+                self.simulation.set_edits(edits);
+                self.editing.arrive_at(self.simulation.setup());
+            }
             Prepared::Simulation(mut simulation) => {
                 for (param, value) in starting.iter().flat_map(|setup| setup.params.iter()) {
                     if param.live && simulation.setup().params.value(param) != value {
@@ -187,8 +195,7 @@ impl Session {
                     .clone();
                 self.left.retain(|setup| setup.kind.name != old.kind.name);
                 self.left.push(old);
-                // They were meant for the floor that has gone.
-                self.floor_changes.clear();
+                self.editing.arrive_at(self.simulation.setup());
                 self.run += 1;
             }
         }
@@ -196,31 +203,40 @@ impl Session {
     }
 
     fn next_job(&mut self) -> Result<Option<Job<Prepared>>> {
-        const NO_FLOOR: &str = "this scene's floor cannot be changed";
         if let Some(setup) = self.next.take() {
-            self.starting = Some(setup.clone());
-            let device = self.simulation.device().clone();
+            return Ok(Some(self.start_job(setup)));
+        }
+        if let Some(floor) = self.edited.take() {
+            let route = self.simulation.scene.floor_job(floor).context(NO_FLOOR)?;
             return Ok(Some(Job::spawn(move |progress| {
-                Ok(Prepared::Simulation(Box::new(Simulation::start(
-                    &device, setup, progress,
-                )?)))
+                route(progress).map(Prepared::Routed)
             })));
         }
-        Ok(match self.floor_changes.pop_front() {
-            Some(FloorChange::Edit(edit)) => {
-                let floor = self.simulation.setup().floor.clone().context(NO_FLOOR)?;
-                Some(Job::spawn(move |progress| {
-                    progress.stage("Changing the floor")?;
-                    Ok(Prepared::Edited(Arc::new(floor.edited(&edit)?)))
-                }))
-            }
-            Some(FloorChange::Replace(floor)) => {
-                let route = self.simulation.scene.floor_job(floor).context(NO_FLOOR)?;
-                Some(Job::spawn(move |progress| {
-                    route(progress).map(Prepared::Routed)
-                }))
-            }
-            None => None,
+        let Some(layout) = self.editing.try_next(self.simulation.setup()) else {
+            return Ok(None);
+        };
+        let mut setup = self.simulation.setup().clone();
+        setup.floor.as_ref().context(NO_FLOOR)?;
+        if layout.import != Layout::import_of(&setup) {
+            // The floor may have another size or scale, so the scene starts again.
+            layout.put_in(&mut setup);
+            setup.floor = None;
+            return Ok(Some(self.start_job(setup)));
+        }
+        let mut floors = self.editing.floors.clone();
+        Ok(Some(Job::spawn(move |progress| {
+            progress.stage("Changing the floor")?;
+            let floor = floors.build(&setup, &layout, progress)?;
+            Ok(Prepared::Edited(floor, floors))
+        })))
+    }
+
+    fn start_job(&mut self, setup: Setup) -> Job<Prepared> {
+        self.starting = Some(setup.clone());
+        let device = self.simulation.device().clone();
+        Job::spawn(move |progress| {
+            let simulation = Simulation::start(&device, setup, progress)?;
+            Ok(Prepared::Simulation(Box::new(simulation)))
         })
     }
 }

@@ -125,10 +125,13 @@ impl Source {
     }
 }
 
+pub fn is_ros_map(path: &Path) -> bool {
+    matches!(extension(path).as_str(), "yaml" | "yml")
+}
+
 /// The files that a plan is read from: itself, and the image of a ROS map.
 pub fn files_of(plan: &Path) -> Vec<PathBuf> {
-    let header =
-        matches!(extension(plan).as_str(), "yaml" | "yml").then(|| ros::Header::read(plan));
+    let header = is_ros_map(plan).then(|| ros::Header::read(plan));
     let image = header
         .and_then(Result::ok)
         .map(|header| header.image_path(plan));

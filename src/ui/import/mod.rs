@@ -1,0 +1,173 @@
+//! The import view: a plan's settings beside a live picture of what they make of it.
+
+mod controls;
+mod draft;
+mod picture;
+
+use egui::{Context, Key, Modifiers, SidePanel, TopBottomPanel, Ui};
+use egui_file_dialog::FileDialog;
+
+use super::shortcuts::{Shortcut, entry};
+use super::{Command, Menu, Panel, Severity, Side, View, open};
+use crate::map::{self, masks, settings};
+use crate::scenario::Change;
+use crate::scene::{SCENES, Setup, Source};
+use draft::Draft;
+
+pub const IMPORT: Shortcut = Shortcut::new(Modifiers::COMMAND, Key::I, "Import settings…");
+
+const EXTENSIONS: &[&str] = &[
+    "png", "pgm", "pbm", "ppm", "pnm", "bmp", "jpg", "jpeg", "tif", "tiff", "svg", "yaml", "yml",
+];
+
+#[derive(Default)]
+pub struct Import {
+    view: Option<Open>,
+    /// Asks for a plan to adjust before it is run.
+    dialog: Option<FileDialog>,
+    /// The last plan that a hint was given for.
+    hinted: Option<Source>,
+}
+
+struct Open {
+    draft: Draft,
+    /// It is the plan that is running, so applying is a change that can be undone.
+    is_running: bool,
+    controls: controls::Controls,
+    picture: picture::Picture,
+}
+
+impl Import {
+    fn open(&mut self, setup: Setup, is_running: bool) {
+        self.view = Some(Open {
+            draft: Draft::new(setup),
+            is_running,
+            controls: controls::Controls::default(),
+            picture: picture::Picture::default(),
+        });
+    }
+
+    /// Points to this view when a plan has just opened that is likely to need it.
+    fn hint(&mut self, view: &View) {
+        let setup = view.simulation.setup();
+        let Source::File(path) = &setup.source else {
+            return;
+        };
+        if self.hinted.as_ref() == Some(&setup.source) || !has_settings(setup) {
+            return;
+        }
+        self.hinted = Some(setup.source.clone());
+        let unused = |(mask, suffix): &(_, &str)| {
+            setup.params.file(mask).is_none() && masks::mask_path(path, suffix).is_file()
+        };
+        let text = if setup.scenario.is_some() {
+            return;
+        } else if masks::MASKS.iter().any(unused) {
+            "This map has masks beside it. Import… lays them on the floor."
+        } else if !map::is_ros_map(path) && setup.params.number(&settings::RESOLUTION) == 0.0 {
+            "An image has no scale, so a pixel is taken as 0.05 m. Import… sets the scale and cleans up a drawing."
+        } else {
+            return;
+        };
+        view.send(Command::notify(Severity::Hint, text));
+    }
+}
+
+/// Grid maps and problems are read as they are.
+fn has_settings(setup: &Setup) -> bool {
+    setup.kind.uses_floor
+        && !matches!(&setup.source, Source::File(path) if matches!(map::extension(path).as_str(), "map" | "scen" | "json"))
+}
+
+impl Panel for Import {
+    fn menu(&mut self, menu: Menu, ui: &mut Ui, view: &View) {
+        let setup = view.simulation.setup();
+        if menu == Menu::File && ui.button("Import a plan…").clicked() {
+            self.dialog
+                .insert(open::dialog("Import a floor plan", "Plans", EXTENSIONS))
+                .pick_file();
+        }
+        if menu == Menu::Edit
+            && ui
+                .add_enabled_ui(has_settings(setup), |ui| entry(ui, &IMPORT))
+                .inner
+        {
+            self.open(setup.clone(), true);
+        }
+    }
+
+    fn side(&mut self, side: Side, ui: &mut Ui, view: &View) {
+        let setup = view.simulation.setup();
+        if side == Side::Plan && has_settings(setup) {
+            let help = "Set the scale, clean up the plan, and see where a robot fits";
+            if ui.button("Import…").on_hover_text(help).clicked() {
+                self.open(setup.clone(), true);
+            }
+        }
+    }
+
+    fn show(&mut self, context: &Context, view: &View) {
+        let setup = view.simulation.setup();
+        self.hint(view);
+        if self.view.is_none() && has_settings(setup) && IMPORT.pressed(context) {
+            self.open(setup.clone(), true);
+        }
+        if let Some(path) = open::picked(&mut self.dialog, context) {
+            let kind = Some(setup.kind).filter(|kind| kind.uses_floor);
+            self.open(
+                Setup::new(kind.unwrap_or(SCENES[0]), Source::File(path)),
+                false,
+            );
+        }
+    }
+
+    fn fills_centre(&self, _view: &View) -> bool {
+        self.view.is_some()
+    }
+
+    fn centre(&mut self, ui: &mut Ui, view: &View) {
+        let Some(Open {
+            draft,
+            is_running,
+            controls,
+            picture,
+        }) = &mut self.view
+        else {
+            return;
+        };
+        draft.update(ui.ctx());
+        let mut decision = None;
+        SidePanel::left("import settings")
+            .resizable(false)
+            .exact_width(290.0)
+            .show_inside(ui, |ui| {
+                TopBottomPanel::bottom("import decision")
+                    .show_inside(ui, |ui| decision = controls::decide(ui, draft));
+                controls.show(ui, draft, picture);
+            });
+        picture.show(ui, draft);
+        if let (Some(true), Some(layout)) = (decision, draft.layout()) {
+            view.send(if *is_running {
+                Command::Change(Change::Import(layout.clone()))
+            } else {
+                let mut setup = Setup::clone(&draft.setup);
+                layout.put_in(&mut setup);
+                Command::Start(Box::new(setup))
+            });
+        }
+        if decision.is_some() {
+            self.view = None;
+        }
+    }
+
+    fn intercept(&mut self, command: Command, _view: &View) -> Option<Command> {
+        match command {
+            Command::Open(_) | Command::Start(_) | Command::Switch(_) => self.view = None,
+            // The draft carries the edits as they were when it began.
+            Command::Change(_) | Command::Edit(_) if self.view.is_some() => return None,
+            Command::Fit => (self.view.iter_mut()).for_each(|open| open.picture.camera.fit()),
+            _ => {}
+        }
+        Some(command)
+    }
+}
