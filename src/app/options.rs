@@ -66,7 +66,7 @@ pub struct RunOptions {
 /// What the window and `run` have in common.
 #[derive(Args)]
 pub struct SimulationOptions {
-    /// An image, a ROS map .yaml, a MovingAI .map or .scen, a League problem .json or a scenario .toml; or a scenario .toml [default: the built-in warehouse]
+    /// An image, a ROS map .yaml, a MovingAI .map or .scen, a League problem .json or a scenario .toml [default: the built-in warehouse]
     pub file: Option<PathBuf>,
     /// What to simulate [default: what suits FILE]
     #[arg(long, value_parser = scene_parser(), ignore_case = true)]
@@ -159,7 +159,7 @@ impl SimulationOptions {
             setup.agents = Some(agents.try_into().unwrap_or(u32::MAX));
         }
         setup.seed = self.seed.unwrap_or(setup.seed);
-        setup.state_in = self.state_in.clone();
+        setup.state_in = self.state_in.clone().or(setup.state_in);
         setup.paths = self.paths.clone();
         ensure!(
             self.paths.is_none() || kind.name == fleet::KIND.name,
@@ -177,12 +177,11 @@ impl SimulationOptions {
 
 /// The setup that opening `file` gives, in the scene asked for or else in the one that suits it.
 pub fn open(file: Option<PathBuf>, scene: Option<&'static SceneKind>) -> Result<Setup> {
-    let suited = if file.as_deref().is_some_and(mapf::is_grid) {
-        &fleet::KIND
-    } else {
-        SCENES[0]
+    let suited = |source: &Source| match source {
+        Source::File(path) if mapf::is_grid(path) => &fleet::KIND,
+        _ => SCENES[0],
     };
-    let kind = scene.unwrap_or(suited);
+    let kind = scene.unwrap_or(suited(&file.clone().map_or(Source::Default, Source::File)));
     let Some(file) = file else {
         return Ok(Setup::new(kind, Source::Default));
     };
@@ -193,7 +192,7 @@ pub fn open(file: Option<PathBuf>, scene: Option<&'static SceneKind>) -> Result<
         file.display()
     );
     if scenario::is_scenario(&file) {
-        let saved = scenario::open(&file, |_| kind)?;
+        let saved = scenario::open(&file, suited)?;
         return Ok(match scene {
             Some(kind) => saved.in_scene(kind),
             None => saved,

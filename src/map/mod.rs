@@ -22,7 +22,7 @@ use anyhow::{Result, ensure};
 
 use crate::params::Params;
 use crate::progress::Progress;
-pub use built_in::{BUILT_IN, BuiltIn};
+pub use built_in::BUILT_IN;
 pub use edit::Edit;
 pub use floor::{Cell, FULL_SPEED, Floor, Lane, Station, StationKind};
 pub use import::{Counts, Imported, Window};

@@ -173,8 +173,10 @@ fn roomy_places(
         let found = regions(&open, columns, rows);
         let largest = found.largest();
         let size = largest.map_or(0, |label| found.sizes[label as usize]);
-        // A smaller part that the robot can drive is better than a larger one that it cannot.
-        let share = if clearance == robot_radius { 0.2 } else { 0.5 };
+        // A smaller part is better than one joined by gaps too narrow for the robot, or so fine
+        // that they are more likely those of a dashed line than aisles.
+        let is_least = clearance == robot_radius || f64::from(clearance) <= area.sqrt() / 128.0;
+        let share = if is_least { 0.25 } else { 0.5 };
         if clearance == 1 || f64::from(size * stride * stride) >= share * area {
             let joined =
                 (0..columns * rows).filter(|&at| Some(found.labels[at as usize]) == largest);

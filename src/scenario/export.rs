@@ -6,9 +6,12 @@ use std::path::Path;
 use anyhow::{Result, bail, ensure};
 
 use crate::map::masks::MASKS;
-use crate::map::{self, export};
+use crate::map::settings::ROBOT_WIDTH;
+use crate::map::{self, Cell, Floor, Station, export};
 use crate::progress::Progress;
+use crate::scene::fleet::grid::Grid;
 use crate::scene::{Setup, Source};
+use crate::{files, mapf};
 
 pub fn export(path: &Path, setup: &Setup, progress: &Progress) -> Result<()> {
     check_not_an_input(path, setup)?;
@@ -18,12 +21,35 @@ pub fn export(path: &Path, setup: &Setup, progress: &Progress) -> Result<()> {
             check_not_an_input(&path.with_extension("pgm"), setup)?;
             export::ros_map(&*setup.floor(progress)?, path).map(drop)
         }
+        "map" => {
+            let cells = in_cells(&*setup.floor(progress)?, setup.params.number(&ROBOT_WIDTH))?;
+            files::save(path, |out| mapf::write_map(&cells, out))
+        }
         "toml" => super::save(path, setup),
         _ => bail!(
             "cannot write {}: the name must end in .yaml (ROS), .map (MovingAI) or .toml (scenario)",
             path.display()
         ),
     }
+}
+
+/// The floor as the fleet sees it, with a pixel for each of its cells.
+fn in_cells(floor: &Floor, robot_width: f64) -> Result<Floor> {
+    let grid = Grid::new(floor, robot_width)?;
+    let cells = grid
+        .free
+        .iter()
+        .map(|&free| if free { Cell::Free } else { Cell::Wall });
+    let mut coarse = Floor::new(grid.width, grid.height, grid.cell_size, cells.collect());
+    let stations = floor.stations.iter().map(|station| Station {
+        name: station.name.clone(),
+        kind: station.kind,
+        pixels: grid.bays(floor, station),
+    });
+    coarse.stations = stations
+        .filter(|station| !station.pixels.is_empty())
+        .collect();
+    Ok(coarse)
 }
 
 /// A plan is the user's original, and the scenario's edits are made on top of it.

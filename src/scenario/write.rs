@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use serde::Serialize;
 
 use super::location::{Location, real_folder};
@@ -12,7 +12,8 @@ use crate::files;
 use crate::map::edit::Placed;
 use crate::map::{self, BUILT_IN, Edit};
 use crate::params::{Param, Value};
-use crate::scene::{Setup, Source};
+use crate::progress::Progress;
+use crate::scene::{Setup, Source, fleet};
 
 /// Saves every parameter and every station, so that no later change of a default alters the run.
 pub fn save(path: &Path, setup: &Setup) -> Result<()> {
@@ -41,11 +42,25 @@ pub fn save(path: &Path, setup: &Setup) -> Result<()> {
             settings(out, "import", map::PARAMS, setup, &folder)?;
         }
         settings(out, "parameters", setup.kind.params, setup, &folder)?;
-        if setup.kind.uses_floor {
+        if setup.kind.uses_floor && !is_generated(setup)? {
             floor(out, setup)?;
         }
         Ok(())
     })
+}
+
+/// Whether the floor is one that the fleet generated, and will again from the same parameters.
+fn is_generated(setup: &Setup) -> Result<bool> {
+    let (Source::Default, Some(floor)) = (&setup.source, &setup.floor) else {
+        return Ok(false);
+    };
+    let built_in = setup.plan(&Progress::default())?.window(&setup.params)?;
+    let generated = (floor.width, floor.height) != (built_in.width, built_in.height);
+    ensure!(
+        !generated || (setup.kind.name == fleet::KIND.name && setup.edits.is_empty()),
+        "this floor was generated, so it has no plan to refer to; export it as a MovingAI map and open that"
+    );
+    Ok(generated)
 }
 
 fn settings(

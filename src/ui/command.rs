@@ -57,7 +57,6 @@ pub struct Notice {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Severity {
     Done,
-    Hint,
     Warning,
     Error,
 }

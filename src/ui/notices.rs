@@ -72,7 +72,6 @@ impl Panel for Notices {
 fn lifetime(severity: Severity) -> Duration {
     match severity {
         Severity::Done => Duration::from_secs(4),
-        Severity::Hint => Duration::from_secs(10),
         Severity::Warning => Duration::from_secs(20),
         Severity::Error => Duration::MAX,
     }
@@ -82,7 +81,6 @@ fn lifetime(severity: Severity) -> Duration {
 fn card(ui: &mut Ui, notice: &Notice) -> bool {
     let colour = match notice.severity {
         Severity::Done => theme::GOOD,
-        Severity::Hint => theme::ACCENT,
         Severity::Warning => theme::WARNING,
         Severity::Error => theme::ERROR,
     };

@@ -208,7 +208,7 @@ impl Running {
             Command::Screenshot => self.wants_screenshot = true,
             Command::Quit => self.quitting = true,
             Command::Notify(notice) => match notice.severity {
-                Severity::Done | Severity::Hint => {}
+                Severity::Done => {}
                 Severity::Warning => terminal::say(format_args!("warning: {}", notice.text)),
                 Severity::Error => terminal::say(format_args!("error: {}", notice.text)),
             },

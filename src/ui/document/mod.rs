@@ -27,7 +27,7 @@ pub const SAVE_AS: Shortcut = Shortcut::new(
 
 /// What a file can be written as: its name in a menu, and its extensions.
 type Format = (&'static str, &'static [&'static str]);
-const SCENARIO: Format = ("Scenario", &["toml"]);
+const SCENARIO: Format = ("scenario", &["toml"]);
 const EXPORTS: [Format; 2] = [("ROS map", &["yaml", "yml"]), ("MovingAI map", &["map"])];
 
 pub struct Document {

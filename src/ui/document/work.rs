@@ -50,6 +50,9 @@ impl Work {
         let file = match (&self.path, &self.setup.source) {
             (Some(path), _) | (None, Source::File(path)) => path,
             (None, Source::BuiltIn(index)) => return crate::map::BUILT_IN[*index].name.to_owned(),
+            (None, Source::Default) if self.setup.kind.uses_floor => {
+                return crate::map::BUILT_IN[0].name.to_owned();
+            }
             (None, Source::Default) => return self.setup.kind.name.to_owned(),
         };
         file.file_stem().unwrap_or_default().display().to_string()

@@ -30,7 +30,7 @@ pub struct Draft {
 impl Draft {
     pub fn new(setup: Setup) -> Self {
         Self {
-            import: Layout::of(&setup).import,
+            import: Layout::import_of(&setup),
             setup: Arc::new(setup),
             original: None,
             preview: None,
@@ -45,6 +45,10 @@ impl Draft {
         if let Err(error) = self.import.set(param.name, value) {
             self.error = Some(error.to_string());
         }
+    }
+
+    pub fn has_changes(&self) -> bool {
+        self.import != Layout::import_of(&self.setup)
     }
 
     pub fn busy(&self) -> Option<Status> {

@@ -4,11 +4,11 @@ mod controls;
 mod draft;
 mod picture;
 
-use egui::{Context, Key, Modifiers, SidePanel, TopBottomPanel, Ui};
+use egui::{Context, Key, Modifiers, RichText, SidePanel, TopBottomPanel, Ui};
 use egui_file_dialog::FileDialog;
 
 use super::shortcuts::{Shortcut, entry};
-use super::{Command, Menu, Panel, Severity, Side, View, open};
+use super::{Command, Menu, Panel, Severity, Side, View, open, theme};
 use crate::map::{self, masks, settings};
 use crate::scenario::Change;
 use crate::scene::{SCENES, Setup, Source};
@@ -25,8 +25,8 @@ pub struct Import {
     view: Option<Open>,
     /// Asks for a plan to adjust before it is run.
     dialog: Option<FileDialog>,
-    /// The last plan that a hint was given for.
-    hinted: Option<Source>,
+    /// The hint under the plan's buttons, and the run that it was found for.
+    hint: (u64, Option<&'static str>),
 }
 
 struct Open {
@@ -46,37 +46,29 @@ impl Import {
             picture: picture::Picture::default(),
         });
     }
+}
 
-    /// Points to this view when a plan has just opened that is likely to need it.
-    fn hint(&mut self, view: &View) {
-        let setup = view.simulation.setup();
-        let Source::File(path) = &setup.source else {
-            return;
-        };
-        if self.hinted.as_ref() == Some(&setup.source) || !has_settings(setup) {
-            return;
-        }
-        self.hinted = Some(setup.source.clone());
-        let unused = |(mask, suffix): &(_, &str)| {
-            setup.params.file(mask).is_none() && masks::mask_path(path, suffix).is_file()
-        };
-        let text = if setup.scenario.is_some() {
-            return;
-        } else if masks::MASKS.iter().any(unused) {
-            "This map has masks beside it. Import… lays them on the floor."
-        } else if !map::is_ros_map(path) && setup.params.number(&settings::RESOLUTION) == 0.0 {
-            "An image has no scale, so a pixel is taken as 0.05 m. Import… sets the scale and cleans up a drawing."
-        } else {
-            return;
-        };
-        view.send(Command::notify(Severity::Hint, text));
+/// A pointer to this view, for a plan that is likely to need it.
+fn hint(setup: &Setup) -> Option<&'static str> {
+    let (Source::File(path), None) = (&setup.source, &setup.scenario) else {
+        return None;
+    };
+    let unused = |(mask, suffix): &(_, &str)| {
+        setup.params.file(mask).is_none() && masks::mask_path(path, suffix).is_file()
+    };
+    if masks::MASKS.iter().any(unused) {
+        Some("This map has masks beside it. Import… lays them on the floor.")
+    } else if !map::is_ros_map(path) && setup.params.number(&settings::RESOLUTION) == 0.0 {
+        Some("An image has no scale. Import… sets one, and cleans up a drawing.")
+    } else {
+        None
     }
 }
 
 /// Grid maps and problems are read as they are.
 fn has_settings(setup: &Setup) -> bool {
     setup.kind.uses_floor
-        && !matches!(&setup.source, Source::File(path) if matches!(map::extension(path).as_str(), "map" | "scen" | "json"))
+        && !matches!(&setup.source, Source::File(path) if crate::mapf::is_grid(path))
 }
 
 impl Panel for Import {
@@ -98,6 +90,12 @@ impl Panel for Import {
 
     fn side(&mut self, side: Side, ui: &mut Ui, view: &View) {
         let setup = view.simulation.setup();
+        if self.hint.0 != view.run {
+            self.hint = (view.run, hint(setup).filter(|_| has_settings(setup)));
+        }
+        if let (Side::Left, Some(hint)) = (side, self.hint.1) {
+            ui.label(RichText::new(hint).small().color(theme::TEXT));
+        }
         if side == Side::Plan && has_settings(setup) {
             let help = "Set the scale, clean up the plan, and see where a robot fits";
             if ui.button("Import…").on_hover_text(help).clicked() {
@@ -108,7 +106,6 @@ impl Panel for Import {
 
     fn show(&mut self, context: &Context, view: &View) {
         let setup = view.simulation.setup();
-        self.hint(view);
         if self.view.is_none() && has_settings(setup) && IMPORT.pressed(context) {
             self.open(setup.clone(), true);
         }
@@ -160,8 +157,20 @@ impl Panel for Import {
         }
     }
 
-    fn intercept(&mut self, command: Command, _view: &View) -> Option<Command> {
+    fn intercept(&mut self, command: Command, view: &View) -> Option<Command> {
         match command {
+            Command::Switch(_)
+                if self
+                    .view
+                    .as_ref()
+                    .is_some_and(|open| open.draft.has_changes()) =>
+            {
+                view.send(Command::notify(
+                    Severity::Warning,
+                    "Apply or cancel the import settings first.",
+                ));
+                return None;
+            }
             Command::Open(_) | Command::Start(_) | Command::Switch(_) => self.view = None,
             // The draft carries the edits as they were when it began.
             Command::Change(_) | Command::Edit(_) if self.view.is_some() => return None,

@@ -13,7 +13,7 @@ use crate::map::settings::{CROP, RESOLUTION};
 use crate::map::survey::Class;
 use crate::params::Value;
 use crate::render::PlaneCamera;
-use crate::ui::{Canvas, annotations, theme, widgets};
+use crate::ui::{Canvas, annotations, theme};
 
 #[derive(Clone, Copy, Default, PartialEq)]
 pub enum Tool {
@@ -222,7 +222,7 @@ fn legend(ui: &mut Ui) {
                 Stroke::new(1.0_f32, theme::WEAK),
                 StrokeKind::Inside,
             );
-            ui.label(widgets::title(name));
+            ui.label(name);
         }
     });
 }
