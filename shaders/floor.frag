@@ -9,6 +9,8 @@ out vec4 colour;
 
 const uint POCKET = 1u, UNKNOWN = 2u, KEEP_OUT = 3u, SOLID = 4u, PICK_UP = 5u, DROP_OFF = 6u;
 const vec2 LANES[5] = vec2[](vec2(0), vec2(1, 0), vec2(0, 1), vec2(-1, 0), vec2(0, -1));
+// A turned grid within a pixel, which smooths upright and level edges best.
+const vec2 TAPS[4] = vec2[](vec2(1, 3) / 8.0, vec2(3, -1) / 8.0, vec2(-1, -3) / 8.0, vec2(-3, 1) / 8.0);
 
 uint code_at(vec2 texel) {
   return texelFetch(codes, clamp(ivec2(floor(texel)), ivec2(0), textureSize(codes, 0) - 1), 0).r;
@@ -57,32 +59,28 @@ vec4 paint(uint code, vec2 at, bool rim, float shadow) {
   return result;
 }
 
+// Whether this is the edge of an area. A wall has one only toward open floor, so that a rack
+// reads as one thing.
+bool is_rim(vec2 texel, uint surface) {
+  bool rim = false;
+  for (int side = 1; side <= 4; ++side) {
+    uint beside = surface_near(texel, LANES[side]);
+    rim = rim || (surface == SOLID ? beside == 0u || beside == KEEP_OUT : beside != surface);
+  }
+  return rim;
+}
+
 void main() {
   vec2 texel = (gl_FragCoord.xy - corner) * vec2(1, -1) / pixels_per_texel;
   vec2 at = (gl_FragCoord.xy - floor_corner) * vec2(1, -1) / pixels_per_point;
-  uint here = code_at(texel) >> 5;
-  bool rim = surface_near(texel, vec2(1, 0)) != here || surface_near(texel, vec2(-1, 0)) != here ||
-             surface_near(texel, vec2(0, 1)) != here || surface_near(texel, vec2(0, -1)) != here;
-  // Against the inside of a rack a wall has no rim, so that the rack reads as one thing.
-  if (here == SOLID) {
-    rim = false;
-    for (int side = 1; side <= 4; ++side) {
-      uint beside = surface_near(texel, LANES[side]);
-      rim = rim || beside == 0u || beside == KEEP_OUT;
-    }
-  }
   float shadow = 0.0;
   for (float reach = 1.0; reach <= 3.0; ++reach) {
     shadow += float(surface_near(texel, vec2(-reach)) == SOLID) / 3.0;
   }
-
-  // Neighbouring texels blend over one pixel, however large they are.
-  vec2 first = floor(texel - 0.5) + 0.5;
-  vec2 blend = clamp((texel - first - 0.5) * max(pixels_per_texel, 1.0) + 0.5, 0.0, 1.0);
   colour = vec4(0.0);
   for (int tap = 0; tap < 4; ++tap) {
-    vec2 offset = vec2(tap & 1, tap >> 1);
-    vec2 weight = mix(1.0 - blend, blend, offset);
-    colour += weight.x * weight.y * paint(code_at(first + offset), at, rim, shadow);
+    vec2 within = texel + TAPS[tap] / pixels_per_texel;
+    uint code = code_at(within);
+    colour += 0.25 * paint(code, at, is_rim(within, code >> 5), shadow);
   }
 }

@@ -13,7 +13,8 @@ void main() {
     float tail = -0.87 * (ahead + 0.5 * radius) + 0.5 * aside;
     colour = vec4(tint, 1.0) * clamp(0.5 - max(flank, tail), 0.0, 1.0);
   } else {
-    float mark = max(0.707 * (ahead + aside - 0.75 * radius), 0.1 * radius - ahead);
+    float mark = max(0.45 * (ahead - 0.8 * radius) + 0.89 * aside,
+                     -0.87 * (ahead + 0.1 * radius) + 0.5 * aside);
     float marked = clamp(0.5 * radius - 1.0, 0.0, 0.8) * clamp(0.5 - mark, 0.0, 1.0);
     colour = vec4(mix(tint, BACKGROUND, marked), 1.0) * clamp(0.5 + radius - length(local), 0.0, 1.0);
   }

@@ -1,6 +1,7 @@
 //! Slow work on a thread of its own.
 
 use std::thread::{self, JoinHandle};
+use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow};
 
@@ -26,6 +27,20 @@ impl<T: Send + 'static> Job<T> {
     pub fn abandon(mut self) {
         self.progress.cancel();
         let _ = self.thread.take().map(JoinHandle::join);
+    }
+
+    /// As `poll`, after giving the work this long to end.
+    pub fn wait(&mut self, patience: Duration) -> Option<Result<T>> {
+        let deadline = Instant::now() + patience;
+        while Instant::now() < deadline
+            && self
+                .thread
+                .as_ref()
+                .is_some_and(|thread| !thread.is_finished())
+        {
+            thread::sleep(Duration::from_millis(1));
+        }
+        self.poll()
     }
 
     /// The result, once, when the work has ended.

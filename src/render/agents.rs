@@ -11,6 +11,7 @@ use super::stars::Stars;
 use super::{Display, Drawn, Interop, Picture, Projection};
 use crate::abi::Out;
 use crate::abi::common::{Drawing, Instance};
+use crate::compute::{Device, Timings};
 use crate::scene::view::{Glyph, Space};
 
 /// The most agents drawn as triangles. Past it they are also smaller than a pixel when all are in
@@ -24,9 +25,15 @@ const SMALLEST_GLYPH: f32 = 1.0;
 /// Image buffers grow in steps of this many pixels, so that resizing seldom registers a new one.
 const PIXELS_PER_STEP: usize = 1 << 17;
 
+/// Kernels that are timed one by one run more slowly, so they are in only one frame of this many.
+const FRAMES_PER_SAMPLE: u64 = 16;
+
 pub struct Agents {
     pub drawn: Drawn,
     most_triangles: u32,
+    /// The stream of the scene that is being drawn, and how many frames it has had.
+    stream: Option<Device>,
+    frames: u64,
     instances: Option<Feed<Instance, [f32; 4]>>,
     image: Option<(Feed<u32, [u8; 4]>, Splat, u32)>,
     palette: Option<PaletteTexture>,
@@ -45,12 +52,15 @@ impl Agents {
             drawn: Drawn {
                 interop,
                 splatted: false,
+                timings: Timings::default(),
             },
             most_triangles: if in_software {
                 MOST_TRIANGLES_IN_SOFTWARE
             } else {
                 MOST_TRIANGLES
             },
+            stream: None,
+            frames: 0,
             instances: None,
             image: None,
             palette: None,
@@ -81,13 +91,33 @@ impl Agents {
             || PaletteTexture::new(display, palette.clone()),
         )?;
 
-        let interop = &mut self.drawn.interop;
-        self.drawn.splatted =
-            agents > self.most_triangles && matches!(stage.space, Space::Plane { .. });
+        let Drawn {
+            interop,
+            splatted,
+            timings,
+        } = &mut self.drawn;
+        if self
+            .stream
+            .replace(device.clone())
+            .is_none_or(|last| !last.is_same_stream(device))
+        {
+            (*timings, self.frames) = (Timings::default(), 0);
+        }
+        self.frames += 1;
+        timings.collect()?;
+        let sampled = self.frames % FRAMES_PER_SAMPLE == 2;
+        let mut timed = |work: &dyn Fn() -> Result<()>| {
+            if sampled {
+                timings.sample(device, work)
+            } else {
+                work()
+            }
+        };
+        *splatted = agents > self.most_triangles && matches!(stage.space, Space::Plane { .. });
         if agents == 0 {
             (self.instances, self.image) = (None, None);
             Ok(())
-        } else if self.drawn.splatted {
+        } else if *splatted {
             self.instances = None;
             let width = picture.viewport.width;
             let pixels =
@@ -107,7 +137,7 @@ impl Agents {
             let (feed, splat, _) = gl::kept(&mut self.image, suits, make)?;
             splat.set_palette(&palette)?;
             let exposure = Exposure::new(&Projection::of(picture), stage, agents, &palette);
-            feed.write(|image| splat.expose(&exposure, image, pack))
+            feed.write(|image| timed(&|| splat.expose(&exposure, image, pack)))
         } else {
             self.image = None;
             let len = agents as usize;
@@ -116,7 +146,7 @@ impl Agents {
                 |feed| feed.suits(device, len),
                 || Feed::new(display, device, len, interop),
             )?;
-            feed.write(|out| pack(out, 0, agents))
+            feed.write(|out| timed(&|| pack(out, 0, agents)))
         }
     }
 

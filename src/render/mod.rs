@@ -21,7 +21,7 @@ pub use camera::{OrbitCamera, PlaneCamera};
 pub use feed::Interop;
 pub use gl::Display;
 
-use crate::compute::TraceRange;
+use crate::compute::{Timings, TraceRange};
 use crate::scene::Simulation;
 use crate::scene::view::{Overlay, Scale, Space, Stage};
 use agents::Agents;
@@ -65,6 +65,8 @@ pub struct Picture<'a> {
 pub struct Drawn {
     pub interop: Interop,
     pub splatted: bool,
+    /// Of the kernels that draw.
+    pub timings: Timings,
 }
 
 impl Drawn {

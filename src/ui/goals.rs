@@ -108,11 +108,16 @@ impl Panel for Goals {
                 && is_free
                 && (self.dragging || !response.dragged())
             {
+                // A pointer that has been left lying on the floor is not about to click.
+                let recent = (2.0
+                    - context.input(|input| input.pointer.time_since_last_movement()))
+                .clamp(0.0, 0.5);
+                let strength = if chosen.is_some() { 1.0 } else { recent };
                 ghost(
                     canvas,
                     area,
                     pointer,
-                    colour(station.kind).gamma_multiply(if chosen.is_some() { 1.0 } else { 0.45 }),
+                    colour(station.kind).gamma_multiply(strength),
                 );
                 if response.clicked() || (self.dragging && response.drag_stopped()) {
                     view.send(Command::Edit(Edit::MoveStation {

@@ -14,7 +14,8 @@ impl Panel for Performance {
         if side == Side::Right {
             section(ui, "Performance", |ui| speed(ui, view));
             section(ui, "Kernels", |ui| {
-                kernels(ui, view.simulation.timings().kernels())
+                kernels(ui, "Step, ms", view.simulation.timings().kernels());
+                kernels(ui, "Drawing, ms", view.drawn.timings.kernels());
             });
             section(ui, "Memory", |ui| memory(ui, view));
         }
@@ -58,10 +59,10 @@ fn headline(ui: &mut Ui, value: &str, caption: &str) {
     ui.label(RichText::new(caption).small().weak());
 }
 
-fn kernels(ui: &mut Ui, kernels: &[(&'static str, Series)]) {
+fn kernels(ui: &mut Ui, heading: &str, kernels: &[(&'static str, Series)]) {
     ui.spacing_mut().item_spacing.y = 2.0;
     let total: f32 = kernels.iter().map(|(_, series)| series.median()).sum();
-    table_row(ui, ["ms", "median", "p95"], 0.0, theme::WEAK);
+    table_row(ui, [heading, "median", "p95"], 0.0, theme::WEAK);
     for (name, series) in kernels {
         let [median, p95] = [0.5, 0.95].map(|share| series.percentile(share));
         let [median_text, p95_text] =
@@ -74,7 +75,10 @@ fn kernels(ui: &mut Ui, kernels: &[(&'static str, Series)]) {
         );
         row.on_hover_ui(|ui| {
             ui.set_width(220.0);
-            ui.label(format!("{name}: {:.0}% of a step", 100.0 * median / total));
+            ui.label(format!(
+                "{name}: {:.0}% of the time",
+                100.0 * median / total
+            ));
             widgets::sparkline(ui, series, theme::ACCENT);
         });
     }
@@ -120,6 +124,9 @@ fn memory(ui: &mut Ui, view: &View) {
     let used = device.used_bytes();
     let of = format!("of {}", HumanBytes(device.info().memory_bytes));
     figure(ui, "In use", &HumanBytes(used).to_string(), &of);
-    let each = used / u64::from(view.simulation.scene.agents().max(1));
-    figure(ui, "Per agent", &widgets::count(each), "bytes");
+    // On a floor, most of it may be the floor's.
+    if view.stage.floor.is_none() {
+        let each = used / u64::from(view.simulation.scene.agents().max(1));
+        figure(ui, "Per agent", &widgets::count(each), "bytes");
+    }
 }

@@ -39,6 +39,8 @@ const IDLE_INTERVAL: Duration = Duration::from_millis(200);
 /// How often it looks whether the first scene is ready, and after how long it shows the progress.
 const LOADING_INTERVAL: Duration = Duration::from_millis(4);
 const SPLASH_INTERVAL: Duration = Duration::from_millis(100);
+/// How long the input gets to prove bad where there is no display.
+const INPUT_CHECK: Duration = Duration::from_millis(500);
 
 pub fn run(options: &WindowOptions) -> Result<()> {
     let launched = Instant::now();
@@ -51,12 +53,21 @@ pub fn run(options: &WindowOptions) -> Result<()> {
         .transpose()?;
     let backend = options.simulation.backend;
     // The device and the scene get ready while the window does.
-    let first = Job::spawn(move |progress| {
+    let mut first = Job::spawn(move |progress| {
         progress.stage("Opening the device")?;
         let chosen = backend.open()?;
         let simulation = Simulation::start(&chosen.device, setup, progress)?;
         Ok((chosen, simulation))
     });
+    let event_loop = match surface::connect() {
+        Ok(event_loop) => event_loop,
+        Err(cause) => {
+            // Bad input comes first, since `run` would refuse it too.
+            let refusal = first.wait(INPUT_CHECK).and_then(Result::err);
+            first.abandon();
+            return Err(refusal.unwrap_or_else(|| without_window(cause)));
+        }
+    };
     let mut app = App {
         options,
         first,
@@ -65,11 +76,9 @@ pub fn run(options: &WindowOptions) -> Result<()> {
         finished: None,
         failure: None,
     };
-    let ran = surface::connect()
-        .map_err(without_window)
-        .and_then(|event_loop| Ok(event_loop.run_app(&mut app)?));
+    let ran = event_loop.run_app(&mut app);
     app.first.abandon();
-    app.failure.map_or(ran, Err)?;
+    app.failure.map_or_else(|| Ok(ran?), Err)?;
 
     let Some(mut finished) = app.finished else {
         return Ok(());
@@ -79,7 +88,10 @@ pub fn run(options: &WindowOptions) -> Result<()> {
     }
     let first_frame = finished.meter.first_shown.unwrap_or(launched) - launched;
     let figures: [(&str, Value); 4] = [
-        ("fps", finished.meter.fps().into()),
+        (
+            "fps",
+            ((finished.meter.fps() * 100.0).round() / 100.0).into(),
+        ),
         ("interop", finished.interop.into()),
         ("frames", finished.meter.frames.into()),
         ("first_frame_ms", (first_frame.as_millis() as u64).into()),

@@ -30,8 +30,14 @@ pub struct Surface {
 }
 
 pub fn connect() -> Result<EventLoop<()>> {
+    let mut builder = EventLoop::builder();
+    // Under Wayland winit hears of no dropped files, and through XWayland it does.
+    #[cfg(target_os = "linux")]
+    if std::env::var_os("DISPLAY").is_some_and(|name| !name.is_empty()) {
+        winit::platform::x11::EventLoopBuilderExtX11::with_x11(&mut builder);
+    }
     // The library's own message is a path in its source and the names of variables.
-    EventLoop::new().map_err(|_| anyhow!("no display was found"))
+    builder.build().map_err(|_| anyhow!("no display was found"))
 }
 
 /// The usual size, or the screen's if that is smaller.

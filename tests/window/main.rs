@@ -1,0 +1,6 @@
+//! The real window, on an X server of its own. These need `Xvfb` and `xdotool`.
+#![cfg(target_os = "linux")]
+
+mod desktop;
+mod drawing;
+mod driving;
