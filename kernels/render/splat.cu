@@ -14,12 +14,12 @@ SF_FN f32 coverage(const SplatView& view, f32 ahead, f32 aside) {
   aside = fabsf(aside);
   if (view.shape == SPLAT_DART) {
     const f32 flank = 0.33f * (ahead - 1.5f * radius) + 0.944f * aside;
-    const f32 tail = -0.87f * (ahead + 0.5f * radius) + 0.5f * aside;
+    const f32 tail = -0.87f * (ahead + 0.5f * radius) - 0.5f * aside;
     return clamped(0.5f - larger(flank, tail), 0.0f, 1.0f);
   }
   const f32 disc = clamped(0.5f + radius - fast_root(ahead * ahead + aside * aside), 0.0f, 1.0f);
   const f32 mark = larger(0.45f * (ahead - 0.8f * radius) + 0.89f * aside,
-                          -0.87f * (ahead + 0.1f * radius) + 0.5f * aside);
+                          -0.87f * (ahead + 0.1f * radius) - 0.5f * aside);
   const f32 mark_shows = clamped(0.5f * radius - 1.0f, 0.0f, 0.8f);
   return disc * (1 - mark_shows * clamped(0.5f - mark, 0.0f, 1.0f));
 }

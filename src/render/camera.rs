@@ -97,7 +97,7 @@ impl Default for OrbitCamera {
 }
 
 impl OrbitCamera {
-    const FITTED_DISTANCE: f32 = 2.6;
+    const FITTED_DISTANCE: f32 = 3.1;
     const FIELD_OF_VIEW: f32 = 0.75;
 
     /// By these angles to the right and down.

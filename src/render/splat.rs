@@ -247,7 +247,7 @@ mod tests {
             [255, 0]
         );
 
-        let image = picture(device, Glyph::Disc, 16.0, &[[0.0, 64.0, north, 0.0]]);
+        let image = picture(device, Glyph::Disc, 16.0, &[[0.0, 64.0, north + 0.8, 0.0]]);
         let area: f32 = image.iter().map(|pixel| f32::from(pixel[3]) / 255.0).sum();
         assert!(
             (area / (std::f32::consts::PI * 64.0) - 1.0).abs() < 0.05,

@@ -22,17 +22,17 @@ const LAYERS: [Layer; 3] = [
     Layer {
         coarseness: 0.0,
         width: 0.62,
-        brightness: 0.42,
+        brightness: 0.62,
     },
     Layer {
         coarseness: 4.0,
         width: 1.3,
-        brightness: 0.0042,
+        brightness: 0.0048,
     },
     Layer {
         coarseness: 14.0,
         width: 1.8,
-        brightness: 0.00016,
+        brightness: 0.00024,
     },
 ];
 

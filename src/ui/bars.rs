@@ -183,5 +183,5 @@ fn device(ui: &mut Ui, view: &View) {
         info.name
     ));
     ui.separator();
-    ui.add(Label::new(RichText::new(widgets::title(&view.drawn.route())).weak()).truncate());
+    ui.add(Label::new(RichText::new(widgets::sentence(&view.drawn.route())).weak()).truncate());
 }

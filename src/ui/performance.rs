@@ -45,12 +45,7 @@ fn speed(ui: &mut Ui, view: &View) {
         "per second",
     );
     let pace = view.steps_per_second * simulation.scene.step_seconds();
-    figure(
-        ui,
-        "Pace",
-        &number((pace * 100.0).round() / 100.0),
-        "× real time",
-    );
+    figure(ui, "Pace", &number(pace), "× real time");
 }
 
 fn headline(ui: &mut Ui, value: &str, caption: &str) {
@@ -60,6 +55,9 @@ fn headline(ui: &mut Ui, value: &str, caption: &str) {
 }
 
 fn kernels(ui: &mut Ui, heading: &str, kernels: &[(&'static str, Series)]) {
+    if kernels.is_empty() {
+        return;
+    }
     ui.spacing_mut().item_spacing.y = 2.0;
     let total: f32 = kernels.iter().map(|(_, series)| series.median()).sum();
     table_row(ui, [heading, "median", "p95"], 0.0, theme::WEAK);
@@ -82,6 +80,7 @@ fn kernels(ui: &mut Ui, heading: &str, kernels: &[(&'static str, Series)]) {
             widgets::sparkline(ui, series, theme::ACCENT);
         });
     }
+    ui.add_space(4.0);
 }
 
 /// A name and two figures, over a bar that shows a share.

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use egui::{Context, Label, RichText, Ui};
+use egui::{Context, CursorIcon, Label, RichText, Sense, Ui};
 
 use super::widgets::{self, figure, section};
 use super::{Command, Panel, Side, View, theme};
@@ -11,6 +11,7 @@ use crate::scene::view::Readout;
 
 /// With `Series::CAPACITY`, a plot covers about a minute.
 const SECONDS_PER_POINT: f64 = 0.125;
+const MOST_ALERTS: usize = 3;
 
 #[derive(Default)]
 pub struct Results {
@@ -45,8 +46,13 @@ impl Panel for Results {
     fn side(&mut self, side: Side, ui: &mut Ui, view: &View) {
         if side == Side::Right && !view.readouts.is_empty() {
             section(ui, "Results", |ui| {
-                for readout in view.readouts {
+                let is_alert = |readout: &&Readout| matches!(readout, Readout::Alert { .. });
+                let (alerts, figures): (Vec<_>, Vec<_>) = view.readouts.iter().partition(is_alert);
+                for readout in figures.iter().chain(alerts.iter().take(MOST_ALERTS)) {
                     self.readout(ui, readout, view);
+                }
+                if alerts.len() > MOST_ALERTS {
+                    ui.weak(format!("And {} more.", alerts.len() - MOST_ALERTS));
                 }
             });
         }
@@ -76,9 +82,13 @@ impl Results {
                 ui.label(RichText::new(text).small().weak());
             }
             Readout::Alert { text, place } => {
-                ui.add(Label::new(RichText::new(text).color(theme::WARNING)).wrap());
+                let text = RichText::new(widgets::sentence(text)).color(theme::WARNING);
+                let label = ui.add(Label::new(text).wrap().sense(Sense::click()));
                 if let Some(place) = place
-                    && ui.button("Show me").clicked()
+                    && label
+                        .on_hover_cursor(CursorIcon::PointingHand)
+                        .on_hover_text("Click to see where")
+                        .clicked()
                 {
                     view.send(Command::LookAt(*place));
                 }

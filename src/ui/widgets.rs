@@ -164,7 +164,10 @@ pub fn sentence(text: &str) -> String {
 
 /// A name from code, such as `max_speed`, as a label.
 pub fn title(name: &str) -> String {
-    sentence(&name.replace('_', " "))
+    match name {
+        "dt" => "Time step".to_owned(),
+        _ => sentence(&name.replace('_', " ")),
+    }
 }
 
 #[cfg(test)]

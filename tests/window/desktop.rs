@@ -55,6 +55,7 @@ impl Desktop {
                 "-nolisten",
                 "tcp",
                 "-noreset",
+                "-nocursor",
                 "-screen",
                 "0",
             ])

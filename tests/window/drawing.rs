@@ -60,17 +60,15 @@ fn the_window_draws_the_plan_and_each_agent_where_it_is() {
 fn the_window_draws_a_plan_wider_than_any_texture() {
     let desktop = Desktop::new();
     save_room(desktop.path("long.png"), 20_000, 400);
-    let (_, image) = desktop.frames(1, &["long.png", "--agents", "1"]);
-    let walls = canvas(&image)
-        .filter(|(_, pixel)| pixel.0 == WALL)
-        .map(|([x, _], _)| x);
-    let walls: std::collections::BTreeSet<u32> = walls.collect();
-    let (left, width) = (
-        walls.first().unwrap(),
-        walls.last().unwrap() - walls.first().unwrap(),
-    );
-    let has_wall = |share: f64| walls.contains(&(left + (share * f64::from(width)) as u32));
-    assert!(width > 700 && [0.02, 0.22, 0.3, 0.38, 0.98].into_iter().all(has_wall));
+    let (_, image) = desktop.frames(1, &["long.png", "--agents", "1", "--set", "radius=1"]);
+    let plan = PlanOnScreen::find(&image).unwrap();
+    assert!((45.0..55.0).contains(&plan.aspect()));
+    let is_wall = |across: f64| {
+        let [x, y] = plan.at([across, 0.3]);
+        (0..3).all(|channel| image[(x, y)][channel] >= WALL[channel])
+    };
+    assert!([0.02, 0.22, 0.3, 0.38, 0.98].into_iter().all(is_wall));
+    assert!(![0.18, 0.42, 0.6, 0.93].into_iter().any(is_wall));
 }
 
 fn brightness(image: &RgbImage, within: impl Fn([u32; 2]) -> bool) -> f64 {
@@ -114,6 +112,33 @@ fn the_window_splats_a_large_flock_with_its_density() {
     assert!(
         dense > 2.0 * thin && thin > 1.3 * empty && empty < 36.0,
         "{dense} {thin} {empty}"
+    );
+}
+
+#[test]
+#[ignore = "needs Xvfb"]
+fn the_window_adds_up_starlight() {
+    let desktop = Desktop::new();
+    let (_, image) = desktop.frames(
+        1,
+        &[
+            "--scene",
+            "nbody",
+            "--agents",
+            "2000",
+            "--set",
+            "preset=plummer",
+        ],
+    );
+    let ring = |radii: std::ops::Range<f64>| {
+        brightness(&image, |[x, y]| {
+            radii.contains(&(f64::from(x) - 648.0).hypot(f64::from(y) - 368.0))
+        })
+    };
+    let [core, body, outskirts] = [0.0..20.0, 60.0..120.0, 300.0..400.0].map(ring);
+    assert!(
+        core > 100.0 && core > 1.5 * body && body > 1.5 * outskirts,
+        "{core} {body} {outskirts}"
     );
 }
 

@@ -9,10 +9,15 @@ const BUDGET_SHARE: f64 = 0.5;
 const MOST_STEPS: f64 = 2000.0;
 /// After a stall the scene carries on, and does not race to catch up.
 const LONGEST_FRAME_SECONDS: f64 = 0.25;
+/// While the user drags or scrolls, a step longer than this is followed by twice as long without one.
+const SLOW_STEP_MS: f64 = 50.0;
 
 pub struct Clock {
     pub paused: bool,
     pub speed: Speed,
+    /// The user is dragging or scrolling.
+    pub handled: bool,
+    seconds_since_step: f64,
     /// Single steps that have been asked for.
     asked: u64,
     /// The part of a step that is due and has not been taken.
@@ -24,6 +29,8 @@ impl Default for Clock {
         Self {
             paused: false,
             speed: Speed::Times(1.0),
+            handled: false,
+            seconds_since_step: 0.0,
             asked: 0,
             due: 1.0,
         }
@@ -42,6 +49,14 @@ impl Clock {
             self.due = if self.asked > 0 { 1.0 } else { self.due };
             return std::mem::take(&mut self.asked);
         }
+        self.seconds_since_step += seconds;
+        let slow = step_ms
+            .map(f64::from)
+            .filter(|&step_ms| step_ms > SLOW_STEP_MS);
+        if self.handled && slow.is_some_and(|step_ms| self.seconds_since_step * 1e3 < 3.0 * step_ms)
+        {
+            return 0;
+        }
         let seconds = seconds.min(LONGEST_FRAME_SECONDS);
         let budget_ms = BUDGET_MS.max(BUDGET_SHARE * seconds * 1e3);
         let most = step_ms.map_or(1.0, |step_ms| {
@@ -55,6 +70,9 @@ impl Clock {
         };
         let steps = self.due.floor().min(most);
         self.due = (self.due - steps).min(1.0);
+        if steps > 0.0 {
+            self.seconds_since_step = 0.0;
+        }
         steps as u64
     }
 
@@ -91,6 +109,19 @@ mod tests {
             2 * 640
         );
         assert_eq!(steps_in_ten_seconds(Speed::FlatOut, 1.0, 500.0), 640);
+    }
+
+    #[test]
+    fn slow_steps_make_way_for_the_mouse() {
+        let mut clock = Clock {
+            speed: Speed::FlatOut,
+            handled: true,
+            ..Clock::default()
+        };
+        let steps: u64 = (0..96)
+            .map(|_| clock.steps(1.0 / 64.0, 1.0, Some(250.0)))
+            .sum();
+        assert_eq!(steps, 2);
     }
 
     #[test]

@@ -120,6 +120,9 @@ impl Running {
         let seconds = self.meter.begin_frame();
         self.obey();
         self.quitting |= last_frame == Some(self.meter.frames + 1);
+        self.clock.handled = egui
+            .egui_ctx()
+            .input(|input| input.pointer.any_down() || input.time_since_last_scroll() < 0.3);
         let stepped = self.step(seconds);
         self.survive(stepped)?;
         self.retitle(surface);

@@ -13,10 +13,11 @@ use glutin::prelude::*;
 use glutin::surface::SwapInterval;
 use glutin_winit::{DisplayBuilder, GlWindow};
 use image::RgbImage;
+use resvg::{tiny_skia, usvg};
 use winit::dpi::LogicalSize;
 use winit::event_loop::{ActiveEventLoop, EventLoop};
 use winit::raw_window_handle::HasWindowHandle;
-use winit::window::{Window, WindowAttributes};
+use winit::window::{Icon, Window, WindowAttributes};
 
 use crate::render::Display;
 
@@ -54,9 +55,22 @@ pub fn attributes(event_loop: &ActiveEventLoop) -> WindowAttributes {
     };
     Window::default_attributes()
         .with_title("swarmfloor")
+        .with_window_icon(icon())
         .with_theme(Some(winit::window::Theme::Dark))
         .with_inner_size(within(SIZE))
         .with_min_inner_size(within(SMALLEST))
+}
+
+fn icon() -> Option<Icon> {
+    let drawing = usvg::Tree::from_data(
+        include_bytes!("../../../assets/icon.svg"),
+        &Default::default(),
+    )
+    .ok()?;
+    let (width, height) = drawing.size().to_int_size().dimensions();
+    let mut pixels = tiny_skia::Pixmap::new(width, height)?;
+    resvg::render(&drawing, Default::default(), &mut pixels.as_mut());
+    Icon::from_rgba(pixels.take(), width, height).ok()
 }
 
 impl Surface {
