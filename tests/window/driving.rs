@@ -75,7 +75,7 @@ fn the_window_survives_a_bad_file_and_switches_scenes() {
     desktop.wait_for("the error", red_dot);
     desktop.wait_for_title("room.png");
 
-    desktop.xdotool("key 2");
+    desktop.xdotool("key 3");
     desktop.wait_for_title("Boids");
     desktop.xdotool("key period sleep 0.3 key period sleep 0.3 key F12");
     desktop.wait_for("a screenshot", |_| {
