@@ -141,7 +141,7 @@ impl Text {
         let what = match message.split_once(" `") {
             Some(("unknown field", _)) => "key",
             Some(("unknown variant", _)) => "value",
-            _ => return anyhow!("{}: {message}", self.line(start)),
+            _ => return anyhow!("{}: {}", self.line(start), in_plain_words(message)),
         };
         let mut quoted = message.split('`').skip(1).step_by(2);
         let word = quoted.next().unwrap_or_default();
@@ -162,6 +162,21 @@ impl Text {
             ),
         }
     }
+}
+
+/// A message of serde's, without the names of Rust's types.
+fn in_plain_words(message: &str) -> String {
+    let Some((found, wanted)) = message.rsplit_once(", expected ") else {
+        return message.to_owned();
+    };
+    let wanted = match wanted {
+        "i64" => "a whole number",
+        "u8" => "a whole number from 1 to 100",
+        "u32" | "u64" => "a whole number that is not negative",
+        "f64" => "a number",
+        other => other,
+    };
+    format!("{found}, expected {wanted}")
 }
 
 fn built_in(name: &str) -> Result<usize> {

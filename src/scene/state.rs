@@ -59,7 +59,7 @@ impl State {
         let mut header = header
             .with_context(|| format!("no header with the columns {}", columns.join(",")))??;
         let mut values = Vec::new();
-        for (line, number) in lines.filter(|(line, _)| !line.trim_start().starts_with('#')) {
+        for (line, number) in lines.filter(|(line, _)| !is_comment(line)) {
             header
                 .read_row(line, columns, &mut values)
                 .with_context(|| format!("line {number}"))?;
@@ -176,6 +176,20 @@ impl Fields {
     }
 }
 
+/// A row that starts with a spreadsheet's error, such as `#N/A` or `#REF!`, is not a comment.
+fn is_comment(line: &str) -> bool {
+    let Some(rest) = line.trim_start().strip_prefix('#') else {
+        return false;
+    };
+    let is_error = |cell: &str| {
+        cell.starts_with(|mark: char| mark.is_uppercase() || matches!(mark, '#' | '¡' | '¿'))
+            && !cell.contains(|mark: char| mark.is_lowercase() || mark == ' ')
+    };
+    !rest
+        .split_once([',', ';', '\t'])
+        .is_some_and(|(cell, _)| is_error(cell))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -230,6 +244,7 @@ mod tests {
             ("x,y\n\n", "no rows"),
             ("x,y\r\n1,2\r\n3\r\n", "line 3: y has no value"),
             ("x,y\n1,NaN\n", "line 2: y is NaN"),
+            ("x,y\n1,2\n#N/A,2\n", "line 3: x is #N/A"),
             ("x,y\n1,two\n", "line 2: y is two, which is not a number"),
             ("x,y\n1,5,2,5\n", "line 2: it has 4 values"),
             ("x,y\n1,2\n1,2\n1,2\n", "more than 2 rows"),

@@ -14,11 +14,15 @@ impl Floor {
         }
         progress.stage("Applying edits")?;
         self.drop_replaced_stations(edits);
+        let mut number = 0;
         for (done, edit) in (0..).zip(edits) {
             progress.advance(done, edits.len() as u64)?;
             self = match edit {
                 Edit::SetStations(_) => self.into_edited(edit),
-                _ => (self.into_edited(edit)).with_context(|| format!("edit {}", done + 1)),
+                _ => {
+                    number += 1;
+                    (self.into_edited(edit)).with_context(|| format!("edit {number}"))
+                }
             }?;
         }
         Ok(self)

@@ -1,14 +1,15 @@
 //! PNG, PGM, BMP, JPEG and TIFF files, told apart by their content.
 
 use std::fs::File;
-use std::io::{BufRead, BufReader, Seek};
+use std::io::{BufRead, BufReader, Read, Seek};
 use std::path::Path;
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use image::error::UnsupportedError;
 use image::{DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader, Limits};
 use rayon::prelude::*;
 
-use super::{MAX_PIXELS, Picture, TRANSPARENT, check_size, export_advice, luma};
+use super::{MAX_PIXELS, Picture, TRANSPARENT, check_size, export_advice, indexed_tiff, luma};
 use crate::progress::Progress;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -36,13 +37,32 @@ pub fn decode(
     if let Some(advice) = export_advice("pdf").filter(|_| start.starts_with(b"%PDF")) {
         bail!(advice);
     }
-    let mut reader = ImageReader::new(bytes).with_guessed_format()?;
-    let Some(format) = reader.format().filter(ImageFormat::reading_enabled) else {
-        bail!(
-            "it is not a floor plan. Plans are PNG, PGM, BMP, JPEG, TIFF or SVG images, or ROS \
-             maps (.yaml)"
-        );
+    let readable = image::guess_format(start)
+        .ok()
+        .filter(ImageFormat::reading_enabled);
+    let format = readable.context(
+        "it is not a floor plan. Plans are PNG, PGM, BMP, JPEG, TIFF or SVG images, or ROS maps (.yaml)",
+    )?;
+    let image = match (decode_as(format, &mut bytes, progress), format) {
+        (Ok(image), ImageFormat::Jpeg) => {
+            // The decoder makes up whatever is missing, which would be a wall or a hall.
+            ensure!(is_whole_jpeg(&reread(bytes)?), "the image is truncated");
+            image
+        }
+        (Err(error), ImageFormat::Tiff) if error.is::<UnsupportedError>() => {
+            indexed_tiff::decode(reread(bytes)?)?.ok_or(error)?
+        }
+        (decoded, _) => decoded?,
     };
+    to_picture(image, colours, format == ImageFormat::Jpeg, progress)
+}
+
+fn decode_as(
+    format: ImageFormat,
+    bytes: impl BufRead + Seek,
+    progress: &Progress,
+) -> Result<DynamicImage> {
+    let mut reader = ImageReader::with_format(bytes, format);
     let mut limits = Limits::default();
     // Room for 16-bit RGBA at the pixel limit, and for a decoder's own copy of it.
     limits.max_alloc = Some(16 * MAX_PIXELS);
@@ -55,12 +75,32 @@ pub fn decode(
     let orientation = decoder.orientation().map_err(explain)?;
     let mut image = DynamicImage::from_decoder(decoder).map_err(explain)?;
     image.apply_orientation(orientation);
-    to_picture(image, colours, format == ImageFormat::Jpeg, progress)
+    Ok(image)
+}
+
+fn reread(mut file: impl BufRead + Seek) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    file.rewind()?;
+    file.take(4 * MAX_PIXELS).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+/// Whether an end marker follows the segments that lead to the pixels. One of those may hold a
+/// thumbnail, with an end marker of its own.
+fn is_whole_jpeg(bytes: &[u8]) -> bool {
+    const START_OF_SCAN: u8 = 0xDA;
+    const END: [u8; 2] = [0xFF, 0xD9];
+    let mut rest = &bytes[2..];
+    while let [0xFF, 0xC0..START_OF_SCAN | 0xDB..=0xFE, high, low, ..] = *rest {
+        let length = usize::from(u16::from_be_bytes([high, low]));
+        rest = rest.get(2 + length..).unwrap_or_default();
+    }
+    rest.windows(2).rev().any(|marker| marker == END)
 }
 
 fn explain(error: ImageError) -> anyhow::Error {
     match error {
-        ImageError::Unsupported(_) => anyhow!("{error}; save it as a PNG"),
+        ImageError::Unsupported(cause) => anyhow!(cause).context("save it as a PNG to open it"),
         ImageError::Limits(_) => anyhow!("it is too large: the limit is {MAX_PIXELS} pixels"),
         _ => anyhow!("the image is truncated or damaged ({error})"),
     }

@@ -1,6 +1,7 @@
 //! Reading a plan's file into shades, before any import setting is applied.
 
 mod bitmap;
+mod indexed_tiff;
 pub mod ros;
 mod svg;
 

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use serde::{Deserialize, Deserializer, de};
+use serde_json::Value as Yaml;
 
 use crate::files::{MIB, read_text};
 use crate::map::settings::RESOLUTION;
@@ -17,22 +17,19 @@ pub const UNKNOWN: Occupancy = 255;
 /// The grey in which ROS saves unknown space.
 pub const UNKNOWN_GREY: u8 = 205;
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct Header {
     image: String,
     pub resolution: f64,
     pub origin: [f64; 3],
-    #[serde(default, deserialize_with = "flag")]
     negate: bool,
     occupied_thresh: f32,
     pub free_thresh: f32,
-    #[serde(default, deserialize_with = "mode")]
     mode: Mode,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 enum Mode {
-    #[default]
     Trinary,
     Scale,
     Raw,
@@ -45,15 +42,41 @@ impl Header {
     }
 
     fn parse(text: &str) -> Result<Self> {
-        let header: Self =
+        let document =
             serde_saphyr::from_str(text).map_err(|error| anyhow!("{}", error.without_snippet()))?;
-        ensure!(!header.image.trim().is_empty(), "image is empty");
+        let Yaml::Object(keys) = document else {
+            bail!("it has no lines such as `image: map.pgm`");
+        };
+        let keys = Keys(keys);
+        let origin = match keys.required("origin")?.as_array().map(Vec::as_slice) {
+            Some([x, y, yaw]) => [
+                number("origin", x)?,
+                number("origin", y)?,
+                number("origin", yaw)?,
+            ],
+            _ => bail!("origin must be three numbers: [x, y, yaw]"),
+        };
+        let header = Self {
+            image: word(keys.required("image")?),
+            resolution: keys.number("resolution")?,
+            origin,
+            negate: match keys.lower_case("negate").as_deref() {
+                None | Some("0" | "false" | "no" | "off") => false,
+                Some("1" | "true" | "yes" | "on") => true,
+                Some(other) => bail!("negate must be 0 or 1, not {other:?}"),
+            },
+            occupied_thresh: keys.number("occupied_thresh")? as f32,
+            free_thresh: keys.number("free_thresh")? as f32,
+            mode: match keys.lower_case("mode").as_deref() {
+                None | Some("trinary") => Mode::Trinary,
+                Some("scale") => Mode::Scale,
+                Some("raw") => Mode::Raw,
+                Some(other) => bail!("mode must be trinary, scale or raw, not {other:?}"),
+            },
+        };
+        ensure!(!header.image.is_empty(), "image is empty");
         ensure!(header.resolution > 0.0, "resolution must be above 0");
         RESOLUTION.check(Value::Number(header.resolution))?;
-        ensure!(
-            header.origin.iter().all(|value| value.is_finite()),
-            "origin must be three finite numbers"
-        );
         let (free, occupied) = (header.free_thresh, header.occupied_thresh);
         if header.mode != Mode::Raw && !(0.0 <= free && free <= occupied && occupied <= 1.0) {
             bail!(
@@ -105,23 +128,43 @@ impl Header {
     }
 }
 
-fn flag<'de, D: Deserializer<'de>>(yaml: D) -> Result<bool, D::Error> {
-    match String::deserialize(yaml)?.to_lowercase().as_str() {
-        "0" | "false" | "no" | "off" => Ok(false),
-        "1" | "true" | "yes" | "on" => Ok(true),
-        other => Err(de::Error::custom(format!(
-            "negate must be 0 or 1, not {other:?}"
-        ))),
+/// The keys of a map, in any letter case. Those that other tools add are ignored.
+struct Keys(serde_json::Map<String, Yaml>);
+
+impl Keys {
+    fn get(&self, name: &str) -> Option<&Yaml> {
+        let found = self
+            .0
+            .iter()
+            .find(|(key, _)| key.trim().eq_ignore_ascii_case(name));
+        found
+            .map(|(_, value)| value)
+            .filter(|value| !value.is_null())
+    }
+
+    fn required(&self, name: &str) -> Result<&Yaml> {
+        self.get(name)
+            .with_context(|| format!("it gives no {name}"))
+    }
+
+    fn number(&self, name: &str) -> Result<f64> {
+        number(name, self.required(name)?)
+    }
+
+    fn lower_case(&self, name: &str) -> Option<String> {
+        self.get(name).map(|value| word(value).to_lowercase())
     }
 }
 
-fn mode<'de, D: Deserializer<'de>>(yaml: D) -> Result<Mode, D::Error> {
-    match String::deserialize(yaml)?.to_lowercase().as_str() {
-        "trinary" => Ok(Mode::Trinary),
-        "scale" => Ok(Mode::Scale),
-        "raw" => Ok(Mode::Raw),
-        other => Err(de::Error::custom(format!(
-            "mode must be trinary, scale or raw, not {other:?}"
-        ))),
-    }
+/// A value as text; ROS takes a number in quotes as a number.
+fn word(value: &Yaml) -> String {
+    value
+        .as_str()
+        .map_or_else(|| value.to_string(), |text| text.trim().to_owned())
+}
+
+fn number(name: &str, value: &Yaml) -> Result<f64> {
+    let text = word(value);
+    let number = text.parse().ok().filter(|number: &f64| number.is_finite());
+    number.with_context(|| format!("{name} has {text:?}, which is not a number like 0.05"))
 }

@@ -41,6 +41,35 @@ fn every_format_depth_and_name_gives_the_same_floor() {
 }
 
 #[test]
+fn a_tiff_with_a_palette_has_its_colours() {
+    let mut bytes = std::io::Cursor::new(Vec::new());
+    let mut encoder = tiff::encoder::TiffEncoder::new(&mut bytes).unwrap();
+    let mut image = encoder
+        .new_image::<tiff::encoder::colortype::Gray8>(4, 1)
+        .unwrap();
+    let mut palette = [0u16; 768];
+    // Index 0 is white, 1 black, 2 red and 3 green.
+    for at in [0, 256, 512, 2, 256 + 3] {
+        palette[at] = u16::MAX;
+    }
+    image
+        .encoder()
+        .write_tag(tiff::tags::Tag::PhotometricInterpretation, 3u16)
+        .unwrap();
+    image
+        .encoder()
+        .write_tag(tiff::tags::Tag::ColorMap, &palette[..])
+        .unwrap();
+    image.write_data(&[0, 1, 2, 3]).unwrap();
+    let floor = import(&Folder::new().file("plan.tif", bytes.into_inner()), &[]).floor;
+    assert_eq!(text(&floor), [".#.."]);
+    assert_eq!(
+        [&floor.stations[0].pixels, &floor.stations[1].pixels],
+        [&[3], &[2]]
+    );
+}
+
+#[test]
 fn colours_and_greys_divide_where_the_manual_says() {
     let colours = [
         [127; 3],
@@ -98,6 +127,7 @@ fn ros_modes_negate_and_transparency() {
         ("negate: 0", "##???.", [1, 2, 3, 0]),
         ("negate: 1", ".???##", [1, 2, 3, 0]),
         ("negate: true\nmode: Trinary", ".???##", [1, 2, 3, 0]),
+        ("Negate: '1'\nmode:", ".???##", [1, 2, 3, 0]),
         ("mode: scale", "##??..", [2, 2, 0, 2]),
         ("mode: raw", ".?#???", [1, 1, 3, 1]),
     ] {
@@ -166,6 +196,7 @@ fn an_svg_keeps_its_hairlines_and_loads_nothing_from_outside() {
 fn a_bad_file_gets_a_message_with_its_name_and_the_cause() {
     let folder = Folder::new();
     let whole = std::fs::read(folder.image("whole.png", &picture(&ROOM))).unwrap();
+    let jpeg = std::fs::read(folder.image("whole.jpg", &greys(&[0, 255, 90].repeat(99)))).unwrap();
     let ros = |keys: &str| format!("image: whole.png\norigin: [0, 0, 0]\n{keys}").into_bytes();
     let thresholds = "occupied_thresh: 0.65\nfree_thresh: 0.196";
     let svg =
@@ -173,6 +204,9 @@ fn a_bad_file_gets_a_message_with_its_name_and_the_cause() {
     for (name, bytes, cause) in [
         ("empty.png", vec![], "empty"),
         ("half.png", whole[..whole.len() / 2].to_vec(), "truncated"),
+        ("half.jpg", jpeg[..jpeg.len() - 40].to_vec(), "truncated"),
+        ("empty.yaml", vec![], "no lines such as"),
+        ("e.yaml", ros("resolution: 0,05"), "resolution has \"0,05\""),
         ("half.pgm", b"P5 4 4 255 abc".to_vec(), "truncated"),
         ("notes.txt", b"hello".to_vec(), "not a floor plan"),
         (
