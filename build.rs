@@ -1,5 +1,5 @@
 //! Writes the kernels' argument headers, compiles the kernels for the host, and embeds their PTX
-//! after checking that it is up to date.
+//! after checking that it is up to date, and their source for HIP to compile.
 
 // This script uses only the half of the declarations that describes them.
 #[allow(dead_code, unused_imports)]
@@ -43,6 +43,7 @@ fn main() -> io::Result<()> {
     }
     println!("cargo::rustc-link-search=native={}", out.display());
     fs::write(out.join("host_entries.rs"), host_entries(instruction_sets))?;
+    fs::write(out.join("sources.rs"), embedded_sources())?;
     fs::write(out.join("ptx.rs"), embedded_ptx())
 }
 
@@ -115,6 +116,19 @@ fn embedded_ptx() -> String {
     let rows = MODULES.iter().map(|Module { name, .. }| {
         let path = format!("concat!(env!(\"CARGO_MANIFEST_DIR\"), \"/{KERNELS}/ptx/{name}.ptx\")");
         format!("({name:?}, concat!(include_str!({path}), \"\\0\")),\n")
+    });
+    format!("&[\n{}]", rows.collect::<String>())
+}
+
+/// An expression that lists each module's name with the files that a GPU's compiler needs for it.
+fn embedded_sources() -> String {
+    let rows = MODULES.iter().map(|module| {
+        let Sources(files) = Sources::of(module, Path::new(KERNELS));
+        let files: Vec<_> = files
+            .iter()
+            .filter(|(name, _)| !name.starts_with("host/"))
+            .collect();
+        format!("({:?}, &{files:?}),\n", module.name)
     });
     format!("&[\n{}]", rows.collect::<String>())
 }

@@ -11,12 +11,15 @@ mod cpu;
 mod cuda;
 mod device;
 mod extensions;
+mod hip;
 mod host_memory;
 mod inspect;
 mod interop;
+mod launcher;
 mod pitched;
 mod readback;
 mod selection;
+mod status;
 #[cfg(test)]
 pub mod testing;
 #[cfg(test)]

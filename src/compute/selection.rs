@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail};
 use clap::ValueEnum;
 use serde::Serialize;
 
-use super::{Device, cpu, cuda};
+use super::{Device, cpu, cuda, hip};
 
 /// In order of preference.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, ValueEnum)]
@@ -30,7 +30,7 @@ impl BackendName {
     pub fn open(self) -> Result<Device> {
         match self {
             Self::Cuda => cuda::open(),
-            Self::Hip => bail!("this build has no HIP back end"),
+            Self::Hip => hip::open(),
             Self::Cpu => Ok(cpu::open()),
         }
     }

@@ -5,8 +5,8 @@ use std::ffi::CStr;
 use anyhow::{Result, ensure};
 use cudarc::driver::sys::{self, CUdevice_attribute as Attribute};
 
-use super::error::{Checked, fetch};
 use crate::abi::common;
+use crate::compute::status::{Checked, fetch};
 use crate::compute::{BackendName, DeviceInfo};
 
 /// The toolkit that wrote the PTX, as the driver counts versions.

@@ -1,16 +1,12 @@
-//! Turning the driver's status codes into errors that say what was being done.
+//! The driver's status codes as errors.
 
 use std::ffi::CStr;
-use std::mem::MaybeUninit;
 
 use anyhow::{Result, anyhow};
 use cudarc::driver::DriverError;
 use cudarc::driver::sys::CUresult;
 
-pub trait Checked {
-    /// `doing` completes "CUDA failed while ...".
-    fn during(self, doing: impl std::fmt::Display) -> Result<()>;
-}
+use crate::compute::status::Checked;
 
 impl Checked for CUresult {
     fn during(self, doing: impl std::fmt::Display) -> Result<()> {
@@ -24,18 +20,4 @@ fn describe(error: DriverError) -> String {
         .error_string()
         .map_or("unknown error".into(), CStr::to_string_lossy);
     format!("{text} (error {})", error.0 as u32)
-}
-
-/// The value that a driver call writes through its pointer.
-///
-/// # Safety
-/// `call` must write the value whenever it succeeds.
-pub unsafe fn fetch<T>(
-    doing: impl std::fmt::Display,
-    call: impl FnOnce(*mut T) -> CUresult,
-) -> Result<T> {
-    let mut value = MaybeUninit::uninit();
-    call(value.as_mut_ptr()).during(doing)?;
-    // SAFETY: the call succeeded.
-    Ok(unsafe { value.assume_init() })
 }

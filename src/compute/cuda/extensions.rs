@@ -6,10 +6,10 @@ use anyhow::{Result, ensure};
 use cudarc::driver::sys::{self, CUdevice_attribute as Attribute, CUfunction_attribute};
 
 use super::Cuda;
-use super::error::{Checked, fetch};
 use crate::abi::Kernel;
 use crate::compute::backend::{Backend, Handle};
 use crate::compute::extensions::{Extensions, Extent, Place, Resources};
+use crate::compute::status::{Checked, fetch};
 
 /// `CU_DEVICE_CPU` in cuda.h.
 const HOST: sys::CUdevice = -1;
@@ -104,7 +104,7 @@ impl Extensions for Cuda {
 
     fn resources(&mut self, kernel: &'static Kernel) -> Result<Option<Resources>> {
         self.context.bind()?;
-        let function = self.launcher.modules.function(kernel, 0)?;
+        let function = self.launcher.function(kernel, 0)?;
         let attribute = |which| {
             // SAFETY: the function's module is loaded, and the call writes one integer.
             let value = unsafe {
@@ -123,7 +123,7 @@ impl Extensions for Cuda {
 
     fn occupancy(&mut self, kernel: &'static Kernel, block: u32, shared_bytes: u32) -> Result<f32> {
         self.context.bind()?;
-        let function = self.launcher.modules.function(kernel, shared_bytes)?;
+        let function = self.launcher.function(kernel, shared_bytes)?;
         // SAFETY: the function's module is loaded, and the call writes one integer.
         let blocks: i32 = unsafe {
             fetch(

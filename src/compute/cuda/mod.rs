@@ -3,11 +3,10 @@
 //! Releasing a resource ignores errors: one that matters is sticky, and the next operation reports it.
 
 mod context;
+mod driver;
 mod error;
 mod extensions;
-mod launcher;
 pub mod libraries;
-mod modules;
 
 use std::ffi::{c_uint, c_void};
 use std::sync::Arc;
@@ -16,15 +15,16 @@ use anyhow::{Context as _, Result};
 use cudarc::driver::sys::{self, CUresult};
 
 use self::context::Context;
-use self::error::{Checked, fetch};
-use self::launcher::Launcher;
+use self::driver::CudaDriver;
 use super::Device;
 use super::backend::{Backend, Handle};
 use super::batch::Batch;
+use super::launcher::Launcher;
+use super::status::{Checked, fetch};
 
 struct Cuda {
     stream: sys::CUstream,
-    launcher: Launcher,
+    launcher: Launcher<CudaDriver>,
     spare_events: Vec<sys::CUevent>,
     /// Last, so that it is released after everything that lives in it.
     context: Arc<Context>,
@@ -46,7 +46,7 @@ impl Cuda {
         let stream = unsafe { fetch("creating a stream", |out| sys::cuStreamCreate(out, flags))? };
         Ok(Self {
             stream,
-            launcher: Launcher::default(),
+            launcher: Launcher::new(CudaDriver { stream }),
             spare_events: Vec::new(),
             context,
         })
@@ -136,20 +136,20 @@ impl Backend for Cuda {
 
     fn set_constant(&mut self, module: &'static str, symbol: &str, bytes: &[u8]) -> Result<()> {
         self.context.bind()?;
-        let address = self.launcher.modules.symbol(module, symbol, bytes.len())?;
-        // SAFETY: `symbol` checked the size.
+        let address = self.launcher.array(module, symbol, bytes.len())?;
+        // SAFETY: `array` checked the size.
         unsafe { self.upload(address, bytes) }
     }
 
     fn load(&mut self, module: &'static str) -> Result<()> {
         self.context.bind()?;
-        self.launcher.modules.module(module).map(drop)
+        self.launcher.module(module).map(drop)
     }
 
     unsafe fn run(&mut self, batch: &Batch) -> Result<()> {
         self.context.bind()?;
         // SAFETY: passed on from the caller.
-        unsafe { self.launcher.run(batch, self.stream) }
+        unsafe { self.launcher.run(batch) }
     }
 
     fn synchronize(&self) -> Result<()> {
