@@ -7,6 +7,7 @@ mod app;
 mod bench;
 mod compute;
 mod files;
+mod input;
 mod job;
 mod map;
 mod mapf;

@@ -1,6 +1,7 @@
 //! The program: its commands and its window.
 
 mod bench;
+mod control;
 mod doctor;
 mod map_command;
 mod options;

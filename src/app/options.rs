@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
@@ -27,7 +27,7 @@ pub struct CommandLine {
 #[derive(Subcommand)]
 pub enum Command {
     /// Run a simulation with no window
-    Run(RunOptions),
+    Run(Box<RunOptions>),
     /// Show what a floor plan was read as
     Map(super::map_command::MapOptions),
     /// Check and time the kernels
@@ -55,9 +55,9 @@ pub struct WindowOptions {
 pub struct RunOptions {
     #[command(flatten)]
     pub simulation: SimulationOptions,
-    /// How many steps to run
-    #[arg(long, value_name = "N")]
-    pub steps: u64,
+    /// How many steps to run; a replay runs to its end unless told
+    #[arg(long, value_name = "N", required_unless_present = "replay")]
+    pub steps: Option<u64>,
     /// Pace the steps to the wall clock
     #[arg(long)]
     pub realtime: bool,
@@ -92,6 +92,8 @@ pub struct SimulationOptions {
     pub paths: Option<PathBuf>,
     #[command(flatten)]
     pub output: JsonOption,
+    #[command(flatten)]
+    pub control: super::control::ControlOptions,
 }
 
 #[derive(Args)]
@@ -151,7 +153,15 @@ impl Settings {
 
 impl SimulationOptions {
     pub fn setup(&self) -> Result<Setup> {
-        let mut setup = open(self.file.clone(), self.scene)?;
+        let replay = &self.control.replay;
+        let mut setup = open(self.file.clone().or(replay.clone()), self.scene)?;
+        if let (Some(path), None) = (replay, &setup.replay) {
+            bail!(
+                "{} has no recording of {}; make one with --record",
+                path.display(),
+                setup.kind.name
+            );
+        }
         let kind = setup.kind;
         self.settings.apply(&mut setup.params)?;
         if let Some(agents) = self.agents {

@@ -8,17 +8,24 @@ use serde_json::{Map, Value};
 use super::options::SimulationOptions;
 use super::terminal;
 use crate::files::Draft;
+use crate::scenario;
 use crate::scene::{Report, Simulation};
 
 /// Opened before the run, so that a path that cannot be written costs no work.
 pub struct Outputs {
     state: Option<Draft>,
+    recording: Option<Draft>,
     json: bool,
 }
 
 impl Outputs {
     pub fn open(options: &SimulationOptions) -> Result<Self> {
+        let record = options.control.record.as_deref();
+        if let Some(path) = record {
+            scenario::check_recording_name(path)?;
+        }
         Ok(Self {
+            recording: record.map(Draft::create).transpose()?,
             state: options
                 .state_out
                 .as_deref()
@@ -34,6 +41,11 @@ impl Outputs {
             let written = simulation.scene.state()?.write(&mut draft);
             written.with_context(|| format!("cannot write {}", draft.path().display()))?;
             draft.finish()?;
+        }
+        if let Some(draft) = self.recording
+            && let Some(warning) = scenario::save_recording(draft, simulation)?
+        {
+            terminal::say(format_args!("warning: {warning}"));
         }
         simulation.scene.finish()?;
         let mut report = simulation.report()?;

@@ -5,56 +5,107 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
+use super::control::say_notes;
 use super::options::RunOptions;
 use super::outputs::Outputs;
 use super::terminal;
+use crate::input::{Action, Remote};
 use crate::progress::Progress;
 use crate::scene::Simulation;
 
 /// Long enough to keep a GPU's queue full, and short enough for progress to move.
-const SLICE_MS: f32 = 50.0;
+const SLICE: Duration = Duration::from_millis(50);
+/// While input can arrive, which is read between slices.
+const LIVE_SLICE: Duration = Duration::from_millis(4);
 const MOST_STEPS_PER_SLICE: u64 = 1000;
 
 pub fn run(options: &RunOptions) -> Result<()> {
     let setup = options.simulation.setup()?;
     let outputs = Outputs::open(&options.simulation)?;
+    let mut remote = options.simulation.control.open()?;
+    let recorded = setup.replay.as_ref().map(|recording| recording.steps);
+    let last_step = options.steps.or(recorded).unwrap_or_default();
     let chosen = options.simulation.backend.open()?;
     let mut simulation =
         terminal::with_progress(|progress| Simulation::start(&chosen.device, setup, progress))?;
     terminal::say(&chosen);
-    terminal::with_progress(|progress| step_to_the_end(&mut simulation, options, progress))?;
-    outputs.finish(&mut simulation, serde_json::Map::new())
+    say_notes(&mut remote);
+    terminal::with_progress(|progress| {
+        step_to_the_end(
+            &mut simulation,
+            &mut remote,
+            last_step,
+            options.realtime,
+            progress,
+        )
+    })?;
+    outputs.finish(&mut simulation, remote.results())
 }
 
 fn step_to_the_end(
     simulation: &mut Simulation,
-    options: &RunOptions,
+    remote: &mut Remote,
+    last_step: u64,
+    realtime: bool,
     progress: &Progress,
 ) -> Result<()> {
     progress.stage("Running")?;
-    let mut due = Instant::now();
-    while simulation.steps() < options.steps && !simulation.scene.is_finished() {
-        let steps = if options.realtime {
-            1
-        } else {
-            steps_per_slice(simulation)
+    let slice = if remote.is_listening() {
+        LIVE_SLICE
+    } else {
+        SLICE
+    };
+    let (mut due, mut paused) = (Instant::now(), false);
+    loop {
+        let replaying = simulation.journal.replay.is_some();
+        for action in remote.poll(simulation.setup(), replaying) {
+            match action {
+                Action::Set(name, value) => {
+                    if let Err(error) = simulation.set(name, value) {
+                        remote.refuse(&error);
+                    }
+                }
+                Action::Pause(pause) => {
+                    paused = pause;
+                    progress.stage(if paused { "Paused" } else { "Running" })?;
+                }
+                Action::Reset => {
+                    let (device, setup) = (simulation.device(), simulation.setup().clone());
+                    *simulation = Simulation::start(device, setup, &Progress::default())?;
+                    due = Instant::now();
+                }
+            }
+        }
+        let steps = match (paused, realtime) {
+            (true, _) => 0,
+            (_, true) => 1,
+            _ => steps_per_slice(simulation, slice),
         };
-        simulation.advance(steps.min(options.steps - simulation.steps()))?;
-        progress.advance(simulation.steps(), options.steps)?;
-        if options.realtime {
+        remote.advance(simulation, steps.min(last_step - simulation.steps()))?;
+        say_notes(remote);
+        if paused {
+            remote.rest();
+            thread::sleep(LIVE_SLICE);
+            due = Instant::now();
+            continue;
+        }
+        progress.advance(simulation.steps(), last_step)?;
+        if realtime && last_step > 0 {
             due += Duration::from_secs_f64(simulation.scene.step_seconds());
             thread::sleep(due.saturating_duration_since(Instant::now()));
         }
+        if simulation.steps() == last_step || simulation.scene.is_finished() {
+            return Ok(());
+        }
     }
-    Ok(())
 }
 
-fn steps_per_slice(simulation: &Simulation) -> u64 {
+fn steps_per_slice(simulation: &Simulation, slice: Duration) -> u64 {
     let steps = simulation
         .step_ms()
         .values()
         .last()
-        .map_or(1, |step_ms| (SLICE_MS / step_ms) as u64);
+        .map_or(1, |step_ms| (slice.as_secs_f32() * 1e3 / step_ms) as u64);
     if simulation.device().is_gpu() {
         // Whole batches recur, and so run as graphs.
         steps

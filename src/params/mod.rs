@@ -1,5 +1,6 @@
 //! Parameters: declared once as constants, held as checked values.
 
+mod binding;
 mod declaration;
 
 use std::path::Path;
@@ -7,6 +8,7 @@ use std::path::Path;
 use anyhow::{Result, anyhow};
 use serde::{Serialize, Serializer};
 
+pub use binding::{Binding, CHANNELS};
 pub use declaration::{Kind, Param, Value};
 
 /// Values for a list of declarations, each always within its range.

@@ -7,6 +7,7 @@ mod location;
 pub mod memory;
 pub mod preview;
 mod read;
+mod recording;
 #[cfg(test)]
 mod tests;
 mod write;
@@ -17,6 +18,7 @@ pub use export::{check_not_an_input, export};
 pub use floors::Floors;
 pub use history::{Change, History, Layout};
 pub use read::open;
+pub use recording::{check_recording_name, save_recording};
 pub use write::save;
 
 /// The format that this release writes, and the newest that it reads.

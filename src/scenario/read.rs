@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::Path;
+use std::sync::Arc;
 
 use anyhow::{Context, Error, Result, anyhow, bail, ensure};
 use serde::Deserialize;
@@ -9,11 +10,11 @@ use serde::de::DeserializeOwned;
 use toml::Spanned;
 
 use super::location::Location;
-use super::{MAX_STATIONS, VERSION};
+use super::{MAX_STATIONS, VERSION, recording};
 use crate::files::{MIB, read_text};
 use crate::map::edit::Placed;
 use crate::map::{BUILT_IN, Edit};
-use crate::params::{Kind, Params, nearest};
+use crate::params::{Binding, Kind, Params, nearest};
 use crate::scene::{SceneKind, Setup, Source};
 
 const MAX_BYTES: u64 = 16 * MIB;
@@ -38,6 +39,8 @@ struct File {
     edit: Vec<Spanned<Edit>>,
     #[serde(default)]
     station: Vec<Placed>,
+    binding: Option<Vec<Spanned<Binding>>>,
+    recording: Option<recording::Table>,
 }
 
 /// All that a file of any version is sure to have.
@@ -51,9 +54,11 @@ pub fn open(path: &Path, suited: impl FnOnce(&Source) -> &'static SceneKind) -> 
     let text = Text(read_text(path, MAX_BYTES)?);
     let folder = path.parent().unwrap_or(Path::new(""));
     let setup = text.setup(folder, suited);
+    let setup = setup.with_context(|| path.display().to_string())?;
     Ok(Setup {
-        scenario: Some(path.to_owned()),
-        ..setup.with_context(|| path.display().to_string())?
+        // Saving the scenario must not write over a recording.
+        scenario: setup.replay.is_none().then(|| path.to_owned()),
+        ..setup
     })
 }
 
@@ -103,6 +108,19 @@ impl Text {
         for (name, value) in file.import.iter().chain(&file.parameters) {
             self.with(name, |name| set(&mut setup.params, name, value, folder))?;
         }
+        if let Some(bindings) = &file.binding {
+            ensure!(
+                bindings.len() <= Binding::MOST,
+                "it has more than the limit of {} bindings",
+                Binding::MOST
+            );
+            let checked = |binding| self.with(binding, |it: &Binding| it.checked(kind.params));
+            setup.bindings = bindings.iter().map(checked).collect::<Result<_>>()?;
+        }
+        if let Some(table) = &file.recording {
+            let first_line = self.line_number(table.changes.span().start) + 1;
+            setup.replay = Some(Arc::new(table.read(kind.params, first_line)?));
+        }
         for edit in &file.edit {
             self.with(edit, Edit::check)?;
         }
@@ -127,8 +145,12 @@ impl Text {
     }
 
     fn line(&self, offset: usize) -> String {
+        format!("line {}", self.line_number(offset))
+    }
+
+    fn line_number(&self, offset: usize) -> usize {
         let breaks = self.0.bytes().take(offset).filter(|&byte| byte == b'\n');
-        format!("line {}", breaks.count() + 1)
+        breaks.count() + 1
     }
 
     fn parse<T: DeserializeOwned>(&self) -> Result<T> {

@@ -11,42 +11,63 @@ use super::{MAX_STATIONS, VERSION};
 use crate::files;
 use crate::map::edit::Placed;
 use crate::map::{self, BUILT_IN, Edit};
-use crate::params::{Param, Value};
+use crate::params::{Binding, Param, Value};
 use crate::progress::Progress;
 use crate::scene::{Setup, Source, fleet};
 
 /// Saves every parameter and every station, so that no later change of a default alters the run.
 pub fn save(path: &Path, setup: &Setup) -> Result<()> {
-    files::save(path, |out| {
-        let folder = real_folder(path)?;
-        writeln!(
-            out,
-            "# A swarmfloor scenario. Positions are metres from the plan's lower left corner."
-        )?;
-        writeln!(out, "version = {VERSION}")?;
-        entry(out, "scene", setup.kind.name)?;
-        match &setup.source {
-            _ if !setup.kind.uses_floor => {}
-            Source::Default => {}
-            Source::BuiltIn(index) => entry(out, "built_in", BUILT_IN[*index].name)?,
-            Source::File(file) => entry(out, "plan", Location::of(file, &folder)?)?,
-        }
-        if let Some(file) = &setup.state_in {
-            entry(out, "state_in", Location::of(file, &folder)?)?;
-        }
-        if let Some(agents) = setup.agents {
-            entry(out, "agents", agents)?;
-        }
-        writeln!(out, "seed = {}", setup.seed)?;
-        if setup.kind.uses_floor {
-            settings(out, "import", map::PARAMS, setup, &folder)?;
-        }
-        settings(out, "parameters", setup.kind.params, setup, &folder)?;
-        if setup.kind.uses_floor && !is_generated(setup)? {
-            floor(out, setup)?;
-        }
-        Ok(())
-    })
+    files::save(path, |out| write(out, path, setup))
+}
+
+pub(super) fn write(out: &mut dyn Write, path: &Path, setup: &Setup) -> Result<()> {
+    let folder = real_folder(path)?;
+    writeln!(
+        out,
+        "# A swarmfloor scenario. Positions are metres from the plan's lower left corner."
+    )?;
+    writeln!(out, "version = {VERSION}")?;
+    entry(out, "scene", setup.kind.name)?;
+    match &setup.source {
+        _ if !setup.kind.uses_floor => {}
+        Source::Default => {}
+        Source::BuiltIn(index) => entry(out, "built_in", BUILT_IN[*index].name)?,
+        Source::File(file) => entry(out, "plan", Location::of(file, &folder)?)?,
+    }
+    if let Some(file) = &setup.state_in {
+        entry(out, "state_in", Location::of(file, &folder)?)?;
+    }
+    if let Some(agents) = setup.agents {
+        entry(out, "agents", agents)?;
+    }
+    writeln!(out, "seed = {}", setup.seed)?;
+    let bindings = bindings(setup);
+    if bindings.as_ref().is_some_and(Vec::is_empty) {
+        writeln!(out, "binding = []")?;
+    }
+    if setup.kind.uses_floor {
+        settings(out, "import", map::PARAMS, setup, &folder)?;
+    }
+    settings(out, "parameters", setup.kind.params, setup, &folder)?;
+    if setup.kind.uses_floor && !is_generated(setup)? {
+        floor(out, setup)?;
+    }
+    (bindings.iter().flatten()).try_for_each(|binding| table(out, "binding", binding))
+}
+
+/// Those that turn something in this scene; None where they are the usual ones.
+fn bindings(setup: &Setup) -> Option<Vec<Binding>> {
+    let in_force = |bindings: &[Binding]| -> Vec<Binding> {
+        let fitted = |binding: &Binding| {
+            let param = binding.target(setup.kind.params)?;
+            Some(Binding {
+                range: binding.range.and(binding.ends(param)),
+                ..binding.clone()
+            })
+        };
+        bindings.iter().filter_map(fitted).collect()
+    };
+    Some(in_force(&setup.bindings)).filter(|own| *own != in_force(&Binding::defaults()))
 }
 
 /// Whether the floor is one that the fleet generated, and will again from the same parameters.
@@ -113,6 +134,6 @@ fn table(out: &mut dyn Write, list: &str, value: impl Serialize) -> Result<()> {
     Ok(())
 }
 
-fn entry(out: &mut dyn Write, key: &str, value: impl Serialize) -> Result<()> {
+pub(super) fn entry(out: &mut dyn Write, key: &str, value: impl Serialize) -> Result<()> {
     Ok(writeln!(out, "{key} = {}", toml::Value::try_from(value)?)?)
 }

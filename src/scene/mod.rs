@@ -2,6 +2,7 @@
 
 pub mod boids;
 pub mod fleet;
+pub mod journal;
 pub mod nbody;
 mod particles;
 mod rate;

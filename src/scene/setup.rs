@@ -5,10 +5,11 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 
+use super::journal::Recording;
 use super::state::State;
 use super::{SCENES, SceneKind};
 use crate::map::{self, Edit, Floor};
-use crate::params::Params;
+use crate::params::{Binding, Params};
 use crate::progress::Progress;
 
 /// The count of a particle scene when none is asked for.
@@ -40,6 +41,10 @@ pub struct Setup {
     pub agents: Option<u32>,
     pub seed: u64,
     pub params: Params,
+    /// What the dials turn.
+    pub bindings: Vec<Binding>,
+    /// The changes to make again as it runs.
+    pub replay: Option<Arc<Recording>>,
     pub state_in: Option<PathBuf>,
     /// Where the fleet writes its paths.
     pub paths: Option<PathBuf>,
@@ -58,6 +63,8 @@ impl Setup {
             agents: None,
             seed: 1,
             params,
+            bindings: Binding::defaults(),
+            replay: None,
             state_in: None,
             paths: None,
         }
@@ -73,6 +80,7 @@ impl Setup {
             params,
             agents: self.agents.filter(|_| same),
             state_in: self.state_in.filter(|_| same),
+            replay: self.replay.filter(|_| same),
             ..self
         }
     }

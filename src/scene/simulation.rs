@@ -7,11 +7,13 @@ use std::time::Instant;
 use anyhow::{Result, ensure};
 use serde::Serialize;
 
+use super::journal::{Entry, Journal};
 use super::state::State;
+use super::view::Pointer;
 use super::{Scene, Setup};
 use crate::compute::{BackendName, Device, KernelTiming, Mark, Series, Timings, TraceRange};
 use crate::map::Edit;
-use crate::params::{Params, Value};
+use crate::params::{Binding, Params, Value};
 use crate::progress::Progress;
 
 /// A GPU runs a step whose kernels are timed one by one more slowly, so only one in this many is,
@@ -24,6 +26,7 @@ const MOST_IN_FLIGHT: usize = 8;
 
 pub struct Simulation {
     pub scene: Box<dyn Scene>,
+    pub journal: Journal,
     setup: Setup,
     device: Device,
     setup_ms: f64,
@@ -83,6 +86,7 @@ impl Simulation {
         setup.floor = scene.stage().floor;
         Ok(Self {
             scene,
+            journal: Journal::new(&mut setup),
             setup,
             device,
             setup_ms: started.elapsed().as_secs_f64() * 1e3,
@@ -142,13 +146,30 @@ impl Simulation {
         let mut params = self.setup.params.clone();
         params.set(name, value)?;
         self.scene.tune(&params)?;
+        let param = params.find(name)?;
+        if param.is_remote() && self.setup.params.value(&param) != value {
+            let (step, name) = (self.steps, param.name);
+            self.journal.note(Entry { step, name, value });
+        }
         self.setup.params = params;
         Ok(())
+    }
+
+    pub fn point(&mut self, pointer: Option<Pointer>) {
+        if pointer.is_some() {
+            self.journal.stop(self.steps, "the pointer moved agents");
+        }
+        self.scene.point(pointer);
+    }
+
+    pub fn bind(&mut self, bindings: Vec<Binding>) {
+        self.setup.bindings = bindings;
     }
 
     /// Carries on with what the scene's `floor_job` made.
     pub fn adopt_floor(&mut self, prepared: Box<dyn Any + Send>) -> Result<()> {
         self.scene.adopt_floor(prepared)?;
+        self.journal.stop(self.steps, "the floor was edited");
         self.setup.floor = self.scene.stage().floor;
         Ok(())
     }

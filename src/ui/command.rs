@@ -2,8 +2,9 @@
 
 use std::path::PathBuf;
 
+use crate::input::{Endpoint, Transport};
 use crate::map::Edit;
-use crate::params::Value;
+use crate::params::{Binding, Value};
 use crate::scenario::Change;
 use crate::scene::view::Pointer;
 use crate::scene::{SceneKind, Setup};
@@ -31,12 +32,20 @@ pub enum Command {
     Step,
     Speed(Speed),
     Point(Option<Pointer>),
+    Input(InputCommand),
     Fit,
     /// Brings a place on the plane to the middle of the canvas.
     LookAt([f32; 2]),
     Screenshot,
     Notify(Notice),
     Quit,
+}
+
+pub enum InputCommand {
+    Listen(Endpoint),
+    Stop(Transport),
+    Bind(Vec<Binding>),
+    SaveRecording(PathBuf),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -12,6 +12,7 @@ mod editor;
 mod goals;
 mod help;
 mod import;
+mod input;
 mod notices;
 mod open;
 pub mod parameters;
@@ -26,11 +27,12 @@ use crossbeam_channel::Sender;
 use egui::{CentralPanel, Context, Frame, ScrollArea, SidePanel, Ui};
 
 pub use canvas::Canvas;
-pub use command::{Command, Notice, Severity, Speed};
+pub use command::{Command, InputCommand, Notice, Severity, Speed};
 pub use notices::splash;
 pub use scene::source_name;
 
 use crate::compute::Series;
+use crate::input::Remote;
 use crate::progress::Status;
 use crate::render::{Drawn, Look};
 use crate::scenario::History;
@@ -47,6 +49,7 @@ fn panels() -> Vec<Box<dyn Panel>> {
         Box::new(document::Document::new()),
         Box::new(scene::ScenePanel::default()),
         Box::new(parameters::Parameters::default()),
+        Box::new(input::Input::default()),
         Box::new(results::Results::default()),
         Box::new(performance::Performance),
         Box::new(goals::Goals::default()),
@@ -121,6 +124,7 @@ pub struct View<'a> {
     /// The progress of the scene or the floor that is being prepared.
     pub busy: Option<Status>,
     pub history: &'a History,
+    pub remote: &'a Remote,
     pub frame_ms: &'a Series,
     pub steps_per_second: f64,
     pub drawn: &'a Drawn,

@@ -72,7 +72,7 @@ pub fn control(ui: &mut Ui, param: &Param, value: &mut Value) -> Response {
             }
         });
         label.on_hover_ui(|ui| explain(ui, param));
-        if let (Some(range), Some(mut number)) = (range(param), as_number(*value)) {
+        if let (Some(range), Some(mut number)) = (param.range(), value.as_number()) {
             ui.spacing_mut().slider_width = ui.available_width();
             ui.spacing_mut().interact_size.y = 12.0;
             ui.style_mut().override_text_style = None;
@@ -85,7 +85,7 @@ pub fn control(ui: &mut Ui, param: &Param, value: &mut Value) -> Response {
                 .logarithmic(param.logarithmic);
             let slider = ui.add(slider);
             if slider.changed() {
-                *value = from_number(param, number);
+                *value = param.closest(number);
             }
             response |= slider;
         }
@@ -108,7 +108,7 @@ fn field(ui: &mut Ui, param: &Param, value: &mut Value) -> Response {
             });
             picker.response
         }
-        _ => match (range(param), as_number(*value)) {
+        _ => match (param.range(), value.as_number()) {
             (Some(range), Some(mut number)) => {
                 let speed = if param.logarithmic {
                     number.max(*range.start()) / 100.0
@@ -118,13 +118,16 @@ fn field(ui: &mut Ui, param: &Param, value: &mut Value) -> Response {
                 let field = DragValue::new(&mut number)
                     .speed(speed)
                     .update_while_editing(false)
-                    .custom_formatter(|number, _| shown(param, from_number(param, number)))
+                    .custom_formatter(|number, _| shown(param, param.closest(number)))
                     .custom_parser(|text| {
-                        as_number(param.parse(text.trim_end_matches(param.unit)).ok()?)
+                        param
+                            .parse(text.trim_end_matches(param.unit))
+                            .ok()?
+                            .as_number()
                     });
                 let response = ui.add(field);
                 if response.changed() {
-                    *value = from_number(param, number);
+                    *value = param.closest(number);
                 }
                 response
             }
@@ -147,41 +150,11 @@ fn explain(ui: &mut Ui, param: &Param) {
 }
 
 fn shown(param: &Param, value: Value) -> String {
-    let text = match as_number(value) {
+    let text = match value.as_number() {
         Some(0.0) if param.automatic => return "auto".to_owned(),
         // Dragging leaves a long tail of digits.
         Some(number) if value.to_string().len() > 9 => format!("{number:.4}"),
         _ => value.to_string(),
     };
     format!("{text} {}", param.unit).trim_end().to_owned()
-}
-
-fn range(param: &Param) -> Option<std::ops::RangeInclusive<f64>> {
-    match param.kind {
-        Kind::Number { min, max } => Some(min..=max),
-        Kind::Integer { min, max } => Some(min as f64..=max as f64),
-        _ => None,
-    }
-}
-
-fn as_number(value: Value) -> Option<f64> {
-    match value {
-        Value::Number(number) => Some(number),
-        Value::Integer(number) => Some(number as f64),
-        _ => None,
-    }
-}
-
-/// The nearest value that the parameter takes.
-fn from_number(param: &Param, number: f64) -> Value {
-    let number = match range(param) {
-        Some(range) if !(param.automatic && number == 0.0) => {
-            number.clamp(*range.start(), *range.end())
-        }
-        _ => number,
-    };
-    match param.kind {
-        Kind::Integer { .. } => Value::Integer(number.round() as i64),
-        _ => Value::Number(number),
-    }
 }

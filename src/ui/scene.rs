@@ -132,5 +132,6 @@ fn on_built_in(current: &Setup, index: usize) -> Setup {
     tuned.take_values(&current.params);
     setup.params.take_values(&tuned);
     (setup.agents, setup.seed) = (current.agents, current.seed);
+    setup.bindings.clone_from(&current.bindings);
     setup
 }

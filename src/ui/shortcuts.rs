@@ -21,10 +21,11 @@ pub const FIT: Shortcut = Shortcut::plain(Key::F, "Fit the scene");
 pub const COLOURING: Shortcut = Shortcut::plain(Key::C, "Next colouring");
 pub const OVERLAY: Shortcut = Shortcut::plain(Key::O, "Next overlay");
 pub const SIDE_BARS: Shortcut = Shortcut::plain(Key::H, "Hide or show the side bars");
+pub const INPUT: Shortcut = Shortcut::plain(Key::I, "Dials and live control…");
 pub const SCREENSHOT: Shortcut = Shortcut::plain(Key::F12, "Save a screenshot");
 pub const HELP: Shortcut = Shortcut::plain(Key::F1, "Mouse and keys");
 
-pub const ALL: [&Shortcut; 18] = [
+pub const ALL: [&Shortcut; 19] = [
     &PAUSE,
     &STEP,
     &RESET,
@@ -34,6 +35,7 @@ pub const ALL: [&Shortcut; 18] = [
     &COLOURING,
     &OVERLAY,
     &SIDE_BARS,
+    &INPUT,
     &SCREENSHOT,
     &super::editor::EDIT,
     &super::editor::UNDO,

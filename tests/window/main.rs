@@ -1,6 +1,7 @@
 //! The real window, on an X server of its own. These need `Xvfb` and `xdotool`.
 #![cfg(target_os = "linux")]
 
+mod control;
 mod desktop;
 mod drawing;
 mod driving;

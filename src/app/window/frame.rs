@@ -9,12 +9,14 @@ use glium::{Frame, Rect, Surface as _};
 use image::RgbImage;
 
 use super::clock::Clock;
+use super::control;
 use super::meter::Meter;
 use super::screenshot;
 use super::session::Session;
 use super::surface::Surface;
 use crate::app::terminal;
 use crate::compute::TraceRange;
+use crate::input::Remote;
 use crate::render::{Interop, Picture, Renderer};
 use crate::scenario::Change;
 use crate::scene::view::{Colouring, Overlay, Readout, Scale, Stage};
@@ -26,6 +28,7 @@ pub struct Running {
     pub renderer: Renderer,
     interface: Interface,
     pub session: Session,
+    pub remote: Remote,
     clock: Clock,
     pub meter: Meter,
     shown: Shown,
@@ -59,6 +62,7 @@ macro_rules! view {
             paused: $running.clock.paused,
             speed: $running.clock.speed,
             history: $running.session.history(),
+            remote: &$running.remote,
             busy: $running.session.busy(),
             frame_ms: &$running.meter.frame_ms,
             steps_per_second: $running.meter.steps_per_second,
@@ -72,6 +76,7 @@ impl Running {
     pub fn new(
         surface: &Surface,
         session: Session,
+        remote: Remote,
         interop: Interop,
         measuring: bool,
     ) -> Result<Self> {
@@ -86,6 +91,7 @@ impl Running {
                 overlay: None,
             },
             session,
+            remote,
             clock: Clock::default(),
             meter: Meter::new(),
             commands,
@@ -105,7 +111,11 @@ impl Running {
     /// Whether the next frame would differ from the last without any input.
     pub fn is_moving(&self) -> bool {
         let stopped = self.clock.paused || self.session.simulation.scene.is_finished();
-        !stopped || self.measuring || self.session.busy().is_some() || !self.received.is_empty()
+        !stopped
+            || self.remote.is_listening()
+            || self.measuring
+            || self.session.busy().is_some()
+            || !self.received.is_empty()
     }
 
     /// Returns the picture of the last frame, if it is to `keep_last`.
@@ -185,6 +195,12 @@ impl Running {
                 self.send(Command::error(&error));
             }
         }
+        if let Some(paused) = control::steer(&mut self.remote, &mut self.session) {
+            self.clock.paused = paused;
+        }
+        for note in self.remote.take_notes() {
+            self.send(control::notice(note));
+        }
         if let Err(error) = self.session.poll() {
             self.send(Command::error(&error));
         }
@@ -207,7 +223,12 @@ impl Running {
             Command::Pause(paused) => self.clock.paused = paused,
             Command::Step => self.clock.step_once(),
             Command::Speed(speed) => self.clock.speed = speed,
-            Command::Point(pointer) => session.simulation.scene.point(pointer),
+            Command::Point(pointer) => session.simulation.point(pointer),
+            Command::Input(command) => {
+                if let Some(notice) = control::carry_out(command, &mut self.remote, session)? {
+                    self.send(notice);
+                }
+            }
             Command::Screenshot => self.wants_screenshot = true,
             Command::Quit => self.quitting = true,
             Command::Notify(notice) => match notice.severity {
@@ -241,8 +262,10 @@ impl Running {
             if self.meter.sample_is_due() {
                 simulation.sample_next_step();
             }
-            simulation.advance(steps)?;
+        } else if self.clock.paused {
+            self.remote.rest();
         }
+        self.clock.paused |= self.remote.advance(simulation, steps)?;
         self.meter.count_steps(simulation.steps() - before);
 
         let scene = &mut simulation.scene;

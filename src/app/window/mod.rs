@@ -1,6 +1,7 @@
 //! `swarmfloor [FILE]`: the window.
 
 mod clock;
+mod control;
 mod editing;
 mod frame;
 mod meter;
@@ -26,6 +27,7 @@ use super::outputs::Outputs;
 use super::terminal;
 use crate::compute::Chosen;
 use crate::files::Draft;
+use crate::input::Remote;
 use crate::job::Job;
 use crate::render::Interop;
 use crate::scene::Simulation;
@@ -51,6 +53,7 @@ pub fn run(options: &WindowOptions) -> Result<()> {
         .as_deref()
         .map(Draft::create)
         .transpose()?;
+    let remote = options.simulation.control.open()?;
     let backend = options.simulation.backend;
     // The device and the scene get ready while the window does.
     let mut first = Job::spawn(move |progress| {
@@ -71,6 +74,7 @@ pub fn run(options: &WindowOptions) -> Result<()> {
     let mut app = App {
         options,
         first,
+        remote,
         open: None,
         splashed: launched,
         finished: None,
@@ -96,10 +100,9 @@ pub fn run(options: &WindowOptions) -> Result<()> {
         ("frames", finished.meter.frames.into()),
         ("first_frame_ms", (first_frame.as_millis() as u64).into()),
     ];
-    outputs.finish(
-        &mut finished.simulation,
-        Map::from_iter(figures.map(|(key, value)| (key.to_owned(), value))),
-    )
+    let mut results = Map::from_iter(figures.map(|(key, value)| (key.to_owned(), value)));
+    results.extend(finished.remote.results());
+    outputs.finish(&mut finished.simulation, results)
 }
 
 fn without_window(cause: anyhow::Error) -> anyhow::Error {
@@ -111,6 +114,8 @@ fn without_window(cause: anyhow::Error) -> anyhow::Error {
 struct App<'a> {
     options: &'a WindowOptions,
     first: Job<(Chosen, Simulation)>,
+    /// Until the first scene takes it over.
+    remote: Remote,
     open: Option<Open>,
     splashed: Instant,
     finished: Option<Finished>,
@@ -128,6 +133,7 @@ struct Open {
 struct Finished {
     simulation: Simulation,
     meter: meter::Meter,
+    remote: Remote,
     interop: bool,
     image: Option<RgbImage>,
 }
@@ -182,6 +188,7 @@ impl App<'_> {
             self.finished = Some(Finished {
                 simulation: scene.session.simulation,
                 meter: scene.meter,
+                remote: scene.remote,
                 interop,
                 image,
             });
@@ -212,6 +219,7 @@ impl App<'_> {
         open.running = Some(Running::new(
             &open.surface,
             session,
+            std::mem::take(&mut self.remote),
             interop,
             self.options.frames.is_some(),
         )?);

@@ -56,7 +56,7 @@ impl Session {
     }
 
     /// The setup that is running, or the one that soon will be.
-    fn latest(&self) -> &Setup {
+    pub fn latest(&self) -> &Setup {
         let coming = self.next.as_ref().or(self.starting.as_ref());
         coming.unwrap_or(self.simulation.setup())
     }

@@ -40,6 +40,7 @@ impl Work {
             (Some(saved), Some(_)) => !same(saved, &self.setup),
             (Some(saved), None) => {
                 saved.edits != self.setup.edits
+                    || saved.bindings != self.setup.bindings
                     || Layout::import_of(saved) != Layout::import_of(&self.setup)
             }
         }
@@ -63,4 +64,5 @@ impl Work {
 pub fn same(a: &Setup, b: &Setup) -> bool {
     (a.kind.name, a.agents, a.seed) == (b.kind.name, b.agents, b.seed)
         && (&a.params, &a.edits, &a.state_in) == (&b.params, &b.edits, &b.state_in)
+        && a.bindings == b.bindings
 }
