@@ -46,7 +46,7 @@ impl Exposure {
         // Tied to the mean, the scale of density is the same at any zoom.
         let agents_when_opaque = match stage.space {
             Space::Plane { width, height } if shape == SPLAT_DOT => {
-                (3.0 * agents as f32 / (width * height * pixels_per_unit.powi(2))).max(1.5)
+                (1.75 * agents as f32 / (width * height * pixels_per_unit.powi(2))).max(1.5)
             }
             _ => 1.0,
         };

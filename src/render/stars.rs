@@ -75,8 +75,8 @@ impl Stars {
         // Where stars crowd on screen each is dimmer, though not by so much that a crowd looks no brighter.
         let spread = look.orbit.magnification() * height / pixels_per_point / USUAL_HEIGHT;
         let room = USUAL_BODIES / count as f32 * spread * spread;
-        let exposure = room.powf(0.7).min(24.0);
         let few = (USUAL_BODIES / count as f32).powf(0.15).clamp(1.0, 4.0);
+        let exposure = room.powf(0.7).min(2.0 * few * few);
 
         let mut drawn = Vec::with_capacity(LAYERS.len());
         for (layer, slot) in LAYERS.iter().zip(&mut self.layers) {
@@ -105,7 +105,7 @@ impl Stars {
                 viewport: [columns, rows],
                 focus: look.orbit.distance(),
                 width: layer.width * if sharp { pixels_per_point * few } else { 1.0 },
-                brightness: layer.brightness * if sharp { exposure.min(few * few * 2.0) } else { exposure },
+                brightness: layer.brightness * exposure,
             };
             self.spots
                 .draw(display, &mut surface, gl::whole(size), count, &uniforms)?;

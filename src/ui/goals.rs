@@ -17,6 +17,7 @@ pub struct Goals {
     /// The name of the station that the next click moves.
     chosen: Option<String>,
     dragging: bool,
+    ghost_until: f64,
     menu_place: [f64; 2],
 }
 
@@ -109,9 +110,12 @@ impl Panel for Goals {
                 && (self.dragging || !response.dragged())
             {
                 // A pointer that has been left lying on the floor is not about to click.
-                let recent = (2.0
-                    - context.input(|input| input.pointer.time_since_last_movement()))
-                .clamp(0.0, 0.5);
+                let (now, moved) =
+                    context.input(|input| (input.time, input.pointer.delta() != egui::Vec2::ZERO));
+                if moved {
+                    self.ghost_until = now + 2.0;
+                }
+                let recent = (self.ghost_until - now).clamp(0.0, 0.5) as f32;
                 let strength = if chosen.is_some() { 1.0 } else { recent };
                 ghost(
                     canvas,

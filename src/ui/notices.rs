@@ -26,6 +26,9 @@ impl Panel for Notices {
                 self.shown.insert(0, (notice.clone(), Instant::now()));
                 self.shown.truncate(MOST_SHOWN);
             }
+            Command::Screenshot => self
+                .shown
+                .retain(|(notice, _)| notice.severity != Severity::Done),
             // The user has moved on from whatever failed.
             Command::Open(_) | Command::Start(_) | Command::Switch(_) | Command::Edit(_) => {
                 self.shown

@@ -4,13 +4,13 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use crossbeam_channel::{Receiver, Sender};
-use egui_glium::EguiGlium;
 use glium::{Frame, Rect, Surface as _};
 use image::RgbImage;
 
 use super::clock::Clock;
 use super::control;
 use super::meter::Meter;
+use super::panel_layer::PanelLayer;
 use super::screenshot;
 use super::session::Session;
 use super::surface::Surface;
@@ -122,7 +122,7 @@ impl Running {
     pub fn frame(
         &mut self,
         surface: &Surface,
-        egui: &mut EguiGlium,
+        panels: &mut PanelLayer,
         last_frame: Option<u64>,
         keep_last: bool,
     ) -> Result<Option<RgbImage>> {
@@ -130,31 +130,25 @@ impl Running {
         let seconds = self.meter.begin_frame();
         self.obey();
         self.quitting |= last_frame == Some(self.meter.frames + 1);
-        self.clock.handled = egui
-            .egui_ctx()
+        self.clock.handled = panels
+            .context()
             .input(|input| input.pointer.any_down() || input.time_since_last_scroll() < 0.3);
         let stepped = self.step(seconds);
         self.survive(stepped)?;
         self.retitle(surface);
 
         let mut canvas = None;
-        {
-            let _range = TraceRange::new("panels");
-            let view = view!(self);
-            egui.run(&surface.window, |context| {
-                canvas = self.interface.show(context, &view)
-            });
-        }
+        let view = view!(self);
+        panels.lay_out(surface, |context| {
+            canvas = self.interface.show(context, &view)
+        });
         let keep = keep_last && self.quitting;
         let mut target = surface.display.draw();
         target.clear_color_srgb(0.0, 0.0, 0.0, 1.0);
         let drawn = canvas.map_or(Ok(()), |canvas| {
-            self.draw(&mut target, canvas, egui.egui_ctx().pixels_per_point())
+            self.draw(&mut target, canvas, panels.context().pixels_per_point())
         });
-        {
-            let _range = TraceRange::new("paint panels");
-            egui.paint(&surface.display, &mut target);
-        }
+        panels.paint(surface, &mut target);
         let image = (keep || self.wants_screenshot).then(|| surface.capture(&target));
         {
             let _range = TraceRange::new("swap");

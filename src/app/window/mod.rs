@@ -5,6 +5,7 @@ mod control;
 mod editing;
 mod frame;
 mod meter;
+mod panel_layer;
 pub mod probe;
 mod screenshot;
 mod session;
@@ -13,7 +14,6 @@ mod surface;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow};
-use egui_glium::EguiGlium;
 use glium::Surface as _;
 use image::RgbImage;
 use serde_json::{Map, Value};
@@ -33,6 +33,7 @@ use crate::render::Interop;
 use crate::scene::Simulation;
 use crate::ui::{self, Command};
 use frame::Running;
+use panel_layer::PanelLayer;
 use session::Session;
 use surface::Surface;
 
@@ -125,7 +126,7 @@ struct App<'a> {
 /// In the order in which they must go: what uses the GL context, and then the context.
 struct Open {
     running: Option<Running>,
-    egui: EguiGlium,
+    panels: PanelLayer,
     surface: Surface,
 }
 
@@ -143,17 +144,11 @@ impl App<'_> {
         let vsync = self.options.frames.is_none();
         let surface = Surface::open(event_loop, surface::attributes(event_loop), vsync)
             .map_err(without_window)?;
-        let egui = EguiGlium::new(
-            egui::ViewportId::ROOT,
-            &surface.display,
-            &surface.window,
-            event_loop,
-        );
-        ui::theme::apply(egui.egui_ctx());
+        let panels = PanelLayer::new(&surface, event_loop);
         self.splashed = Instant::now();
         self.open = Some(Open {
             running: None,
-            egui,
+            panels,
             surface,
         });
         Ok(())
@@ -163,7 +158,7 @@ impl App<'_> {
         self.adopt_first_scene()?;
         let Some(Open {
             running,
-            egui,
+            panels,
             surface,
         }) = &mut self.open
         else {
@@ -175,11 +170,11 @@ impl App<'_> {
         };
         let image = scene.frame(
             surface,
-            egui,
+            panels,
             self.options.frames,
             self.options.screenshot.is_some(),
         )?;
-        if scene.is_moving() || egui.egui_ctx().requested_repaint_last_pass() {
+        if scene.is_moving() || panels.context().requested_repaint_last_pass() {
             surface.window.request_redraw();
         }
         event_loop.set_control_flow(ControlFlow::wait_duration(IDLE_INTERVAL));
@@ -227,14 +222,16 @@ impl App<'_> {
     }
 
     fn splash(&mut self) -> Result<()> {
-        if let Some(Open { egui, surface, .. }) = &mut self.open
+        if let Some(Open {
+            panels, surface, ..
+        }) = &mut self.open
             && self.splashed.elapsed() >= SPLASH_INTERVAL
         {
             let status = self.first.progress.status();
-            egui.run(&surface.window, |context| ui::splash(context, &status));
+            panels.lay_out(surface, |context| ui::splash(context, &status));
             let mut target = surface.display.draw();
             target.clear_color_srgb(0.0, 0.0, 0.0, 1.0);
-            egui.paint(&surface.display, &mut target);
+            panels.paint(surface, &mut target);
             target.finish()?;
             self.splashed = Instant::now();
         }
@@ -266,7 +263,7 @@ impl ApplicationHandler for App<'_> {
     fn window_event(&mut self, event_loop: &ActiveEventLoop, _: WindowId, event: WindowEvent) {
         let Some(Open {
             running,
-            egui,
+            panels,
             surface,
         }) = self.open.as_mut().filter(|_| !event_loop.exiting())
         else {
@@ -284,7 +281,7 @@ impl ApplicationHandler for App<'_> {
             }
             _ => {}
         }
-        if egui.on_event(&surface.window, &event).repaint {
+        if panels.take_in(surface, &event) {
             surface.window.request_redraw();
         }
     }
