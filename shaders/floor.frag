@@ -55,7 +55,7 @@ vec4 paint(uint code, vec2 at, bool rim, float shadow) {
     result = over(result, surface == PICK_UP ? PICK_UP_COLOUR : DROP_OFF_COLOUR, rim ? 0.8 : 0.24);
   }
   uint lane = code & 7u;
-  if (lane > 0u) result = over(result, WALL_RIM, 0.07 + 0.6 * chevrons(at, LANES[lane]));
+  if (lane > 0u) result = over(result, 1.5 * WALL_RIM, 0.05 + 0.6 * chevrons(at, LANES[lane]));
   return result;
 }
 

@@ -9,6 +9,10 @@ use super::shortcuts::{self, entry};
 use super::{Command, Interface, Menu, Speed, View, theme, widgets};
 use crate::scene::SCENES;
 
+/// The widths of window, in points, from which the top bar has room for more.
+const ROOM_FOR_TABS: f32 = 920.0;
+const ROOM_FOR_NAME: f32 = 1020.0;
+
 impl Interface {
     pub(super) fn top_bar(&mut self, context: &Context, view: &View) {
         let frame = Frame::new()
@@ -76,11 +80,23 @@ fn logo(ui: &mut Ui) {
             egui::Stroke::NONE,
         ));
     }
-    ui.label(RichText::new("swarmfloor").size(16.0).color(theme::STRONG));
-    ui.add_space(8.0);
+    if ui.ctx().content_rect().width() >= ROOM_FOR_NAME {
+        ui.label(RichText::new("swarmfloor").size(16.0).color(theme::STRONG));
+        ui.add_space(8.0);
+    }
 }
 
 fn scene_picker(ui: &mut Ui, view: &View) {
+    if ui.ctx().content_rect().width() >= ROOM_FOR_TABS {
+        scene_tabs(ui, view);
+    } else {
+        let picker =
+            ComboBox::from_id_salt("scene").selected_text(view.simulation.setup().kind.title);
+        picker.show_ui(ui, |ui| scene_tabs(ui, view));
+    }
+}
+
+fn scene_tabs(ui: &mut Ui, view: &View) {
     for kind in SCENES {
         let open = kind.name == view.simulation.setup().kind.name;
         let tab = ui.selectable_label(open, kind.title);

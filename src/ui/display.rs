@@ -1,10 +1,10 @@
 //! The strip over the canvas that chooses the colouring and the overlay, and is their legend.
 
-use egui::{Align, ComboBox, Layout, Mesh, Rect, RichText, Sense, Ui, UiBuilder, Vec2, vec2};
+use egui::{Align, ComboBox, Layout, Mesh, Rect, Sense, TextStyle, Ui, UiBuilder, Vec2, vec2};
 
 use super::{View, theme, widgets};
 use crate::render::Look;
-use crate::render::palette::Palette;
+use crate::render::palette::{Palette, Rgb};
 use crate::scene::view::{Overlay, Scale};
 
 pub fn controls(ui: &mut Ui, canvas: Rect, look: &mut Look, view: &View) {
@@ -78,13 +78,27 @@ fn legend(ui: &mut Ui, scale: &Scale, palette: &Palette) {
         Scale::Compass => compass(ui, palette),
         Scale::Categories(labels) => {
             for (index, label) in (0..).zip(*labels) {
-                ui.add_space(2.0);
-                widgets::dot(ui, theme::colour(palette.colour(index as f32)));
-                ui.add(egui::Label::new(RichText::new(*label).small()).extend());
+                swatch(ui, palette.colour(index as f32), label);
             }
             ui.add_space(4.0);
         }
     }
+}
+
+/// One widget, so that a line never breaks between a colour and its name.
+fn swatch(ui: &mut Ui, colour: Rgb, label: &str) {
+    let font = TextStyle::Small.resolve(ui.style());
+    let label = ui
+        .painter()
+        .layout_no_wrap(label.to_owned(), font, theme::TEXT);
+    let (rect, _) = ui.allocate_exact_size(label.size() + vec2(16.0, 0.0), Sense::hover());
+    ui.painter().circle_filled(
+        rect.left_center() + vec2(6.0, 0.0),
+        4.0,
+        theme::colour(colour),
+    );
+    ui.painter()
+        .galley(rect.min + vec2(16.0, 0.0), label, theme::TEXT);
 }
 
 fn ramp(ui: &mut Ui, palette: &Palette, low: f32, high: f32, unit: &str) {

@@ -75,7 +75,7 @@ pub fn control(ui: &mut Ui, param: &Param, value: &mut Value) -> Response {
         if let (Some(range), Some(mut number)) = (param.range(), value.as_number()) {
             ui.spacing_mut().slider_width = ui.available_width();
             ui.spacing_mut().interact_size.y = 12.0;
-            ui.style_mut().override_text_style = None;
+            // A slider is as thick as a line of text.
             ui.style_mut()
                 .text_styles
                 .insert(egui::TextStyle::Body, egui::FontId::proportional(10.0));

@@ -5,6 +5,7 @@ use std::time::Instant;
 use egui::epaint::Primitive;
 use egui::{ClippedPrimitive, Context, Pos2, RawInput, Rect, TexturesDelta, ViewportId, vec2};
 use egui_glium::EguiGlium;
+use winit::dpi::PhysicalSize;
 use winit::event::WindowEvent;
 use winit::event_loop::ActiveEventLoop;
 
@@ -15,6 +16,7 @@ use crate::ui;
 pub struct PanelLayer {
     egui: EguiGlium,
     opened: Instant,
+    size: PhysicalSize<u32>,
     meshes: Vec<ClippedPrimitive>,
     textures: TexturesDelta,
 }
@@ -31,6 +33,7 @@ impl PanelLayer {
         Self {
             egui,
             opened: Instant::now(),
+            size: surface.window.inner_size(),
             meshes: Vec::new(),
             textures: TexturesDelta::default(),
         }
@@ -42,6 +45,12 @@ impl PanelLayer {
 
     /// Returns whether the event calls for a frame.
     pub fn take_in(&mut self, surface: &Surface, event: &WindowEvent) -> bool {
+        if let WindowEvent::Resized(size) = event
+            && size.width > 0
+            && size.height > 0
+        {
+            self.size = *size;
+        }
         self.egui.on_event(&surface.window, event).repaint
     }
 
@@ -62,7 +71,7 @@ impl PanelLayer {
     /// As `take_egui_input`, which under X11 waits for the server in each frame to learn the size.
     fn input(&mut self, surface: &Surface) -> RawInput {
         let native = surface.window.scale_factor() as f32;
-        let (width, height) = surface.display.get_framebuffer_dimensions();
+        let PhysicalSize { width, height } = self.size;
         let size = vec2(width as f32, height as f32) / (native * self.context().zoom_factor());
         let input = self.egui.egui_winit.egui_input_mut();
         input.time = Some(self.opened.elapsed().as_secs_f64());
