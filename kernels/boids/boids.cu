@@ -1,15 +1,45 @@
-#include "boids/rule.cuh"
-#include "common/grid.cuh"
+#include "boids/neighbours.cuh"
 
-SF_KERNEL(boids_step) {
+struct Boid {
+  Float4 state;
+  u32 key;
+};
+
+SF_FN Boid load_boid(const BoidsStep& step, u32 agent) {
+  return {read_only(step.agents.states + agent), read_only(step.agents.keys + agent)};
+}
+
+SF_FN void move_boid(const BoidsStep& step, u32 agent, const Boid& boid, const Flock& flock) {
+  store_moved(step.moved, step.agents.shape, agent, fly(step.rule, boid.state, flock), boid.key);
+}
+
+SF_KERNEL(boids_simple) {
   const u32 agent = thread.global();
-  if (agent >= args.agents.count) return;
-  const Float4 self = read_only(args.agents.states + agent);
-  Flock flock;
-  for_each_near(args.agents, self.x, self.y, args.rule.radius, [&](u32 other) {
-    flock.consider(args.rule, self, read_only(args.agents.states + other));
-  });
-  store_moved(args.moved, args.agents.shape, agent, fly(args.rule, self, flock));
+  if (agent >= args.step.agents.count) return;
+  const Boid boid = load_boid(args.step, agent);
+  move_boid(args.step, agent, boid, flock_in_cells(args.step, boid.state));
+}
+
+SF_KERNEL(boids_chords) {
+  const u32 agent = thread.global();
+  if (agent >= args.step.agents.count) return;
+  const Boid boid = load_boid(args.step, agent);
+  move_boid(args.step, agent, boid, flock_on_chords<1>(args.step, boid.state, 0));
+}
+
+SF_KERNEL(boids_teams) {
+  const u32 agent = thread.block() * (boids_teams_block / BOIDS_TEAM) + thread.index() / BOIDS_TEAM;
+  const u32 member = thread.index() % BOIDS_TEAM, count = args.step.agents.count;
+  // Teams past the last boid repeat it, as every lane must take part in the shuffles.
+  const Boid boid = load_boid(args.step, smaller(agent, count - 1));
+  Flock flock = flock_on_chords<BOIDS_TEAM>(args.step, boid.state, member);
+  const auto pool = [&](f32& sum) {
+    SF_UNROLL
+    for (u32 mask = 1; mask < BOIDS_TEAM; mask *= 2) sum += thread.shuffle_xor(sum, mask);
+  };
+  pool(flock.push_x), pool(flock.push_y), pool(flock.offset_x), pool(flock.offset_y);
+  pool(flock.velocity_x), pool(flock.velocity_y), pool(flock.count);
+  if (member == 0 && agent < count) move_boid(args.step, agent, boid, flock);
 }
 
 SF_KERNEL(boids_draw) {

@@ -9,16 +9,30 @@ struct Flock {
 
   SF_FN void consider(const BoidsRule& rule, Float4 self, Float4 other) {
     const f32 dx = other.x - self.x, dy = other.y - self.y;
-    const f32 distance_squared = multiply_add(dx, dx, dy * dy);
-    if (distance_squared < rule.radius * rule.radius && distance_squared > 0) {
-      const f32 weight = fast_reciprocal(distance_squared + rule.softening);
+    const f32 squared = multiply_add(dx, dx, dy * dy);
+    const bool sees = (squared < rule.radius * rule.radius) & (squared > 0);
+    add_if(sees, dx, dy, squared + rule.softening, other);
+  }
+
+  // Two instructions shorter, for a boid that cannot be in the same place.
+  SF_FN void consider_distinct(const BoidsRule& rule, Float4 self, Float4 other) {
+    const f32 dx = other.x - self.x, dy = other.y - self.y;
+    const f32 softened = multiply_add(dx, dx, multiply_add(dy, dy, rule.softening));
+    add_if(softened < rule.radius * rule.radius + rule.softening, dx, dy, softened, other);
+  }
+
+  SF_FN void add_if(bool sees, f32 dx, f32 dy, f32 softened, Float4 other) {
+    // A GPU predicates the additions. A CPU would mispredict the branch, so it adds zeros.
+    const f32 share = SF_GPU || sees;
+    const f32 weight = fast_reciprocal(softened) * share;
+    if (sees || !SF_GPU) {
       push_x = multiply_add(dx, weight, push_x);
       push_y = multiply_add(dy, weight, push_y);
-      offset_x += dx;
-      offset_y += dy;
-      velocity_x += other.z;
-      velocity_y += other.w;
-      count += 1;
+      offset_x += dx * share;
+      offset_y += dy * share;
+      velocity_x += other.z * share;
+      velocity_y += other.w * share;
+      count += share;
     }
   }
 };

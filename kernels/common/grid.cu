@@ -1,4 +1,5 @@
-// Building the uniform grid. Atomics count the cells, and ranking by key removes their order.
+// Building the uniform grid. Atomics count and chain each cell's agents; ranking by key removes
+// their order.
 #include "common/grid.cuh"
 #include "common/scan.cuh"
 
@@ -8,7 +9,7 @@ SF_KERNEL(grid_count) {
   Float4 state = args.agents.states[agent];
   state.x *= args.stretch;
   state.y *= args.stretch;
-  store_moved(args.moved, args.agents.shape, agent, state);
+  store_moved(args.moved, args.agents.shape, agent, state, args.agents.keys[agent]);
 }
 
 SF_KERNEL(grid_scan_serial) {
@@ -47,20 +48,12 @@ SF_FN u32 look_back(BlockThread thread, const u64* tiles, u32 sort) {
 }
 
 SF_KERNEL(grid_scan) {
-  constexpr u32 QUADS = GRID_SCAN_TILE / GRID_SCAN_BLOCK / 4;
   SF_SHARED u32 before_tile;
   const u32 sort = *args.sorts;
-  Uint4* counts = reinterpret_cast<Uint4*>(args.counts) + thread.global() * QUADS;
-  Uint4* starts = reinterpret_cast<Uint4*>(args.starts) + thread.global() * QUADS;
-
-  Uint4 quads[QUADS];
-  u32 own = 0;
-  SF_UNROLL
-  for (u32 k = 0; k < QUADS; ++k) {
-    quads[k] = counts[k];
-    own += quads[k].x + quads[k].y + quads[k].z + quads[k].w;
-  }
-  const BlockScan scan = block_scan(thread, own);
+  Uint4& counts = reinterpret_cast<Uint4*>(args.counts)[thread.global()];
+  const Uint4 own = counts;
+  counts = {0, 0, 0, 0};
+  const BlockScan scan = block_scan(thread, own.x + own.y + own.z + own.w);
   if (thread.warp() == 0) {
     u64* word = args.tiles + thread.block();
     if (thread.lane() == 0) atomic_store(word, tile_word(sort, false, scan.total));
@@ -71,36 +64,27 @@ SF_KERNEL(grid_scan) {
     }
   }
   thread.sync_block();
-
-  u32 start = before_tile + scan.before;
-  SF_UNROLL
-  for (u32 k = 0; k < QUADS; ++k) {
-    const Uint4 quad = quads[k];
-    starts[k] = {start, start + quad.x, start + quad.x + quad.y, start + quad.x + quad.y + quad.z};
-    start += quad.x + quad.y + quad.z + quad.w;
-    counts[k] = {0, 0, 0, 0};
-  }
-}
-
-SF_KERNEL(grid_list) {
-  const u32 agent = thread.global();
-  if (agent >= args.count) return;
-  if (agent == 0) ++*args.sorts;
-  const u32 start = read_only(args.starts + read_only(args.cells + agent));
-  args.listed[start + read_only(args.arrivals + agent)] = read_only(args.keys + agent);
+  const u32 start = before_tile + scan.before;
+  reinterpret_cast<Uint4*>(args.starts)[thread.global()] = {
+      start, start + own.x, start + own.x + own.y, start + own.x + own.y + own.z};
 }
 
 SF_KERNEL(grid_sort) {
   const u32 agent = thread.global();
   if (agent >= args.count) return;
-  const Float4 state = read_only(args.states + agent);
-  const u32 key = read_only(args.keys + agent);
+  if (agent == 0) ++*args.sorts;
+  const Float4 state = args.moved.states[agent];
+  const u32 key = args.moved.links[agent].key;
   const u32 cell = grid_cell(args.shape, state.x, state.y);
-  const u32 begin = read_only(args.starts + cell), end = read_only(args.starts + cell + 1);
-  u32 place = begin;
-  for (u32 other = begin; other < end; ++other) place += read_only(args.listed + other) < key;
-  args.sorted_states[place] = state;
-  args.sorted_keys[place] = key;
+  u32 place = args.starts[cell], other = args.moved.heads[cell];
+  SF_UNROLL_BY(1)
+  for (u32 left = args.starts[cell + 1] - place; left > 0; --left) {
+    const Link link = args.moved.links[other];
+    place += link.key < key;
+    other = link.next;
+  }
+  args.states[place] = state;
+  args.keys[place] = key;
 }
 
 SF_KERNEL(grid_occupancy) {

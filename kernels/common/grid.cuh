@@ -51,9 +51,10 @@ SF_FN f32 density_near(const SortedAgents& agents, f32 x, f32 y, f32 reach) {
   return f32(found) * shape.columns_per_unit * shape.rows_per_unit / cells;
 }
 
-SF_FN void store_moved(const MovedAgents& moved, const GridShape& shape, u32 agent, Float4 state) {
+SF_FN void store_moved(const MovedAgents& moved, const GridShape& shape, u32 agent, Float4 state,
+                       u32 key) {
   const u32 cell = grid_cell(shape, state.x, state.y);
   moved.states[agent] = state;
-  moved.cells[agent] = cell;
-  moved.arrivals[agent] = atomic_add(moved.counts + cell, 1u);
+  atomic_add(moved.counts + cell, 1u);
+  moved.links[agent] = {atomic_exchange(moved.heads + cell, agent), key};
 }

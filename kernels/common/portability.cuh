@@ -242,6 +242,10 @@ SF_FN T atomic_or(T* at, T value) {
   return atomicOr(at, value);
 }
 template <class T>
+SF_FN T atomic_exchange(T* at, T value) {
+  return atomicExch(at, value);
+}
+template <class T>
 SF_FN T atomic_compare_exchange(T* at, T expected, T value) {
   return atomicCAS(at, expected, value);
 }

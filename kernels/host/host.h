@@ -137,6 +137,10 @@ SF_FN T atomic_or(T* at, T value) {
   return as_atomic(at).fetch_or(value, RELAXED);
 }
 template <class T>
+SF_FN T atomic_exchange(T* at, T value) {
+  return as_atomic(at).exchange(value, RELAXED);
+}
+template <class T>
 SF_FN T atomic_compare_exchange(T* at, T expected, T value) {
   as_atomic(at).compare_exchange_strong(expected, value, RELAXED, RELAXED);
   return expected;

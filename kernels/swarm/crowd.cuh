@@ -31,34 +31,68 @@ struct Crowd {
   f32 dodge = 0;
   // The share of its top speed that the agents ahead leave room for.
   f32 pace = 1;
-  f32 nearest = SIGHT;
 };
 
-SF_FN Crowd survey(const SortedAgents& agents, Float2 at, Float2 route, u32 key,
-                   const SwarmRule& rule) {
+// No more than this many agents that keep CLOSEST apart fit in sight, or within a stride of
+// contact. Only a start with agents on top of each other has more; they part on what the first ones
+// tell them.
+constexpr u32 MOST_IN_SIGHT = 24, MOST_CONTACTS = 12;
+
+// A move may go no further than `allowed` metres along the unit vector `toward`. That is half of
+// the gap, and the other agent keeps to its half, so no two moves can close it.
+struct alignas(16) Contact {
+  Float2 toward;
+  f32 allowed;
+};
+
+struct Contacts {
+  u32 count = 0;
+  Contact list[MOST_CONTACTS];
+};
+
+SF_FN Crowd survey(const SortedAgents& agents, u32 self, Float2 at, Float2 route, u32 key,
+                   const SwarmRule& rule, Contacts& contacts) {
+  // Listing them first keeps the threads of a warp together through the long loop below.
+  u32 in_sight[MOST_IN_SIGHT + 1], count = 0;
+  const f32 sight = SIGHT * rule.diameter;
+  for_each_near(agents, at.x, at.y, sight, [&](u32 index) {
+    const Float4 other = read_only(agents.states + index);
+    const Float2 offset = Float2{other.x, other.y} - at;
+    const bool seen =
+        (dot(offset, offset) < sight * sight) & (index != self) & (count < MOST_IN_SIGHT);
+    // A CPU would mispredict the branch, so it writes every index and keeps some.
+    if (seen || !SF_GPU) in_sight[count] = index;
+    count += seen;
+  });
+
   const f32 per_metre = fast_reciprocal(rule.diameter);
   const Float2 following = route * (FOLLOWING * fast_reciprocal(rule.speed));
   const Float2 right = to_the_right(route);
+  const f32 contact_reach = CLOSEST + 2 * rule.speed * rule.dt * per_metre;
   Crowd crowd;
-  for_each_near(agents, at.x, at.y, SIGHT * rule.diameter, [&](u32 index) {
+  SF_UNROLL_BY(1)
+  for (u32 entry = 0; entry < count; ++entry) {
+    const u32 index = in_sight[entry];
     const Float4 other = read_only(agents.states + index);
     const Float2 offset = (Float2{other.x, other.y} - at) * per_metre;
-    const f32 squared = dot(offset, offset);
-    if (squared >= SIGHT * SIGHT || squared < 1e-12f) return;
+    const f32 squared = larger(dot(offset, offset), 1e-12f);
     const f32 inverse = fast_inverse_root(squared), distance = squared * inverse;
-    crowd.nearest = smaller(crowd.nearest, distance);
+    if (distance < contact_reach && contacts.count < MOST_CONTACTS) {
+      contacts.list[contacts.count++] = {offset * inverse,
+                                         0.5f * rule.diameter * larger(distance - CLOSEST, 0.0f)};
+    }
     const f32 intrusion = larger(PERSONAL_SPACE - distance, 0.0f) * (1 / (PERSONAL_SPACE - 1));
     crowd.apart -= offset * (inverse * intrusion * intrusion);
 
     const u32 other_key = read_only(agents.keys + index);
-    if ((other_key ^ key) % (1 << KEY_HEADING_SHIFT) == 0) {
+    if (((other_key ^ key) & KEY_GOAL) == 0) {
       crowd.mean_offset += offset;
       crowd.mean_velocity += {other.z, other.w};
       crowd.companions += 1;
     }
 
     const f32 ahead = dot(offset, route), aside = dot(offset, right);
-    if (ahead <= 0) return;
+    if (ahead <= 0) continue;
     const Float2 heading =
         direction_of((other_key >> KEY_HEADING_SHIFT) % KEY_HEADINGS, KEY_HEADINGS);
     const f32 agreement = dot(heading, route);
@@ -76,7 +110,7 @@ SF_FN Crowd survey(const SortedAgents& agents, Float2 at, Float2 route, u32 key,
       // Crossing agents pass behind each other.
       crowd.dodge -= dot(heading, right) * urgency * MINOR_DODGE;
     }
-  });
+  }
   return crowd;
 }
 
@@ -95,20 +129,4 @@ SF_FN Float2 steer(const SwarmRule& rule, const Crowd& crowd, Float2 route, Floa
   // An agent that gets nowhere fidgets, which breaks arches at doors and stand-offs.
   const f32 frustration = clamped(1 - dot(velocity, route), 0.0f, 1.0f);
   return at_most(want + noise * (rule.jitter * frustration * frustration), 1.0f);
-}
-
-// Calls limit(toward, allowed) for each agent within `reach`: a move may go no further than
-// `allowed` metres along the unit vector `toward`. That is half of the gap, and the other agent
-// keeps to its half, so no two moves can close it.
-template <class Limit>
-SF_FN void for_each_limit(const SortedAgents& agents, Float2 at, f32 reach, f32 diameter,
-                          Limit limit) {
-  for_each_near(agents, at.x, at.y, reach, [&](u32 index) {
-    const Float4 other = read_only(agents.states + index);
-    const Float2 offset = Float2{other.x, other.y} - at;
-    const f32 squared = dot(offset, offset);
-    if (squared >= reach * reach || squared < 1e-30f) return;
-    const f32 inverse = fast_inverse_root(squared);
-    limit(offset * inverse, 0.5f * larger(squared * inverse - CLOSEST * diameter, 0.0f));
-  });
 }

@@ -38,10 +38,10 @@ SF_FN bool can_stand(const SwarmFloor& floor, Float2 at) {
 }
 
 SF_FN u32 field_of(const SwarmFloor& floor, u32 goal) {
-  const u32 group = goal % KEY_LOADED;
+  const u32 group = goal % KEY_TO_DROP_OFF;
   // An edit may have left fewer groups than there were when the goal was picked.
-  return goal & KEY_LOADED ? floor.groups[0] + smaller(group, floor.groups[1] - 1)
-                           : smaller(group, floor.groups[0] - 1);
+  return goal & KEY_TO_DROP_OFF ? floor.groups[0] + smaller(group, floor.groups[1] - 1)
+                                : smaller(group, floor.groups[0] - 1);
 }
 
 // The unit vector toward the goal, or zero where there is no way to it.

@@ -6,24 +6,22 @@
 constexpr f32 AGILITY = 0.55f;
 
 // `move`, bent round other agents and along walls, and then cut short to what all of them allow.
-SF_FN Float2 permitted(const SwarmStep& step, Float2 at, Ground ground, Float2 move, f32 nearest) {
-  const f32 diameter = step.rule.diameter;
-  const f32 reach = CLOSEST * diameter + 2 * fast_root(dot(move, move));
-  const bool crowded = nearest * diameter < reach;
-  if (crowded) {
-    for_each_limit(step.agents, at, reach, diameter, [&](Float2 toward, f32 allowed) {
-      move -= toward * larger(dot(move, toward) - allowed, 0.0f);
-    });
+SF_FN Float2 permitted(const SwarmStep& step, Float2 at, Ground ground, Float2 move,
+                       const Contacts& contacts) {
+  SF_UNROLL_BY(1)
+  for (u32 index = 0; index < contacts.count; ++index) {
+    const Contact contact = contacts.list[index];
+    move -= contact.toward * larger(dot(move, contact.toward) - contact.allowed, 0.0f);
   }
   if (ground.forbidden() != 0) move = not_against(move, way_vector(ground.forbidden()) * -1.0f);
   move = slide(step.floor, at, move);
-  if (crowded) {
-    f32 share = 1;
-    for_each_limit(step.agents, at, reach, diameter, [&](Float2 toward, f32 allowed) {
-      const f32 along = dot(move, toward);
-      if (along * share > allowed + 1e-5f * diameter) share = allowed * fast_reciprocal(along);
-    });
-    move = move * share;
+  SF_UNROLL_BY(1)
+  for (u32 index = 0; index < contacts.count; ++index) {
+    const Contact contact = contacts.list[index];
+    const f32 along = dot(move, contact.toward);
+    // A slide along a contact leaves a rounding error toward it, which must not stop the agent.
+    if (along > contact.allowed + 1e-5f * step.rule.diameter)
+      move = move * (contact.allowed * fast_reciprocal(along));
   }
   // A move is shorter than the radius, and both of its ends clear the walls, so it crosses none.
   return can_stand(step.floor, at + move) ? move : Float2{};
@@ -41,28 +39,29 @@ SF_FN void step_agent(const SwarmStep& step, u32 agent, ReadField read_field) {
 
   u32 goal = key % (1 << KEY_HEADING_SHIFT);
   if (ground.way_in(field_of(step.floor, goal)) == GROUND_ARRIVED) {
-    if (goal & KEY_LOADED) {
-      atomic_add(step.deliveries, 1ull);
+    if (goal & KEY_TO_DROP_OFF) {
+      if (goal & KEY_LOADED) atomic_add(step.deliveries, 1ull);
       goal = random_below(chance, step.floor.groups[0]);
     } else {
-      goal = KEY_LOADED | random_below(chance, step.floor.groups[1]);
+      goal = KEY_LOADED | KEY_TO_DROP_OFF | random_below(chance, step.floor.groups[1]);
     }
   }
 
   const Float2 route =
       route_from(step.floor, read_field, at, ground, field_of(step.floor, goal), rule.wall_push);
-  const Crowd crowd = survey(step.agents, at, route, key, rule);
+  Contacts contacts;
+  const Crowd crowd = survey(step.agents, agent, at, route, key, rule, contacts);
   const f32 top_speed = rule.speed * ground.speed();
   const Float2 velocity = at_most(Float2{state.z, state.w} * fast_reciprocal(top_speed), 1.0f);
   const Float2 noise = Float2{f32(i16(chance)), f32(i16(chance >> 16))} * (1.0f / 32768);
   const Float2 want = steer(rule, crowd, route, velocity, noise);
   const Float2 stride = (velocity + (want - velocity) * AGILITY) * (top_speed * rule.dt);
-  const Float2 move = permitted(step, at, ground, stride, crowd.nearest);
+  const Float2 move = permitted(step, at, ground, stride, contacts);
 
   const Float2 to = at + move, moving = move * fast_reciprocal(rule.dt);
-  store_moved(step.moved, step.agents.shape, agent, {to.x, to.y, moving.x, moving.y});
-  step.moved_keys[agent] =
-      id << KEY_ID_SHIFT | number_of(route, KEY_HEADINGS) << KEY_HEADING_SHIFT | goal;
+  const u32 heading = number_of(route, KEY_HEADINGS);
+  store_moved(step.moved, step.agents.shape, agent, {to.x, to.y, moving.x, moving.y},
+              id << KEY_ID_SHIFT | heading << KEY_HEADING_SHIFT | goal);
 }
 
 #if SF_GPU
@@ -95,7 +94,7 @@ SF_KERNEL(swarm_draw) {
       direction_of((key >> KEY_HEADING_SHIFT) % KEY_HEADINGS, KEY_HEADINGS) * (0.7f * rule.speed);
   f32 shade;
   if (args.drawing.colouring == SWARM_BY_GOAL) {
-    shade = key & KEY_LOADED ? 1 : 0;
+    shade = key & KEY_TO_DROP_OFF ? 1 : 0;
   } else if (args.drawing.colouring == SWARM_BY_SPEED) {
     shade = fast_root(dot(velocity, velocity)) / rule.speed;
   } else {

@@ -6,6 +6,11 @@ use super::grid::{MovedAgents, SortedAgents};
 kernel_module! {
     module boids("boids/boids.cu", architecture 61, uses common, uses grid);
     constants {
+        BOIDS_TEAM: u32 = 4;
+        /// Rows are higher than the radius of sight by this share, more than any rounding of a
+        /// row's number, so that three rows hold every neighbour.
+        BOIDS_ROW_SLACK: f32 = 0.004;
+
         BOIDS_BY_HEADING: u32 = 0;
         BOIDS_BY_SPEED: u32 = 1;
     }
@@ -25,13 +30,27 @@ kernel_module! {
             /// Toward the pointer; negative repels.
             pointer_pull: f32,
         }
-    }
-    kernels {
-        /// One thread per boid, reading the rows of cells around it.
-        boids_step(block 128, independent) BoidsStep<'a> {
+
+        BoidsStep<'a> {
             rule: BoidsRule,
             agents: SortedAgents<'a>,
             moved: MovedAgents<'a>,
+        }
+    }
+    kernels {
+        /// A thread per boid, reading every cell around it: the reference.
+        boids_simple(block 128, independent) BoidsSimple<'a> {
+            step: BoidsStep<'a>,
+        }
+
+        /// A thread per boid, reading only the chords of its circle of sight, four boids at a time.
+        boids_chords(block 256, independent) BoidsChords<'a> {
+            step: BoidsStep<'a>,
+        }
+
+        /// The same with several threads to a boid, for counts that would leave a GPU idle.
+        boids_teams(block 128, cooperative) BoidsTeams<'a> {
+            step: BoidsStep<'a>,
         }
 
         boids_draw(block 256, independent) BoidsDraw<'a> {

@@ -1,13 +1,17 @@
 //! The uniform grid: a counting sort of 2D agents by cell, then by key within a cell.
 
+use bytemuck::{Pod, Zeroable};
+
 use super::{Float4, In, Out};
 
 kernel_module! {
     module grid("common/grid.cu", architecture 61);
     constants {
-        GRID_SCAN_BLOCK: u32 = 512;
+        GRID_SCAN_BLOCK: u32 = 1024;
         /// Cells that one block scans. The cell arrays are padded to a whole number of tiles.
-        GRID_SCAN_TILE: u32 = GRID_SCAN_BLOCK * 16;
+        GRID_SCAN_TILE: u32 = GRID_SCAN_BLOCK * 4;
+        /// Agents far from all others follow the sorted ones, so that a loop may read past its end.
+        GRID_GUARDS: u32 = 16;
     }
     records {
         /// Cells run from the origin; positions beyond them fall in the nearest edge cell.
@@ -31,12 +35,20 @@ kernel_module! {
             sorts: In<'a, u32>,
         }
 
+        /// An agent's place in the chain of those that moved to its cell.
+        #[derive(Pod, Zeroable)]
+        #[repr(align(8))]
+        Link {
+            next: u32,
+            key: u32,
+        }
+
         /// Where a step leaves its agents for the next sort.
         MovedAgents<'a> {
             states: Out<'a, Float4>,
-            cells: Out<'a, u32>,
-            /// Each agent's place among those that reached its cell, as the atomics landed.
-            arrivals: Out<'a, u32>,
+            links: Out<'a, Link>,
+            /// The last agent to reach each cell. Chains end by their count, so none is cleared.
+            heads: Out<'a, u32>,
             counts: Out<'a, u32>,
         }
     }
@@ -63,27 +75,15 @@ kernel_module! {
             sorts: In<'a, u32>,
         }
 
-        /// Lists each cell's keys, in the order of arrival.
-        grid_list(block 256, independent) GridList<'a> {
-            count: u32,
-            cells: In<'a, u32>,
-            arrivals: In<'a, u32>,
-            keys: In<'a, u32>,
-            starts: In<'a, u32>,
-            listed: Out<'a, u32>,
-            sorts: Out<'a, u32>,
-        }
-
         /// Moves each agent to its cell, at the rank of its key, which undoes the atomics' order.
         grid_sort(block 256, independent) GridSort<'a> {
             shape: GridShape,
             count: u32,
-            states: In<'a, Float4>,
-            keys: In<'a, u32>,
+            moved: MovedAgents<'a>,
             starts: In<'a, u32>,
-            listed: In<'a, u32>,
-            sorted_states: Out<'a, Float4>,
-            sorted_keys: Out<'a, u32>,
+            states: Out<'a, Float4>,
+            keys: Out<'a, u32>,
+            sorts: Out<'a, u32>,
         }
 
         /// Agents per cell, averaged over blocks of cells, as an image from the bottom row up.

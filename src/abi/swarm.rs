@@ -13,11 +13,13 @@ kernel_module! {
 
         /// An agent's key is its id, then the way it wants to go, then its goal.
         KEY_ID_SHIFT: u32 = 8;
-        KEY_HEADING_SHIFT: u32 = 3;
-        KEY_HEADINGS: u32 = 32;
-        /// Set in the goal of an agent that is bound for a drop-off. The bits below pick a group
-        /// of stations.
-        KEY_LOADED: u32 = 4;
+        KEY_HEADING_SHIFT: u32 = 4;
+        KEY_HEADINGS: u32 = 16;
+        /// Set from a pick-up to the drop-off that then counts as a delivery.
+        KEY_LOADED: u32 = 8;
+        /// The bits below this one pick a group of stations.
+        KEY_TO_DROP_OFF: u32 = 4;
+        KEY_GOAL: u32 = 2 * KEY_TO_DROP_OFF - 1;
 
         /// Directions in the fields are nibbles.
         FIELD_DIRECTIONS: u32 = 16;
@@ -82,7 +84,6 @@ kernel_module! {
             floor: SwarmFloor<'a>,
             agents: SortedAgents<'a>,
             moved: MovedAgents<'a>,
-            moved_keys: Out<'a, u32>,
             deliveries: Out<'a, u64>,
         }
     }

@@ -6,7 +6,7 @@ use super::measure::step_ms;
 use super::{Row, Suite, Workload};
 use crate::compute::Device;
 use crate::progress::Progress;
-use crate::scene::boids::{KIND, oracle, params};
+use crate::scene::boids::{KIND, VARIANTS, oracle, params};
 use crate::scene::{Setup, Simulation, Source};
 
 pub const SUITE: Suite = Suite { name: "boids", run };
@@ -25,7 +25,7 @@ fn run(device: &Device, workload: &Workload, progress: &Progress) -> Result<Vec<
         &[HEADLINE_COUNT],
         1000,
     ) {
-        for variant in params::variants(device) {
+        for variant in VARIANTS.available(device) {
             let mut setup = Setup {
                 agents: Some(count),
                 ..Setup::new(&KIND, Source::Default)
@@ -39,7 +39,7 @@ fn run(device: &Device, workload: &Workload, progress: &Progress) -> Result<Vec<
                     verified: next_step_is_right(&mut simulation)?,
                     floor_workload: count == HEADLINE_COUNT && case == "uniform",
                     agents: Some(count),
-                    ..Row::new(device, SUITE.name, case, *variant)
+                    ..Row::new(device, SUITE.name, case, variant)
                 };
                 rows.push(row.timed(
                     step_ms(&mut simulation, 5)?,

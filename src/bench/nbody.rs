@@ -6,7 +6,7 @@ use super::measure::step_ms;
 use super::{Row, Suite, Workload, median_ms};
 use crate::compute::Device;
 use crate::progress::Progress;
-use crate::scene::nbody::{KIND, Variant, oracle, params};
+use crate::scene::nbody::{KIND, VARIANTS, oracle, params};
 use crate::scene::{Setup, Simulation, Source};
 
 pub const SUITE: Suite = Suite { name: "nbody", run };
@@ -39,8 +39,10 @@ fn run(device: &Device, workload: &Workload, progress: &Progress) -> Result<Vec<
         );
         let interactions = f64::from(count).powi(2);
         // The vector variant is the CPU's, and would only waste a GPU's time.
-        for variant in
-            Variant::available(device).filter(|&variant| !device.is_gpu() || variant != "vector")
+        for variant in VARIANTS
+            .available(device)
+            .into_iter()
+            .filter(|&variant| !device.is_gpu() || variant != "vector")
         {
             progress.stage(format!("nbody: {count}, {variant}"))?;
             let mut setup = setup.clone();

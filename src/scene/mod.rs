@@ -12,6 +12,7 @@ pub mod state;
 pub mod swarm;
 #[cfg(test)]
 pub mod testing;
+mod variants;
 pub mod view;
 
 use std::any::Any;

@@ -58,8 +58,7 @@ pub struct Report {
 }
 
 impl Simulation {
-    /// Steps that are submitted as one graph. It is even, so that double buffers end where they began
-    /// and the next batch is the same.
+    /// Steps that are submitted as one graph.
     pub const STEPS_PER_BATCH: u64 = 10;
 
     /// Builds the scene on a new stream of `device`. This can be slow, and can run on any thread.

@@ -2,6 +2,7 @@
 
 pub mod oracle;
 pub mod params;
+mod step;
 #[cfg(test)]
 mod tests;
 
@@ -10,6 +11,9 @@ use std::sync::Arc;
 use anyhow::Result;
 use rayon::prelude::*;
 
+pub use self::step::VARIANTS;
+
+use self::step::{Variant, grid_shape};
 use super::particles::{Occupancy, Particles, STATE_COLUMNS};
 use super::state::State;
 use super::view::{Colouring, Glyph, Overlay, OverlayKind, Pointer, Scale, Space, Stage};
@@ -17,7 +21,6 @@ use super::{Scene, SceneKind, Setup};
 use crate::abi::Float4;
 use crate::abi::boids::{self, BoidsDraw, BoidsRule, BoidsStep};
 use crate::abi::common::Drawing;
-use crate::abi::grid::GridShape;
 use crate::compute::Device;
 use crate::params::Params;
 use crate::progress::Progress;
@@ -34,9 +37,6 @@ pub const KIND: SceneKind = SceneKind {
     build,
 };
 
-/// A cell's width and height as shares of the radius of sight.
-const CELL: [f32; 2] = [0.25, 0.5];
-
 /// The top of the density scale, as a multiple of the mean.
 const DENSEST: f32 = 6.0;
 
@@ -44,6 +44,7 @@ struct Boids {
     device: Device,
     particles: Particles,
     rule: BoidsRule,
+    variant: Variant,
     pointer: Option<Pointer>,
     pointer_force: f32,
     occupancy: Occupancy,
@@ -75,10 +76,19 @@ fn build(device: &Device, setup: &Setup, progress: &Progress) -> Result<Box<dyn 
         device: device.clone(),
         particles: Particles::new(device, grid_shape(&rule, count), &states, &ids)?,
         rule,
+        variant: variant(device, &setup.params, count)?,
         pointer: None,
         pointer_force: setup.params.float(&params::POINTER_FORCE),
         occupancy: Occupancy::default(),
     }))
+}
+
+fn variant(device: &Device, params: &Params, count: u32) -> Result<Variant> {
+    VARIANTS.choose(
+        params.choice(&params::VARIANT),
+        device,
+        Variant::fastest(device, count),
+    )
 }
 
 fn scattered(seed: u64, id: u32, side: f32) -> Float4 {
@@ -89,10 +99,6 @@ fn scattered(seed: u64, id: u32, side: f32) -> Float4 {
         z: random.signed(),
         w: random.signed(),
     }
-}
-
-fn grid_shape(rule: &BoidsRule, count: u32) -> GridShape {
-    GridShape::covering([rule.side; 2], CELL.map(|share| share * rule.radius), count)
 }
 
 impl Boids {
@@ -126,8 +132,8 @@ impl Scene for Boids {
             };
         }
         let (agents, moved) = (self.particles.sorted(), self.particles.moved());
-        self.device.launch(
-            agents.count,
+        self.variant.launch(
+            &self.device,
             BoidsStep {
                 rule,
                 agents,
@@ -138,6 +144,7 @@ impl Scene for Boids {
     }
 
     fn tune(&mut self, params: &Params) -> Result<()> {
+        self.variant = variant(&self.device, params, self.agents())?;
         let rule = params::rule(params, self.agents());
         if (rule.side, rule.radius) != (self.rule.side, self.rule.radius) {
             self.particles

@@ -21,7 +21,7 @@ pub fn step(rule: &BoidsRule, before: &State, boid: usize) -> Option<[f64; 4]> {
     for (other_position, other_velocity) in before.rows().map(split) {
         let offset = other_position - position;
         let squared = offset.length_squared();
-        if (squared / (radius * radius) - 1.0).abs() < UNDECIDED {
+        if ((squared + softening) / (radius * radius + softening) - 1.0).abs() < UNDECIDED {
             return None;
         }
         if squared > 0.0 && squared < radius * radius {

@@ -30,16 +30,10 @@ const DT: Param = Param::number("dt", 0.05, 0.001..=0.2)
 pub const POINTER_FORCE: Param = Param::number("pointer_force", 12.0, 0.0..=50.0)
     .help("How hard the pointer attracts or repels.");
 
-pub const VARIANT: Param = Param::choice("variant", &["auto", "simple"])
-    .help("The step kernel. On auto, the fastest for the count.");
-
-/// The values of `VARIANT` that this device can run.
-pub fn variants(_device: &crate::compute::Device) -> &'static [&'static str] {
-    &["simple"]
-}
+pub const VARIANT: Param = Param::choice("variant", &["auto", "simple", "chords", "teams"])
+    .help("The step kernel. On auto, the fastest for the count. The CPU runs simple and chords.");
 
 pub const PARAMS: &[Param] = &[
-    VARIANT,
     SEPARATION,
     ALIGNMENT,
     COHESION,
@@ -50,6 +44,7 @@ pub const PARAMS: &[Param] = &[
     SOFTENING,
     DT,
     POINTER_FORCE,
+    VARIANT,
 ];
 
 pub fn rule(params: &Params, boids: u32) -> BoidsRule {

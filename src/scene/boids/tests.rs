@@ -17,13 +17,20 @@ on_cpu_and_gpu!(
 
 fn assert_next_step_agrees(simulation: &mut Simulation) {
     let before = simulation.scene.state().unwrap();
-    let rule = params::rule(&simulation.setup().params, simulation.scene.agents());
-    let error = oracle::largest_error(&rule, &before, &after(simulation, 1), 2000);
-    assert!(
-        error < 1e-4,
-        "{} boids: error {error}",
-        simulation.scene.agents()
-    );
+    let (device, setup) = (simulation.device(), simulation.setup());
+    let rule = params::rule(&setup.params, simulation.scene.agents());
+    for variant in VARIANTS.available(device) {
+        let mut twin = resume(device, setup.clone(), &before).unwrap();
+        twin.set("variant", Value::Choice(variant)).unwrap();
+        let error = oracle::largest_error(&rule, &before, &after(&mut twin, 1), 1100);
+        assert!(
+            error < 1e-4,
+            "{variant}, {} boids: {error}",
+            before.rows().len()
+        );
+    }
+    let error = oracle::largest_error(&rule, &before, &after(simulation, 1), 1100);
+    assert!(error < 1e-4, "{error}");
 }
 
 fn a_step_agrees_with_the_oracle(device: &Device) {

@@ -1,16 +1,18 @@
 //! Choosing a force kernel and shaping its launch.
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 
+use crate::abi::Arguments;
 use crate::abi::nbody::*;
 use crate::compute::{Device, Shape};
+use crate::scene::variants::Variants;
 
 /// A float sum over more bodies than this would lose accuracy.
 const LONGEST_SUM: u32 = 4096;
 /// Blocks per multiprocessor at which a launch ends evenly.
 const BLOCKS_PER_PROCESSOR: u32 = 16;
 /// Below this count, the symmetric kernel's large tiles leave most of a GPU idle.
-const SYMMETRIC_FROM: u32 = 4096;
+const SYMMETRIC_FROM: u32 = 7000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Variant {
@@ -21,41 +23,21 @@ pub enum Variant {
     Vector,
 }
 
+pub const VARIANTS: Variants<Variant> = Variants(&[
+    ("naive", Variant::Naive, NbodyNaive::KERNEL),
+    ("tiled", Variant::Tiled, NbodyTiled::KERNEL),
+    ("coarsened", Variant::Coarsened, NbodyCoarsened::KERNEL),
+    ("symmetric", Variant::Symmetric, NbodySymmetric::KERNEL),
+    ("vector", Variant::Vector, NbodyVector::KERNEL),
+]);
+
 impl Variant {
-    const NAMED: [(&str, Self); 5] = [
-        ("naive", Self::Naive),
-        ("tiled", Self::Tiled),
-        ("coarsened", Self::Coarsened),
-        ("symmetric", Self::Symmetric),
-        ("vector", Self::Vector),
-    ];
-
-    /// The names of those that the device can run.
-    pub fn available(device: &Device) -> impl Iterator<Item = &'static str> {
-        Self::NAMED
-            .into_iter()
-            .filter(|(_, variant)| variant.runs_on(device))
-            .map(|(name, _)| name)
-    }
-
-    /// The variant of that name, or for `auto` the fastest.
-    pub fn choose(name: &str, device: &Device, bodies: u32) -> Result<Self> {
-        let Some((_, variant)) = Self::NAMED.into_iter().find(|(known, _)| *known == name) else {
-            return Ok(match (device.is_gpu(), bodies >= SYMMETRIC_FROM) {
-                (false, _) => Self::Vector,
-                (true, false) => Self::Tiled,
-                (true, true) => Self::Symmetric,
-            });
-        };
-        ensure!(
-            variant.runs_on(device),
-            "variant={name} needs a GPU; the CPU runs naive and vector"
-        );
-        Ok(variant)
-    }
-
-    fn runs_on(self, device: &Device) -> bool {
-        matches!(self, Self::Naive | Self::Vector) || device.runs_cooperative_kernels()
+    pub fn fastest(device: &Device, bodies: u32) -> Self {
+        match (device.is_gpu(), bodies >= SYMMETRIC_FROM) {
+            (false, _) => Self::Vector,
+            (true, false) => Self::Tiled,
+            (true, true) => Self::Symmetric,
+        }
     }
 
     pub fn launch(self, device: &Device, gravity: Gravity<'_>) -> Result<()> {

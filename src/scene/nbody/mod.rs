@@ -13,10 +13,11 @@ use anyhow::{Context, Result, ensure};
 use glam::DVec3;
 use serde_json::{Map, Value};
 
-pub use self::forces::Variant;
+pub use self::forces::VARIANTS;
 
 use self::bodies::Bodies;
 use self::conservation::Conservation;
+use self::forces::Variant;
 use self::presets::Body;
 use super::state::State;
 use super::view::{Colouring, Glyph, Readout, Scale, Space, Stage};
@@ -125,11 +126,8 @@ impl Scene for Nbody {
     }
 
     fn tune(&mut self, params: &Params) -> Result<()> {
-        self.variant = Variant::choose(
-            params.choice(&params::VARIANT),
-            &self.bodies.device,
-            self.agents(),
-        )?;
+        let (device, name) = (&self.bodies.device, params.choice(&params::VARIANT));
+        self.variant = VARIANTS.choose(name, device, Variant::fastest(device, self.agents()))?;
         let softening_before = self.bodies.softening_squared;
         self.bodies
             .tune(params.float(&params::SOFTENING), params.float(&params::DT))?;

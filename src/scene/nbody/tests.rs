@@ -23,7 +23,7 @@ fn state(rows: &[[f64; 7]]) -> State {
 }
 
 fn assert_every_variant_agrees(device: &Device, at_rest: &State, softening: &str) {
-    for variant in Variant::available(device) {
+    for variant in VARIANTS.available(device) {
         let setup = setup(&KIND, 1, &[("variant", variant), ("softening", softening)]);
         let moved = after(&mut resume(device, setup, at_rest).unwrap(), 1);
         let error = oracle::largest_error(at_rest, &moved, softening.parse().unwrap(), 0.001, 2000);

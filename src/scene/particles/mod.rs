@@ -9,13 +9,21 @@ use anyhow::Result;
 pub use occupancy::Occupancy;
 
 use crate::abi::grid::{
-    self, GRID_SCAN_TILE, GridCount, GridList, GridScan, GridScanSerial, GridShape, GridSort,
-    MovedAgents, SortedAgents,
+    self, GRID_GUARDS, GRID_SCAN_TILE, GridCount, GridScan, GridScanSerial, GridShape, GridSort,
+    Link, MovedAgents, SortedAgents,
 };
-use crate::abi::{Float4, Out, common};
+use crate::abi::{Float4, common};
 use crate::compute::{Buffer, Device, Shape};
 
 pub const STATE_COLUMNS: &[&str] = &["x", "y", "vx", "vy"];
+
+/// Beyond any state that can be read, and still finite when squared.
+const FAR_AWAY: Float4 = Float4 {
+    x: 1e18,
+    y: 1e18,
+    z: 0.0,
+    w: 0.0,
+};
 
 /// Agents, each with a key that no other has, in the order of their cells and then of their keys.
 ///
@@ -28,10 +36,8 @@ pub struct Particles {
     sorted: Buffer<Float4>,
     moved: Buffer<Float4>,
     keys: Buffer<u32>,
-    next_keys: Buffer<u32>,
-    cells: Buffer<u32>,
-    arrivals: Buffer<u32>,
-    listed: Buffer<u32>,
+    links: Buffer<Link>,
+    heads: Buffer<u32>,
     counts: Buffer<u32>,
     starts: Buffer<u32>,
     tiles: Buffer<u64>,
@@ -70,7 +76,7 @@ fn most_cells(agents: u32) -> u32 {
 }
 
 impl Particles {
-    pub const BYTES_PER_AGENT: u64 = 60;
+    pub const BYTES_PER_AGENT: u64 = 56;
 
     pub fn new(device: &Device, shape: GridShape, states: &[Float4], keys: &[u32]) -> Result<Self> {
         device.load(&[&common::MODULE, &grid::MODULE])?;
@@ -80,19 +86,20 @@ impl Particles {
             device: device.clone(),
             shape,
             count: count as u32,
-            sorted: device.upload(states, what)?,
+            sorted: device.zeros(count + GRID_GUARDS as usize, what)?,
             moved: device.zeros(count, what)?,
-            keys: device.upload(keys, what)?,
-            next_keys: device.zeros(count, what)?,
-            cells: device.zeros(count, what)?,
-            arrivals: device.zeros(count, what)?,
-            listed: device.zeros(count, what)?,
+            keys: device.zeros(count, what)?,
+            links: device.zeros(count, what)?,
+            heads: device.zeros(cells, "the grid")?,
             counts: device.zeros(cells, "the grid")?,
             starts: device.zeros(cells, "the grid")?,
             tiles: device.zeros(cells / GRID_SCAN_TILE as usize, "the grid")?,
             sorts: device.zeros(1, "the grid")?,
         };
-        particles.regrid(shape, 1.0)?;
+        particles
+            .sorted
+            .write(count, &[FAR_AWAY; GRID_GUARDS as usize])?;
+        particles.upload(shape, states, keys)?;
         Ok(particles)
     }
 
@@ -114,8 +121,8 @@ impl Particles {
     pub fn moved(&self) -> MovedAgents<'_> {
         MovedAgents {
             states: self.moved.output(),
-            cells: self.cells.output(),
-            arrivals: self.arrivals.output(),
+            links: self.links.output(),
+            heads: self.heads.output(),
             counts: self.counts.output(),
         }
     }
@@ -134,25 +141,14 @@ impl Particles {
         self.sort()
     }
 
-    /// Where a step that changes its agents' keys writes them, before it calls `sort_rekeyed`.
-    pub fn moved_keys(&self) -> Out<'_, u32> {
-        self.next_keys.output()
-    }
-
-    pub fn sort_rekeyed(&mut self) -> Result<()> {
-        std::mem::swap(&mut self.keys, &mut self.next_keys);
-        self.sort()
-    }
-
     /// Makes the moved agents the sorted ones.
-    pub fn sort(&mut self) -> Result<()> {
+    pub fn sort(&self) -> Result<()> {
         let Self {
             device,
             shape,
             count,
             ..
-        } = &*self;
-        let keys = self.keys.input();
+        } = self;
         let (counts, starts) = (self.counts.output(), self.starts.output());
         if device.runs_cooperative_kernels() {
             let tiles = Shape::blocks(shape.cells() / GRID_SCAN_TILE + 1, 1);
@@ -175,29 +171,16 @@ impl Particles {
                 },
             )?;
         }
-        let list = GridList {
-            count: *count,
-            cells: self.cells.input(),
-            arrivals: self.arrivals.input(),
-            keys,
-            starts: self.starts.input(),
-            listed: self.listed.output(),
-            sorts: self.sorts.output(),
-        };
-        device.launch(*count, list)?;
         let sort = GridSort {
             shape: *shape,
             count: *count,
-            states: self.moved.input(),
-            keys,
+            moved: self.moved(),
             starts: self.starts.input(),
-            listed: self.listed.input(),
-            sorted_states: self.sorted.output(),
-            sorted_keys: self.next_keys.output(),
+            states: self.sorted.output(),
+            keys: self.keys.output(),
+            sorts: self.sorts.output(),
         };
-        device.launch(*count, sort)?;
-        std::mem::swap(&mut self.keys, &mut self.next_keys);
-        Ok(())
+        device.launch(*count, sort)
     }
 
     /// States and keys in the order of the ids that the keys hold. Waits for the device.

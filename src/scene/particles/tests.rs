@@ -52,6 +52,7 @@ fn agents_are_sorted_by_cell_and_then_by_key(device: &Device) {
                 .to_vec()
                 .unwrap()
                 .into_iter()
+                .take(count as usize)
                 .eq(expected.iter().map(|agent| agent.2))
         );
         assert!(

@@ -10,9 +10,9 @@ use crate::map::raster::{Regions, regions, squared_distances};
 use crate::map::{Cell, FULL_SPEED, Floor, StationKind};
 
 /// Pixels are split until a radius spans this many, as standing room is judged by whole pixels,
-const PIXELS_PER_RADIUS: f64 = 2.0;
+const PIXELS_PER_RADIUS: f64 = 5.0;
 /// but not into more than this many.
-const MOST_SPLIT_PIXELS: f64 = 4e6;
+const MOST_SPLIT_PIXELS: f64 = 3e6;
 
 /// A raster from the bottom row up, as fine as the plan or finer. Nobody can stand on its rim.
 pub struct Ground {

@@ -28,7 +28,8 @@ use super::{FloorJob, Scene, SceneKind, Setup};
 use crate::abi::common::Drawing;
 use crate::abi::grid::GridShape;
 use crate::abi::swarm::{
-    self, KEY_ID_SHIFT, SIGHT, SwarmDraw, SwarmRule, SwarmStep, SwarmStepConstant, SwarmStepGlobal,
+    self, KEY_ID_SHIFT, KEY_TO_DROP_OFF, SIGHT, SwarmDraw, SwarmRule, SwarmStep, SwarmStepConstant,
+    SwarmStepGlobal,
 };
 use crate::compute::{Buffer, Device, Readback};
 use crate::map::Floor;
@@ -93,9 +94,12 @@ fn build(device: &Device, setup: &Setup, progress: &Progress) -> Result<Box<dyn 
     }
 
     let mut random = Random::new(!setup.seed);
-    let pick_ups = routes.routing.groups[0] as u32;
+    // Half start toward a drop-off, empty, or the whole swarm would go round in one wave.
+    let mut first_goal = |kind: u32| {
+        (kind * KEY_TO_DROP_OFF) | random.below(routes.routing.groups[kind as usize] as u32)
+    };
     let keys: Vec<u32> = (0..count)
-        .map(|id| id << KEY_ID_SHIFT | random.below(pick_ups))
+        .map(|id| id << KEY_ID_SHIFT | first_goal(id % 2))
         .collect();
     let mut swarm = Swarm {
         device: device.clone(),
@@ -177,7 +181,6 @@ impl Scene for Swarm {
             floor: self.routes.floor(),
             agents: self.particles.sorted(),
             moved: self.particles.moved(),
-            moved_keys: self.particles.moved_keys(),
             deliveries: self.deliveries.output(),
         };
         if self.uses_constant_memory() {
@@ -188,7 +191,7 @@ impl Scene for Swarm {
                 .launch(self.agents(), SwarmStepGlobal { step })?;
         }
         self.seconds += self.step_seconds();
-        self.particles.sort_rekeyed()
+        self.particles.sort()
     }
 
     fn tune(&mut self, params: &Params) -> Result<()> {

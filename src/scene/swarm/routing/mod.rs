@@ -23,7 +23,7 @@ use crate::map::{FULL_SPEED, StationKind};
 use crate::progress::Progress;
 
 /// The most groups of stations, each with a flow field, of one kind. Fewer leave room for finer cells.
-const GROUP_LIMITS: [usize; 3] = [KEY_LOADED as usize, 2, 1];
+const GROUP_LIMITS: [usize; 3] = [KEY_TO_DROP_OFF as usize, 2, 1];
 /// Open cells should cover this share of the floor, or too many aisles would go unused.
 const GOOD_COVER: f32 = 0.6;
 /// A station's way in reaches this many cells out, enough to hold a whole cell even from a corner.
