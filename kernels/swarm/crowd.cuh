@@ -16,9 +16,9 @@ constexpr f32 STOPPING_GAP = 1.25f, FREE_GAP = 1.75f;
 // The share of a moving leader's speed that a follower adds, so that files move as one.
 constexpr f32 FOLLOWING = 0.85f;
 // The share of its speed at which a follower that is too close backs off.
-constexpr f32 BACKING = 0.05f;
-// Cosines between two routes: above the first they go the same way, below the second they oppose.
-constexpr f32 SAME_WAY = 0.38f, OPPOSED = -0.28f;
+constexpr f32 BACKING = 0.3f;
+// Cosines between two routes.
+constexpr f32 SAME_WAY = 0.38f, OPPOSED = -0.28f, HEAD_ON = -0.8f;
 // How far to the side a leader may be, and an oncoming agent that is still passed on the right.
 constexpr f32 LANE_REACH = 0.95f, PASSING_REACH = 0.7f;
 // The weight of any other dodge beside one to the right.
@@ -31,6 +31,7 @@ struct Crowd {
   f32 dodge = 0;
   // The share of its top speed that the agents ahead leave room for.
   f32 pace = 1;
+  bool gives_way = false;
 };
 
 // No more than this many agents that keep CLOSEST apart fit in sight, or within a stride of
@@ -106,6 +107,9 @@ SF_FN Crowd survey(const SortedAgents& agents, u32 self, Float2 at, Float2 route
     } else if (agreement < OPPOSED) {
       // Everyone passes oncoming agents on the same side, which sorts counterflow into lanes.
       crowd.dodge += aside < PASSING_REACH ? urgency : -MINOR_DODGE * urgency;
+      // Nose to nose, the one that is bound for a drop-off has the right of way.
+      crowd.gives_way |= agreement < HEAD_ON && fabsf(aside) < PASSING_REACH &&
+                         distance < PERSONAL_SPACE && (other_key & ~key & KEY_TO_DROP_OFF);
     } else {
       // Crossing agents pass behind each other.
       crowd.dodge -= dot(heading, right) * urgency * MINOR_DODGE;
@@ -117,7 +121,7 @@ SF_FN Crowd survey(const SortedAgents& agents, u32 self, Float2 at, Float2 route
 // The velocity that an agent wants, as a share of its top speed.
 SF_FN Float2 steer(const SwarmRule& rule, const Crowd& crowd, Float2 route, Float2 velocity,
                    Float2 noise) {
-  Float2 want = route * larger(crowd.pace, -BACKING);
+  Float2 want = route * (crowd.gives_way ? -1 : larger(crowd.pace, -BACKING));
   want += to_the_right(route) * (rule.avoidance * clamped(crowd.dodge, -1.0f, 1.0f));
   want += crowd.apart * rule.separation;
   if (crowd.companions > 0) {

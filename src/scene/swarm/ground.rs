@@ -14,6 +14,12 @@ const PIXELS_PER_RADIUS: f64 = 5.0;
 /// but not into more than this many.
 const MOST_SPLIT_PIXELS: f64 = 3e6;
 
+/// A station with less standing room than this, in square diameters, serves agents from further
+/// away, as those that it has served could otherwise not get out past the queue,
+const LEAST_STATION_ROOM: f32 = 9.0;
+/// but from no further than this many times an agent's reach.
+const FURTHEST_REACHES: usize = 10;
+
 /// A raster from the bottom row up, as fine as the plan or finer. Nobody can stand on its rim.
 pub struct Ground {
     pub floor: Arc<Floor>,
@@ -204,14 +210,20 @@ impl Ground {
             }
         }
 
-        // In steps along the axes, the nearest standing room to a corner is two radii away.
-        let reach = (self.radius * self.pixels_per_metre()).ceil() as usize + 1;
+        let radius = self.radius * self.pixels_per_metre();
+        let reach = radius.ceil() as usize + 1;
+        let least_room = (LEAST_STATION_ROOM * (2.0 * radius).powi(2)) as usize;
         let mut fronts = vec![0; areas.len()];
-        for round in 0..2 * reach {
-            for (area, front) in areas.iter_mut().zip(&mut fronts) {
-                if round >= reach && area[*front..].iter().any(|&pixel| standing[pixel as usize]) {
+        let mut rooms = vec![0; areas.len()];
+        for round in 0..FURTHEST_REACHES * reach {
+            for ((area, front), room) in areas.iter_mut().zip(&mut fronts).zip(&mut rooms) {
+                if *room > least_room && round >= reach {
                     continue;
                 }
+                *room += area[*front..]
+                    .iter()
+                    .filter(|&&pixel| standing[pixel as usize])
+                    .count();
                 for index in std::mem::replace(front, area.len())..area.len() {
                     let pixel = area[index] as usize;
                     let (column, row) = (pixel % width, pixel / width);

@@ -18,7 +18,9 @@ use crate::scene::state::State;
 
 /// The share of the reachable floor that agents of the automatic radius cover.
 const COVER: f64 = 0.1;
-/// How an automatic radius shrinks while it leaves no way between the stations.
+/// Two-way traffic needs a passage this many diameters wide, or it locks.
+const PASSING_WIDTH: f32 = 2.4;
+/// How an automatic radius shrinks while it leaves no such way between the stations.
 const SHRINK: f32 = 0.7;
 
 pub fn start(
@@ -70,13 +72,16 @@ fn sized_ground(floor: Arc<Floor>, count: u32, asked: f32, progress: &Progress) 
     let covering = (COVER * area / (PI * f64::from(count))).sqrt() as f32;
     let mut radius = covering;
     loop {
-        let ground = Ground::new(floor.clone(), radius);
+        let (ground, for_two) = rayon::join(
+            || Ground::new(floor.clone(), radius),
+            || Ground::new(floor.clone(), PASSING_WIDTH * radius),
+        );
         // Twice the area that the agents cover is room to move.
         let roomy = ground.home_pixels as f32
             >= 2.0 * count as f32 * PI as f32 * (radius * ground.pixels_per_metre()).powi(2);
-        if roomy && ground.home_pixels > 0 {
+        if roomy && (for_two.home_pixels > 0 || for_two.needed_clearance() == 1) {
             if radius < covering {
-                progress.warn(format!("agents that cover 10% of the floor would not get through, so their radius is {radius:.3} m, not {covering:.3} m"));
+                progress.warn(format!("agents that cover 10% of the floor could not pass each other, so their radius is {radius:.3} m, not {covering:.3} m"));
             }
             return Ok(ground);
         }

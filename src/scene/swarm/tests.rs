@@ -81,7 +81,12 @@ fn deliveries(simulation: &Simulation) -> u64 {
 }
 
 fn counterflow_in_a_narrow_corridor_never_dies(device: &Device) {
-    let corridor = 24;
+    for corridor in [15, 26] {
+        counterflow_never_dies(device, corridor);
+    }
+}
+
+fn counterflow_never_dies(device: &Device, corridor: u32) {
     let mut simulation = start(device, on(two_halls([400, 240], corridor), 500, &[]));
     assert!(corridor as f32 * 0.05 <= 6.0 * swarm(&simulation).rule.diameter);
     let (mut totals, mut was_loaded, mut delivered_late) =
@@ -116,13 +121,15 @@ fn counterflow_in_a_narrow_corridor_never_dies(device: &Device) {
 fn agents_keep_apart_in_a_jam(device: &Device) {
     // Everyone makes for one pixel in a corner.
     let plan = floor([200, 150], &[], [0, 0, 1, 1], [199, 149, 1, 1]);
-    let mut simulation = start(device, on(plan, 1200, &[]));
+    let mut simulation = start(device, on(plan, 500, &[]));
     let radius = swarm(&simulation).radius();
-    assert!((1200.0 * std::f32::consts::PI * radius * radius / 75.0 - 0.1).abs() < 1e-4);
+    assert!((500.0 * std::f32::consts::PI * radius * radius / 75.0 - 0.1).abs() < 1e-4);
     for steps in [0, 500, 1500] {
         assert!(keep_apart(&after(&mut simulation, steps), radius));
     }
-    assert!(deliveries(&simulation) > 0);
+    let before = deliveries(&simulation);
+    simulation.advance(1500).unwrap();
+    assert!(deliveries(&simulation) > before + 50);
 }
 
 fn no_agent_enters_a_wall_at_any_slider_value(device: &Device) {
