@@ -1,6 +1,9 @@
 //! Moving, adding and removing stations with the mouse, while the scene runs.
 
-use egui::{CursorIcon, Key, PointerButton, Rect, Shape, Stroke, StrokeKind, Ui};
+use egui::{
+    CursorIcon, Event, InputState, Key, Modifiers, PointerButton, Rect, Shape, Stroke, StrokeKind,
+    Ui,
+};
 
 use super::annotations::Stations;
 use super::shortcuts::Shortcut;
@@ -72,10 +75,7 @@ impl Panel for Goals {
         }
 
         if let Some(place) = canvas.pointer() {
-            let (pointer, modifiers) = (
-                canvas.to_screen(place),
-                context.input(|input| input.modifiers),
-            );
+            let (pointer, modifiers) = (canvas.to_screen(place), context.input(modifiers));
             let is_free = floor
                 .pixel_at(place)
                 .is_some_and(|pixel| floor.cells[pixel] == crate::map::Cell::Free);
@@ -136,6 +136,15 @@ impl Panel for Goals {
         self.dragging &= response.dragged();
         self.dragging
     }
+}
+
+/// Those of a click in this frame, which may have been let go since.
+fn modifiers(input: &InputState) -> Modifiers {
+    let of_click = input.events.iter().find_map(|event| match event {
+        Event::PointerButton { modifiers, .. } => Some(*modifiers),
+        _ => None,
+    });
+    of_click.unwrap_or(input.modifiers)
 }
 
 fn menu(ui: &mut Ui, floor: &Floor, place: [f64; 2], view: &View) {

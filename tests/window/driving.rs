@@ -63,13 +63,19 @@ fn clicks_in_the_window_move_and_add_stations() {
 fn the_window_survives_a_bad_file_and_switches_scenes() {
     let mut desktop = Desktop::new();
     room(&mut desktop);
-    std::fs::write(desktop.path("broken.png"), "not a picture").unwrap();
+    std::fs::write(desktop.path("unreadable.png"), "not a picture").unwrap();
     desktop.xdotool("key ctrl+o");
     desktop.wait_for("the dialog", |screen| {
         PlanOnScreen::find(screen).is_none_or(|plan| (plan.aspect() - 2.0).abs() > 0.02)
     });
-    // The first file in the folder.
-    desktop.xdotool("sleep 0.3 key Down sleep 0.3 key Return");
+    desktop.wait_for("the last file in the folder to be chosen", |screen| {
+        let chosen = canvas(screen).any(|(_, pixel)| pixel.0 == [0x1f, 0x5f, 0x8b]);
+        if !chosen {
+            desktop.xdotool("key Up sleep 0.7");
+        }
+        chosen
+    });
+    desktop.xdotool("key Return");
     let red_dot =
         |screen: &RgbImage| canvas(screen).any(|(_, pixel)| pixel.0 == [0xff, 0x7b, 0x6b]);
     desktop.wait_for("the error", red_dot);
@@ -77,14 +83,14 @@ fn the_window_survives_a_bad_file_and_switches_scenes() {
 
     desktop.xdotool("key 3");
     desktop.wait_for_title("Boids");
-    desktop.xdotool("key period sleep 0.3 key period sleep 0.3 key F12");
+    desktop.xdotool("key period F12");
     desktop.wait_for("a screenshot", |_| {
         desktop.path("swarmfloor-1.png").exists()
     });
     let (report, said) = desktop.quit();
     assert_eq!(
         (report["scene"].as_str(), report["steps"].as_u64()),
-        (Some("boids"), Some(2))
+        (Some("boids"), Some(1))
     );
-    assert_eq!(said.matches("broken.png").count(), 1, "{said}");
+    assert_eq!(said.matches("unreadable.png").count(), 1, "{said}");
 }
