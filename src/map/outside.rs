@@ -47,10 +47,13 @@ pub fn block(floor: &mut Floor, params: &Params, is_drawing: bool, progress: &Pr
     floor.trim_stations();
 }
 
+/// A close crop, or a dimension line, may touch the edge here and there.
 fn has_free_edge(floor: &Floor) -> bool {
     let (right, bottom) = (floor.width - 1, floor.height - 1);
-    (0..=right).all(|x| floor.is_free(x, 0) && floor.is_free(x, bottom))
-        && (0..=bottom).all(|y| floor.is_free(0, y) && floor.is_free(right, y))
+    let rows = (0..=right).flat_map(|x| [(x, 0), (x, bottom)]);
+    let edge = rows.chain((0..=bottom).flat_map(|y| [(0, y), (right, y)]));
+    let blocked = edge.clone().filter(|&(x, y)| !floor.is_free(x, y)).count();
+    blocked * 20 <= edge.count()
 }
 
 /// Where a disc's centre can be, on the image with a margin round it.

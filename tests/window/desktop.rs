@@ -93,6 +93,7 @@ impl Desktop {
         for variable in ["HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME"] {
             command.env(variable, self.folder.path());
         }
+        command.env_remove("SWARMFLOOR_HOME");
         command.stdout(Stdio::piped()).stderr(Stdio::piped());
         command
     }

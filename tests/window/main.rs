@@ -5,3 +5,4 @@ mod control;
 mod desktop;
 mod drawing;
 mod driving;
+mod editing;

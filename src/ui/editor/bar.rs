@@ -14,7 +14,8 @@ pub fn show(context: &Context, tools: &mut Tools, list_stations: &mut bool, view
     let bar = TopBottomPanel::top("editor")
         .frame(frame)
         .show(context, |ui| {
-            ui.spacing_mut().item_spacing.x = 5.0;
+            ui.spacing_mut().item_spacing.x = 3.0;
+            ui.spacing_mut().button_padding.x = 5.0;
             let first = ui.horizontal_wrapped(|ui| {
                 for (tool, name, key, hint) in TOOLS {
                     let choice = ui.selectable_value(&mut tools.tool, tool, name);
@@ -30,6 +31,7 @@ pub fn show(context: &Context, tools: &mut Tools, list_stations: &mut bool, view
                 !ui.button("Done").clicked()
             });
             ui.horizontal_wrapped(|ui| {
+                ui.spacing_mut().item_spacing.x = 5.0;
                 ui.checkbox(&mut tools.snap, "Snap to");
                 ui.add_enabled(tools.snap, metres(&mut tools.grid));
                 ui.separator();

@@ -79,7 +79,7 @@ impl Panel for Import {
                 .insert(open::dialog("Import a floor plan", "Plans", EXTENSIONS))
                 .pick_file();
         }
-        if menu == Menu::Edit
+        if menu == Menu::File
             && ui
                 .add_enabled_ui(has_settings(setup), |ui| entry(ui, &IMPORT))
                 .inner

@@ -3,8 +3,8 @@
 //! Places are pixels of the uncropped plan, from its lower left corner.
 
 use egui::{
-    Align2, Area, Color32, CursorIcon, DragValue, Key, PointerButton, Rect, Sense, Stroke,
-    StrokeKind, Ui, pos2, vec2,
+    Align2, Area, Button, Color32, CursorIcon, Key, PointerButton, Rect, Sense, Stroke, StrokeKind,
+    TextEdit, Ui, pos2, vec2,
 };
 use glam::DVec2;
 
@@ -29,8 +29,8 @@ pub struct Picture {
     /// How much of the file's own picture shows through, from 0 to 1.
     pub show_original: f32,
     drag: Option<[[f64; 2]; 2]>,
-    /// The scale line, once it is drawn, and its length in metres.
-    line: Option<([[f64; 2]; 2], f64)>,
+    /// The scale line, once it is drawn, and the length typed for it.
+    line: Option<([[f64; 2]; 2], String)>,
 }
 
 impl Default for Picture {
@@ -149,7 +149,7 @@ impl Picture {
         }
         self.drag = None;
         if self.tool == Tool::Scale {
-            self.line = Some((ends, metres)).filter(|_| pixels(ends) >= 1.0);
+            self.line = Some((ends, String::new())).filter(|_| pixels(ends) >= 1.0);
             return;
         }
         let [from, to] = ends.map(|end| DVec2::from(end).clamp(DVec2::ZERO, size.into()).round());
@@ -166,7 +166,7 @@ impl Picture {
     }
 
     fn ask_length(&mut self, canvas: &Canvas, draft: &mut Draft) {
-        let Some((ends, metres)) = &mut self.line else {
+        let Some((ends, typed)) = &mut self.line else {
             return;
         };
         annotations::ruler(canvas, *ends, format!("{:.0} px", pixels(*ends)));
@@ -179,25 +179,24 @@ impl Picture {
             .show(&canvas.response.ctx, |ui| {
                 let contents = |ui: &mut Ui| {
                     ui.label("This line is");
-                    let field = ui.add(
-                        DragValue::new(metres)
-                            .range(0.001..=1e6)
-                            .max_decimals(3)
-                            .suffix(" m"),
-                    );
-                    let entered = ui.input(|input| input.key_pressed(Key::Enter));
-                    if ui.memory(|memory| memory.focused().is_none()) && !entered {
+                    let field = TextEdit::singleline(typed).hint_text("12.5 m, 800 mm, 40 ft");
+                    let field = ui.add(field.desired_width(130.0));
+                    if ui.memory(|memory| memory.focused().is_none()) {
                         field.request_focus();
                     }
-                    ui.button("Set scale").clicked() || entered
+                    let length = metres(typed);
+                    let clicked = ui
+                        .add_enabled(length.is_some(), Button::new("Set scale"))
+                        .clicked();
+                    length.filter(|_| clicked || ui.input(|input| input.key_pressed(Key::Enter)))
                 };
                 theme::card()
                     .show(ui, |ui| ui.horizontal(contents).inner)
                     .inner
             });
-        if card.inner {
+        if let Some(length) = card.inner {
             // Five figures are finer than a drawn line, and keep a saved file readable.
-            let resolution = format!("{:.4e}", *metres / pixels(*ends))
+            let resolution = format!("{:.4e}", length / pixels(*ends))
                 .parse()
                 .unwrap_or_default();
             draft.set(&RESOLUTION, Value::Number(resolution));
@@ -208,6 +207,23 @@ impl Picture {
 
 fn pixels([from, to]: [[f64; 2]; 2]) -> f64 {
     DVec2::from(from).distance(to.into())
+}
+
+/// A length as people type it, in metres unless it names a unit. A comma is refused, since it
+/// could be a decimal point or set thousands apart.
+fn metres(typed: &str) -> Option<f64> {
+    let typed = typed.trim().to_lowercase();
+    let number = typed.trim_end_matches(char::is_alphabetic);
+    let unit = match &typed[number.len()..] {
+        "" | "m" => 1.0,
+        "cm" => 0.01,
+        "mm" => 0.001,
+        "ft" => 0.3048,
+        "in" => 0.0254,
+        _ => return None,
+    };
+    let length = number.trim().parse::<f64>().ok()? * unit;
+    (length > 0.0 && length.is_finite()).then_some(length)
 }
 
 fn legend(ui: &mut Ui) {
@@ -225,4 +241,24 @@ fn legend(ui: &mut Ui) {
             ui.label(name);
         }
     });
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_length_takes_its_unit() {
+        let lengths = ["12.5", " 2 M", "8000mm", "10 ft", "1,500", "0", "3 km"].map(super::metres);
+        assert_eq!(
+            lengths,
+            [
+                Some(12.5),
+                Some(2.0),
+                Some(8.0),
+                Some(3.048),
+                None,
+                None,
+                None
+            ]
+        );
+    }
 }

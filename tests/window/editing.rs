@@ -1,0 +1,190 @@
+//! The editor, the import view and scenarios, through their panels.
+
+use std::fs;
+
+use image::RgbImage;
+use serde_json::Value;
+
+use crate::desktop::{Desktop, PlanOnScreen, WALL, count, is_near, report, save_room};
+
+/// The colour of a wall in the import view.
+const IMPORTED_WALL: [u8; 3] = [24, 27, 34];
+
+/// A paused room of 20 m by 10 m.
+fn open_room(desktop: &mut Desktop) {
+    save_room(desktop.path("room.png"), 400, 200);
+    desktop.launch(&["room.png", "--agents", "20", "--set", "radius=0.05"]);
+    desktop.xdotool("key space");
+}
+
+fn plan(screen: &RgbImage) -> Option<PlanOnScreen> {
+    PlanOnScreen::find(screen).filter(|plan| (plan.aspect() - 2.0).abs() < 0.02)
+}
+
+/// Opens the editor, whose bar moves the plan down.
+fn open_editor(desktop: &Desktop) -> PlanOnScreen {
+    let corner = |screen: &RgbImage| plan(screen).map(|plan| plan.at([0.0; 2]));
+    let before = corner(&desktop.wait_for("the plan", |screen| corner(screen).is_some()));
+    desktop.xdotool("key e");
+    desktop.wait_for("the editor", |screen| corner(screen) > before);
+    desktop.xdotool("sleep 0.3");
+    plan(&desktop.wait_for("the plan", |screen| corner(screen) > before)).unwrap()
+}
+
+fn drag(desktop: &Desktop, [x0, y0]: [u32; 2], [x1, y1]: [u32; 2]) {
+    desktop.xdotool(&format!(
+        "mousemove {x0} {y0} sleep 0.25 mousedown 1 sleep 0.25 mousemove {x1} {y1} sleep 0.25 mouseup 1 sleep 0.25"
+    ));
+}
+
+/// Draws a block of wall over the middle of the room, and returns a pixel of it.
+fn draw_wall(desktop: &Desktop, plan: &PlanOnScreen) -> (u32, u32) {
+    desktop.xdotool("key a");
+    // One rack, 1 m deep.
+    drag(desktop, plan.at([0.5, 0.5]), plan.at([0.7, 0.7]));
+    // The grid goes with the tool.
+    desktop.xdotool("key v");
+    let [x, y] = plan.at([0.6, 0.55]);
+    desktop.wait_for("the wall", |screen| is_near(&screen[(x, y)], WALL));
+    (x, y)
+}
+
+fn wait_for_prompt(desktop: &Desktop) {
+    desktop.wait_for("the question", |screen| count(screen, WALL) < 1000);
+    desktop.xdotool("sleep 0.3");
+}
+
+#[test]
+#[ignore = "needs Xvfb and xdotool"]
+fn edits_in_the_window_undo_save_and_reopen_to_the_same_state() {
+    let mut desktop = Desktop::new();
+    open_room(&mut desktop);
+    let plan = open_editor(&desktop);
+    let wall = draw_wall(&desktop, &plan);
+    desktop.xdotool("key ctrl+z");
+    desktop.wait_for("the undo", |screen| !is_near(&screen[wall], WALL));
+    desktop.xdotool("key ctrl+shift+z");
+    desktop.wait_for("the redo", |screen| is_near(&screen[wall], WALL));
+    desktop.xdotool("key l");
+    drag(&desktop, plan.at([0.7, 0.8]), plan.at([0.4, 0.9]));
+    desktop.xdotool("key t");
+    drag(&desktop, plan.at([0.8, 0.7]), plan.at([0.9, 0.8]));
+    desktop.xdotool("sleep 0.5 key ctrl+s");
+    wait_for_prompt(&desktop);
+    desktop.xdotool("key Return");
+    desktop.wait_for("the scenario", |_| desktop.path("room.toml").exists());
+    let saved = fs::read_to_string(desktop.path("room.toml")).unwrap();
+    for line in [
+        "plan = \"room.png\"",
+        "action = \"racks\"\nfrom = [10.0, 5.0]\nto = [14.0, 3.0]",
+        "paint = { one_way = \"west\" }",
+        "name = \"pick-up 2\"\nkind = \"pick_up\"\narea = [[[16.0, 2.0], [18.0, 3.0]]]",
+    ] {
+        assert!(saved.contains(line), "{line} is not in {saved}");
+    }
+
+    desktop.xdotool("sleep 0.3 key r sleep 1 key period sleep 0.3");
+    let (edited, _) = desktop.quit();
+    let steps = edited["steps"].to_string();
+    let headless = report(
+        &desktop
+            .command(&["run", "room.toml", "--steps", &steps])
+            .output()
+            .unwrap(),
+    );
+    assert_eq!(headless["state_hash"], edited["state_hash"]);
+    let (reopened, _) = desktop.frames(steps.parse().unwrap(), &["room.toml"]);
+    assert_eq!(reopened["state_hash"], edited["state_hash"]);
+}
+
+#[test]
+#[ignore = "needs Xvfb and xdotool"]
+fn the_window_asks_before_losing_work_and_recovers_it_after_a_crash() {
+    let mut desktop = Desktop::new();
+    open_room(&mut desktop);
+    let wall = draw_wall(&desktop, &open_editor(&desktop));
+    desktop.xdotool("key ctrl+q");
+    wait_for_prompt(&desktop);
+    desktop.xdotool("key Escape");
+    desktop.wait_for("the work", |screen| is_near(&screen[wall], WALL));
+    let folder = desktop.path("swarmfloor/recovery");
+    let copies = || {
+        let folders = fs::read_dir(&folder).into_iter().flatten();
+        folders
+            .filter(|entry| {
+                entry
+                    .as_ref()
+                    .unwrap()
+                    .path()
+                    .join("scenario.toml")
+                    .exists()
+            })
+            .count()
+    };
+    desktop.wait_for("a recovery copy", |_| copies() == 1);
+
+    // This kills the first window.
+    desktop.launch(&["--scene", "boids", "--agents", "500"]);
+    desktop.xdotool("key space sleep 0.3");
+    desktop.click([725, 632]);
+    desktop.wait_for_title("room.png");
+    open_editor(&desktop);
+    desktop.wait_for("the recovered wall", |screen| is_near(&screen[wall], WALL));
+    desktop.xdotool("key ctrl+q");
+    wait_for_prompt(&desktop);
+    desktop.xdotool("key d");
+    assert_eq!(desktop.finish().0["agents"], 20);
+    assert_eq!(copies(), 0);
+}
+
+#[test]
+#[ignore = "needs Xvfb and xdotool"]
+fn the_import_view_of_the_window_sets_the_scale_and_the_crop() {
+    let mut desktop = Desktop::new();
+    open_room(&mut desktop);
+    desktop.xdotool("key ctrl+i");
+    let walls = |screen: &RgbImage| -> Vec<[u32; 2]> {
+        let pixels = screen
+            .enumerate_pixels()
+            .filter(|(x, y, _)| *x > 310 && (90..640).contains(y));
+        let walls = pixels
+            .filter(|(.., pixel)| (0..3).all(|at| pixel[at].abs_diff(IMPORTED_WALL[at]) <= 1));
+        walls.map(|(x, y, _)| [x, y]).collect()
+    };
+    let walls = walls(&desktop.wait_for("the preview", |screen| walls(screen).len() > 50_000));
+    let ([left, top], [right, bottom]) = (walls[0], walls[walls.len() - 1]);
+    let middle = top.midpoint(bottom);
+
+    desktop.click([55, 383]);
+    drag(&desktop, [left, middle], [right, middle]);
+    desktop.xdotool("sleep 0.3 type 4000cm");
+    desktop.xdotool("sleep 0.3 key Return");
+    desktop.click([140, 383]);
+    drag(
+        &desktop,
+        [left + (right - left) / 10, top - 10],
+        [right + 5, bottom + 10],
+    );
+    desktop.wait_for("the cropped preview", |screen| {
+        screen[(left + 5, middle)].0 == [0; 3]
+    });
+    desktop.xdotool("key ctrl+Return");
+    desktop.wait_for("the cropped floor", |screen| {
+        PlanOnScreen::find(screen).is_some_and(|plan| (plan.aspect() - 1.8).abs() < 0.03)
+    });
+    desktop.xdotool("key ctrl+q");
+    wait_for_prompt(&desktop);
+    desktop.xdotool("key d");
+    let params: Value = desktop.finish().0["params"].take();
+    let near = |name: &str, expected: f64, slack: f64| {
+        (params[name].as_f64().unwrap() - expected).abs() <= slack
+    };
+    assert!(
+        near("resolution", 0.1, 0.001) && near("crop_left", 40.0, 1.0),
+        "{params}"
+    );
+    assert!(
+        near("crop_right", 0.0, 0.0) && near("crop_top", 0.0, 0.0),
+        "{params}"
+    );
+}
