@@ -1,5 +1,6 @@
 //! The swarm once its traffic has built up, and the time that routing a floor takes.
 
+use std::sync::Arc;
 use std::time::Instant;
 
 use anyhow::{Context, Result};
@@ -7,6 +8,7 @@ use anyhow::{Context, Result};
 use super::measure::step_ms;
 use super::{Row, Suite, Workload};
 use crate::compute::{Device, Series};
+use crate::map::edit::{Edit, Paint};
 use crate::params::Value;
 use crate::progress::Progress;
 use crate::scene::swarm::{KIND, checks};
@@ -66,6 +68,12 @@ fn run(device: &Device, workload: &Workload, progress: &Progress) -> Result<Vec<
                 verified: verified && delivers,
                 ..row("flow_field", "all fields")
             });
+            let (ms, verified) = edit_ms(&mut simulation, progress)?;
+            rows.push(Row {
+                ms: Some(ms),
+                verified,
+                ..row("edit", "new wall")
+            });
         }
     }
     Ok(rows)
@@ -89,6 +97,42 @@ fn routing_ms(simulation: &mut Simulation, progress: &Progress) -> Result<f64> {
         .collect::<Result<Series>>()?
         .median()
         .into())
+}
+
+/// From drawing a wall to the end of the first step that goes round it, by the wall clock, and
+/// whether every agent is still there and clear of it.
+fn edit_ms(simulation: &mut Simulation, progress: &Progress) -> Result<(f64, bool)> {
+    let floor = simulation.setup().floor(progress)?;
+    let ([width, height], agents) = (floor.size(), simulation.scene.agents());
+    let (mut times, mut verified) = (Series::default(), true);
+    for tenths in 1..=9 {
+        let y = height * f64::from(tenths) / 10.0;
+        let wall = Edit::Line {
+            paint: Paint::Wall,
+            points: vec![[0.4 * width, y], [0.6 * width, y]],
+            width: height / 100.0,
+        };
+        let started = Instant::now();
+        // On some plan a wall may cover the only station of a kind.
+        let Ok(edited) = floor.edited(&wall).map(Arc::new) else {
+            continue;
+        };
+        let job = simulation
+            .scene
+            .floor_job(edited.clone())
+            .context("the swarm has no floor")?;
+        simulation.adopt_floor(job(progress)?)?;
+        simulation.advance(1)?;
+        simulation.device().synchronize()?;
+        times.push(started.elapsed().as_secs_f32() * 1e3);
+        let (state, radius) = (
+            simulation.scene.state()?,
+            simulation.scene.stage().agent_radius,
+        );
+        verified &= state.rows().len() == agents as usize
+            && checks::are_clear_of_walls(&edited, &state, radius);
+    }
+    Ok((times.median().into(), verified))
 }
 
 fn is_sound(simulation: &Simulation) -> Result<bool> {

@@ -2,8 +2,7 @@
 
 use anyhow::Result;
 
-use super::{Floor, Source};
-use crate::params::Params;
+use super::Source;
 use crate::progress::Progress;
 
 #[derive(Debug, PartialEq)]
@@ -36,7 +35,12 @@ impl BuiltIn {
         Source::from_image_bytes(self.name, self.bytes, progress)
     }
 
-    pub fn load(&self, params: &Params, progress: &Progress) -> Result<Floor> {
+    #[cfg(test)]
+    pub fn load(
+        &self,
+        params: &crate::params::Params,
+        progress: &Progress,
+    ) -> Result<super::Floor> {
         self.source(progress)?.floor(params, progress)
     }
 }

@@ -16,8 +16,6 @@ pub mod survey;
 #[cfg(test)]
 mod tests;
 
-use std::path::Path;
-
 use anyhow::{Result, ensure};
 
 use crate::params::Params;
@@ -28,11 +26,6 @@ pub use floor::{Cell, FULL_SPEED, Floor, Lane, Station, StationKind};
 pub use import::{Counts, Imported, Window};
 pub use read::{Source, extension, files_of, is_ros_map};
 pub use settings::PARAMS;
-
-/// Reads an image, an SVG or a ROS map as a floor with at least one station of each kind.
-pub fn load(path: &Path, params: &Params, progress: &Progress) -> Result<Floor> {
-    Source::read(path, params, progress)?.floor(params, progress)
-}
 
 impl Source {
     /// The floor under these settings, with at least one station of each kind.

@@ -5,7 +5,7 @@ use std::fs;
 use image::RgbImage;
 use serde_json::Value;
 
-use crate::desktop::{Desktop, PlanOnScreen, WALL, count, is_near, report, save_room};
+use crate::desktop::{BLUE, Desktop, PlanOnScreen, WALL, count, is_near, report, save_room};
 
 /// The colour of a wall in the import view.
 const IMPORTED_WALL: [u8; 3] = [24, 27, 34];
@@ -49,8 +49,14 @@ fn draw_wall(desktop: &Desktop, plan: &PlanOnScreen) -> (u32, u32) {
     (x, y)
 }
 
+/// A dialog dims the whole window, down to the logo in its corner.
 fn wait_for_prompt(desktop: &Desktop) {
-    desktop.wait_for("the question", |screen| count(screen, WALL) < 1000);
+    desktop.wait_for("the question", |screen| {
+        count(
+            &image::imageops::crop_imm(screen, 0, 0, 40, 40).to_image(),
+            BLUE,
+        ) == 0
+    });
     desktop.xdotool("sleep 0.3");
 }
 

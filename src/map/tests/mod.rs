@@ -2,7 +2,7 @@ mod edits;
 mod importing;
 mod reading;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use image::{DynamicImage, Rgba, RgbaImage};
 use tempfile::TempDir;
@@ -21,6 +21,10 @@ fn import(path: &Path, values: &[(&str, &str)]) -> Imported {
     let (params, progress) = (settings(values), Progress::default());
     let source = Source::read(path, &params, &progress).unwrap();
     source.import(&params, &progress).unwrap()
+}
+
+fn load(path: &Path, params: &Params, progress: &Progress) -> Result<Floor> {
+    Source::read(path, params, progress)?.floor(params, progress)
 }
 
 fn refusal(path: &Path, values: &[(&str, &str)]) -> String {

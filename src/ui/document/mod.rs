@@ -13,7 +13,7 @@ use super::shortcuts::{Shortcut, entry};
 use super::{Command, Menu, Panel, Severity, Side, View, open, theme};
 use crate::job::Job;
 use crate::map;
-use crate::scenario::{self, memory};
+use crate::scenario::{self, Layout, memory};
 use crate::scene::{Setup, Source};
 use safety::Safety;
 use work::Work;
@@ -273,8 +273,9 @@ impl Panel for Document {
     }
 
     fn show(&mut self, context: &Context, view: &View) {
-        // The dialog holds an index into the works.
-        if self.naming.is_none() {
+        // The dialog holds an index into the works, which another scene would reorder.
+        let stays = |work: &Work| work.shares_a_place_with(view.simulation.setup());
+        if self.naming.is_none() || self.works.last().is_some_and(stays) {
             self.follow(view);
         }
         let shown = self.works.len() - 1;
@@ -300,7 +301,7 @@ impl Panel for Document {
                     .iter()
                     .find(|work| work.shares_a_place_with(next));
                 replaced.is_some_and(|work| {
-                    !work.goes_on_in(next) || next.floor.is_none() && next.kind.uses_floor
+                    !work.goes_on_in(next) || Layout::of(&work.setup) != Layout::of(next)
                 })
             }
             // What was being opened is not going to be.
