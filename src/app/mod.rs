@@ -6,6 +6,7 @@ mod doctor;
 mod map_command;
 mod options;
 mod outputs;
+mod parameters;
 mod run;
 mod terminal;
 mod window;
@@ -24,6 +25,7 @@ pub fn main() -> ExitCode {
         Some(Command::Run(options)) => run::run(options),
         Some(Command::Map(options)) => map_command::run(options),
         Some(Command::Bench(options)) => bench::run(options),
+        Some(Command::Params) => parameters::run(),
         Some(Command::Doctor(options)) => doctor::run(options),
     };
     match result {

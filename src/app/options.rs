@@ -32,6 +32,8 @@ pub enum Command {
     Map(super::map_command::MapOptions),
     /// Check and time the kernels
     Bench(super::bench::BenchOptions),
+    /// List every parameter of --set
+    Params,
     /// List back ends, devices and interop, and why any is unavailable
     Doctor(JsonOption),
 }

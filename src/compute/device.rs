@@ -162,7 +162,9 @@ impl Device {
     /// Refuses a count whose memory is not free, before any of it is allocated.
     pub fn ensure_room(&self, agents: u32, bytes_per_agent: u64) -> Result<()> {
         // The driver, the window and a scene's fixed buffers need some too.
-        let fit = self.free_bytes()? / 10 * 9 / bytes_per_agent;
+        let room = self.free_bytes()? / 10 * 9 / bytes_per_agent;
+        // Kernels number their threads in 32 bits.
+        let fit = room.min(1 << 31);
         ensure!(
             u64::from(agents) <= fit,
             "{agents} agents do not fit in the free memory of {}; {fit} would",

@@ -1,4 +1,6 @@
 //! The program, run as a user runs it.
 
 mod control;
+mod particles;
 mod plans;
+mod program;

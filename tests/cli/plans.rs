@@ -1,25 +1,8 @@
 //! `map`, and scenarios from the command line.
 
 use std::fs;
-use std::path::Path;
-use std::process::Command;
 
-use serde_json::Value;
-
-fn json(folder: &Path, line: &str) -> Value {
-    let output = Command::new(env!("CARGO_BIN_EXE_swarmfloor"))
-        .args(line.split(' '))
-        .arg("--json")
-        .current_dir(folder)
-        .output()
-        .unwrap();
-    assert!(
-        output.status.success(),
-        "{}",
-        String::from_utf8_lossy(&output.stderr)
-    );
-    serde_json::from_slice(&output.stdout).unwrap()
-}
+use crate::program::json;
 
 /// Two rooms, with a door of 4 pixels between the pick-up's and the drop-off's.
 fn two_rooms() -> tempfile::TempDir {

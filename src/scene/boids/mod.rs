@@ -32,7 +32,7 @@ pub const KIND: SceneKind = SceneKind {
     summary: "Flocks that form from three rules, with every neighbour counted.",
     params: params::PARAMS,
     uses_floor: false,
-    most_agents: 1 << 31,
+    most_agents: u32::MAX,
     state_columns: STATE_COLUMNS,
     build,
 };
@@ -53,7 +53,7 @@ struct Boids {
 fn build(device: &Device, setup: &Setup, progress: &Progress) -> Result<Box<dyn Scene>> {
     progress.stage("Placing boids")?;
     let (count, given) = setup.particles()?;
-    device.ensure_room(count, Particles::BYTES_PER_AGENT)?;
+    Particles::ensure_room(device, count)?;
     device.load(&[&boids::MODULE])?;
     let rule = params::rule(&setup.params, count);
     let states: Vec<Float4> = match given {
@@ -66,10 +66,7 @@ fn build(device: &Device, setup: &Setup, progress: &Progress) -> Result<Box<dyn 
                 w: row[3] as f32,
             })
             .collect(),
-        None => (0..count)
-            .into_par_iter()
-            .map(|id| scattered(setup.seed, id, rule.side))
-            .collect(),
+        None => scatter(setup.seed, count, rule.side, progress)?,
     };
     let ids: Vec<u32> = (0..count).collect();
     Ok(Box::new(Boids {
@@ -91,14 +88,23 @@ fn variant(device: &Device, params: &Params, count: u32) -> Result<Variant> {
     )
 }
 
-fn scattered(seed: u64, id: u32, side: f32) -> Float4 {
-    let mut random = Random::at(seed, 4 * u64::from(id));
-    Float4 {
-        x: side * random.unit(),
-        y: side * random.unit(),
-        z: random.signed(),
-        w: random.signed(),
+fn scatter(seed: u64, count: u32, side: f32, progress: &Progress) -> Result<Vec<Float4>> {
+    const CHUNK: u32 = 1 << 22;
+    let boid = |id: u32| {
+        let mut random = Random::at(seed, 4 * u64::from(id));
+        Float4 {
+            x: side * random.unit(),
+            y: side * random.unit(),
+            z: random.signed(),
+            w: random.signed(),
+        }
+    };
+    let mut boids = Vec::with_capacity(count as usize);
+    for first in (0..count).step_by(CHUNK as usize) {
+        progress.advance(first.into(), count.into())?;
+        boids.par_extend((first..count.min(first + CHUNK)).into_par_iter().map(boid));
     }
+    Ok(boids)
 }
 
 impl Boids {

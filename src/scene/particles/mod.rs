@@ -76,7 +76,15 @@ fn most_cells(agents: u32) -> u32 {
 }
 
 impl Particles {
-    pub const BYTES_PER_AGENT: u64 = 56;
+    pub fn ensure_room(device: &Device, count: u32) -> Result<()> {
+        const ON_THE_DEVICE: u64 = 52;
+        // On the CPU, the copies that start and end a run share the device's memory.
+        const ON_THE_HOST: u64 = 52;
+        device.ensure_room(
+            count,
+            ON_THE_DEVICE + if device.is_gpu() { 0 } else { ON_THE_HOST },
+        )
+    }
 
     pub fn new(device: &Device, shape: GridShape, states: &[Float4], keys: &[u32]) -> Result<Self> {
         device.load(&[&common::MODULE, &grid::MODULE])?;

@@ -73,7 +73,7 @@ struct Swarm {
 
 fn build(device: &Device, setup: &Setup, progress: &Progress) -> Result<Box<dyn Scene>> {
     let (count, given) = setup.particles()?;
-    device.ensure_room(count, Particles::BYTES_PER_AGENT)?;
+    Particles::ensure_room(device, count)?;
     let (loaded, started) = rayon::join(
         || device.load(&[&swarm::MODULE]),
         || start::start(setup, count, given, progress),

@@ -47,6 +47,10 @@ struct Layout {
     /// Labelled with stations.
     approaches: Flood,
     field_of_station: Vec<usize>,
+    /// Where each field starts: the open cells wholly within its stations' approaches, with their
+    /// distances in cells.
+    seeds: Vec<Vec<(usize, f32)>>,
+    leads_to_every_station: bool,
 }
 
 fn bytes_per_cell(groups: [usize; 2]) -> usize {
@@ -90,7 +94,7 @@ impl Layout {
                 .find(|&side| Coarse::cells_for(ground, side) <= most_cells)
                 .unwrap_or(1);
             let layout = Self::new(ground, side, groups);
-            if layout.leads_to_every_station(ground) {
+            if layout.leads_to_every_station {
                 if layout.coarse.cover(ground) >= GOOD_COVER {
                     return Ok(layout);
                 }
@@ -109,7 +113,7 @@ impl Layout {
                 GROUP_LIMITS[0]
             };
             let layout = Self::new(ground, side, groups_within(limit));
-            workable = (side == 1 || layout.leads_to_every_station(ground)).then_some(layout);
+            workable = (side == 1 || layout.leads_to_every_station).then_some(layout);
         }
     }
 
@@ -128,22 +132,28 @@ impl Layout {
             || Coarse::new(ground, side),
             || Flood::new(ground, ground.home.clone(), sources, APPROACH_CELLS * side),
         );
-        Self {
+        let mut layout = Self {
             coarse,
             groups,
             approaches,
             field_of_station,
-        }
+            seeds: Vec::new(),
+            leads_to_every_station: false,
+        };
+        layout.join_approaches(ground);
+        layout
     }
 
-    /// Where each field starts: the open cells wholly within its stations' approaches, with their
-    /// distances in cells.
-    fn seeds(&self, ground: &Ground) -> Vec<Vec<(usize, f32)>> {
+    /// Finds where the approaches meet the open cells.
+    fn join_approaches(&mut self, ground: &Ground) {
         const MIXED: u8 = u8::MAX;
-        let mut tallies = vec![(0u8, 0u32, 0u32); self.coarse.open.len()];
+        let coarse = &self.coarse;
+        let mut served: Vec<bool> = ground.arrivals.iter().map(Vec::is_empty).collect();
+        let mut tallies = vec![(0u8, 0u32, 0u32); coarse.open.len()];
         for reached in &self.approaches.reached {
-            let (field, pixels, distance) =
-                &mut tallies[self.coarse.cell_of(ground, reached.pixel)];
+            let cell = coarse.cell_of(ground, reached.pixel);
+            served[reached.label as usize] |= coarse.open[cell];
+            let (field, pixels, distance) = &mut tallies[cell];
             let own = self.field_of_station[reached.label as usize] as u8;
             *field = if *pixels == 0 || *field == own {
                 own
@@ -153,30 +163,21 @@ impl Layout {
             *pixels += 1;
             *distance += reached.distance;
         }
-        let side = self.coarse.side;
-        let mut seeds = vec![Vec::new(); self.groups[0] + self.groups[1]];
+        self.seeds = vec![Vec::new(); self.groups[0] + self.groups[1]];
         for (cell, (field, pixels, distance)) in tallies.into_iter().enumerate() {
-            if self.coarse.open[cell] && field != MIXED && pixels as usize == side * side {
-                seeds[usize::from(field)].push((cell, distance as f32 / side.pow(3) as f32));
+            if coarse.open[cell] && field != MIXED && pixels as usize == coarse.side.pow(2) {
+                self.seeds[usize::from(field)]
+                    .push((cell, distance as f32 / coarse.side.pow(3) as f32));
             }
         }
-        seeds
-    }
-
-    fn leads_to_every_station(&self, ground: &Ground) -> bool {
-        let mut served: Vec<bool> = ground.arrivals.iter().map(Vec::is_empty).collect();
-        for reached in &self.approaches.reached {
-            let served = &mut served[reached.label as usize];
-            *served = *served || self.coarse.open[self.coarse.cell_of(ground, reached.pixel)];
-        }
-        ground.home_pixels == 0
-            || !served.contains(&false) && !self.seeds(ground).iter().any(Vec::is_empty)
+        let is_joined = !served.contains(&false) && !self.seeds.iter().any(Vec::is_empty);
+        self.leads_to_every_station = is_joined || ground.home_pixels == 0;
     }
 
     fn fields(&self, ground: &Ground) -> Vec<u8> {
         let costs = self.coarse.costs(ground);
         let flows: Vec<Vec<u8>> = self
-            .seeds(ground)
+            .seeds
             .par_iter()
             .map(|seeds| march::flow(&self.coarse, &costs, seeds))
             .collect();
