@@ -58,6 +58,14 @@ SF_FN void step_agent(const SwarmStep& step, u32 agent, ReadField read_field) {
   const Float2 stride = (velocity + (want - velocity) * AGILITY) * (top_speed * rule.dt);
   const Float2 move = permitted(step, at, ground, stride, contacts);
 
+  // Those that give up on a queue spread the traffic over the other stations.
+  const f32 blocked = 1 - dot(velocity, route);
+  if (f32(u32(chance)) * 0x1p-32f < rule.impatience * blocked * blocked) {
+    goal =
+        goal - goal % KEY_TO_DROP_OFF +
+        random_below(chance, goal & KEY_TO_DROP_OFF ? step.floor.groups[1] : step.floor.groups[0]);
+  }
+
   const Float2 to = at + move, moving = move * fast_reciprocal(rule.dt);
   const u32 heading = number_of(route, KEY_HEADINGS);
   store_moved(step.moved, step.agents.shape, agent, {to.x, to.y, moving.x, moving.y},

@@ -77,6 +77,8 @@ kernel_module! {
             avoidance: f32,
             wall_push: f32,
             jitter: f32,
+            /// The chance that a blocked agent picks another group of stations in one step.
+            impatience: f32,
         }
 
         SwarmStep<'a> {

@@ -19,6 +19,10 @@ const WALL_PUSH: Param = Param::number("wall_push", 0.15, 0.0..=2.0)
     .help("How hard the potential field pushes agents away from walls.");
 const JITTER: Param = Param::number("jitter", 0.45, 0.0..=2.0)
     .help("How much a blocked agent fidgets, which frees jams.");
+const PATIENCE: Param = Param::number("patience", 1000.0, 10.0..=1e6)
+    .logarithmic()
+    .unit("steps")
+    .help("How long a blocked agent waits, on average, before it tries another station.");
 pub const RADIUS: Param = Param::number("radius", 0.0, 0.0005..=5.0)
     .automatic()
     .logarithmic()
@@ -36,6 +40,7 @@ pub const PARAMS: &[Param] = &[
     AVOIDANCE,
     WALL_PUSH,
     JITTER,
+    PATIENCE,
     RADIUS,
     FLOW_MEMORY,
 ];
@@ -57,5 +62,6 @@ pub fn rule(params: &Params, radius: f32, seed: u64) -> SwarmRule {
         avoidance: params.float(&AVOIDANCE),
         wall_push: params.float(&WALL_PUSH),
         jitter: params.float(&JITTER),
+        impatience: params.float(&PATIENCE).recip(),
     }
 }
