@@ -1,4 +1,4 @@
-// A step is: rank, then rounds of propose and commit, then move and tick.
+// A step is: rank, then rounds of propose and commit, then move and book.
 //
 // Every robot always holds a plan that collides with no other: last step's, with a wait added.
 // A round only swaps such plans for others, so any number of rounds gives a legal step.
@@ -6,7 +6,7 @@
 #include "fleet/fields.cuh"
 #include "fleet/motion.cuh"
 #include "fleet/options.cuh"
-#include "fleet/pushing.cuh"
+#include "fleet/search.cuh"
 
 #define FOR_THE_HORIZON(function, ...)       \
   if (args.state.rule.horizon == 3) {        \
@@ -27,6 +27,11 @@ SF_KERNEL(fleet_fields) {
   solve_fields(args.work, thread, Together{thread}, counts);
 }
 
+SF_KERNEL(fleet_fields_wide) {
+  SF_SHARED u32 counts[3];
+  solve_fields(args.work, thread, Together{thread}, counts);
+}
+
 SF_KERNEL(fleet_assign) {
   const u32 id = args.first + thread.global();
   if (id < args.state.count) take_goal(args.state, args.tasks, id, args.state.robots[id]);
@@ -37,16 +42,21 @@ SF_KERNEL(fleet_rank) {
   FOR_THE_HORIZON(rank_options, args, thread.global())
 }
 
+SF_KERNEL(fleet_propose_serial) {
+  if (!has_to_search(args.state, thread.global())) return;
+  FOR_THE_HORIZON(propose_alone, args.state, thread.global(), args.round)
+}
+
 SF_KERNEL(fleet_propose) {
-  if (thread.global() >= args.state.count) return;
-  if (args.state.proposals[thread.global()] == SETTLED) return;
-  FOR_THE_HORIZON(propose, args.state, thread.global(), args.round)
+  SF_SHARED Link<3> room[fleet_propose_block];
+  FOR_THE_HORIZON(propose_by_warp, args, thread, room)
 }
 
 SF_KERNEL(fleet_commit) {
   if (thread.global() >= args.state.count) return;
   const u32 links = args.state.proposals[thread.global()];
   if (links == SETTLED || links == UNSETTLED) return;
+  if (links == GAVE_UP) return stand_firm(args.state, thread.global());
   FOR_THE_HORIZON(commit, args.state, thread.global(), links, args.round)
 }
 
@@ -54,7 +64,15 @@ SF_KERNEL(fleet_move) {
   if (thread.global() < args.state.count) move_robot(args, thread.global());
 }
 
-SF_KERNEL(fleet_tick) { ++*args.clock; }
+SF_KERNEL(fleet_book) {
+  const u32 id = thread.global();
+  if (id == 0) *args.state.clock += args.steps;
+  if (id >= args.state.count) return;
+  const Robot& robot = args.state.robots[id];
+  const RunCells cells(args.state, robot.run);
+  cells.at(robot.place)[0] = id + 1;
+  cells.book(robot.place, robot.plan, args.state.rule.horizon, id + 1);
+}
 
 SF_KERNEL(fleet_census) {
   if (thread.global() >= args.threads) return;

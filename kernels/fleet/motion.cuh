@@ -3,6 +3,7 @@
 
 #include "fleet/fields.cuh"
 #include "fleet/tasks.cuh"
+#include "fleet/yielding.cuh"
 
 // Where a robot that stands still should face: its plan's first move, or else along its route.
 SF_FN u32 wanted_heading(u32 plan, u32 entry, u32 heading) {
@@ -39,8 +40,10 @@ SF_FN bool drive(const FleetState& state, Robot& robot, u32 plan, u32 entry) {
     robot.place = neighbour(robot.place, move - 1);
     robot.heading = u8(move - 1);
     robot.hold = u16(delay_of(traits_of(state.grid, robot.place)));
-    // Regrets add up to the distance lost, except that every move is taken to cost the same.
-    robot.distance += i32(smaller(regret, 2 * STEP_COST)) - i32(STEP_COST);
+    // Distances are not stored, so a move along the route is taken to undo one move off it.
+    const bool gains = regret < 2 * STEP_COST && robot.yielding == 0;
+    if (gains && robot.setback == 0) robot.advanced_at = *state.clock + 1;
+    robot.setback = gains ? larger(robot.setback, 1u) - 1 : robot.setback + 1;
     return regret < 2 * STEP_COST;
   }
   if (!state.rule.turns) return false;
@@ -48,6 +51,24 @@ SF_FN bool drive(const FleetState& state, Robot& robot, u32 plan, u32 entry) {
   if (wanted == robot.heading) return false;
   robot.heading = u8((robot.heading + (((wanted - robot.heading) & 3) == 3 ? 3 : 1)) & 3);
   return regret_of(entry, wanted) < 2 * STEP_COST;
+}
+
+// A robot of a one-shot problem stays at its goal, unless it is in the way there again and again.
+SF_FN void keep_home(const FleetGrid& grid, Robot& robot, bool was_home, u32 step) {
+  if (robot.place != robot.goal_place) {
+    robot.home_since = step + 1;
+    robot.displaced = u8(smaller(robot.displaced + was_home, 0xFF));
+    return;
+  }
+  robot.age = robot.delay = 0;
+  if (was_home) return;
+  robot.home_since = step;
+  // By chance, or two robots would both make way every time.
+  if (robot.displaced >= DISPLACEMENTS_BEFORE_YIELDING && robot.yielding == 0 &&
+      is_passage(traits_of(grid, robot.place)) && scramble(step + robot.place) & 1) {
+    robot.displaced = 0;
+    start_yielding(robot, shove_of(~0u >> 1, robot.heading));
+  }
 }
 
 SF_FN void move_robot(const Move& args, u32 id) {
@@ -70,17 +91,16 @@ SF_FN void move_robot(const Move& args, u32 id) {
     --robot.hold;
     robot.activity = u8(robot.served ? DWELLING : driving);
   } else {
-    const bool on_route = drive(state, robot, plan, entry);
-    const bool moved = robot.place != robot.previous_place;
-    robot.activity = u8(moved || on_route ? driving : was_home || robot.lost ? PARKED : WAITING);
+    const bool on_route = drive(state, robot, plan, robot.yielding ? yielding_entry(robot) : entry);
+    robot.activity = u8(was_home || robot.lost ? PARKED : on_route ? driving : WAITING);
     robot.delay = u16(on_route ? robot.delay / 2 : smaller(robot.delay + 1, 0xFFFF));
   }
   robot.oldest = larger(robot.oldest, ++robot.age);
   const bool at_goal = robot.place == robot.goal_place;
-  if (robot.distance < robot.nearest || at_goal || robot.lost) {
-    robot.nearest = robot.distance;
-    robot.advanced_at = step;
-  }
+  if (at_goal || robot.lost) robot.advanced_at = step, robot.setback = 0;
+  const u32 shove = state.shoves[id];
+  if (shove != 0) state.shoves[id] = 0;
+  if (shove != 0 || robot.yielding != 0) update_yielding(state.grid, robot, shove);
 
   const FleetTallies& tallies = args.tallies;
   ++tallies.activity[u64(robot.activity) * state.count + id];
@@ -89,8 +109,7 @@ SF_FN void move_robot(const Move& args, u32 id) {
   if (robot.activity == WAITING) ++at_cell[1];
 
   if (one_shot) {
-    if (!at_goal || !was_home) robot.home_since = at_goal ? step : step + 1;
-    if (at_goal) robot.age = 0, robot.distance = robot.nearest = 0;
+    keep_home(state.grid, robot, was_home, step);
   } else if (at_goal) {
     const u32 dwell = dwell_of(args.tasks, robot);
     const u32 station = args.tasks.goals[robot.goal].station;

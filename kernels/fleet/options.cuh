@@ -3,18 +3,30 @@
 
 #include "fleet/fields.cuh"
 #include "fleet/tasks.cuh"
+#include "fleet/yielding.cuh"
 
 constexpr u32 MOST_OPTIONS = 24;
 // Costs are in eighths of the tables' unit, which leaves room to prefer moving sooner to later.
 constexpr i32 FINE = 8;
 constexpr i32 COST_OFFSET = 1024;
+// Between equally short ways, a robot takes the one that is free, and else goes straight on.
+constexpr i32 BOOKED_COST = 8, VEERING_COST = 2;
+// Waiting costs more with each step of delay, so that a robot clears a junction by a detour before
+// the queues behind it lock up.
+constexpr i32 IMPATIENCE = 16, MOST_IMPATIENCE = 320;
 constexpr u32 AGE_BITS = 18;
 
 struct Ranking {
   const FleetGrid& grid;
-  const FleetRule& rule;
+
+  const RunCells& cells;
   FieldView field;
-  u32 goal_place, salt;
+  u32 holder, goal_place, salt;
+  // While it yields, the entry of every cell; else zero.
+  u32 yielding;
+  i32 wait_cost;
+  // It has nowhere to go.
+  bool idles;
   // The goal is a place to dwell at, a home to stay at, or neither: a point to pass through.
   bool dwells, one_shot;
   u32 count;
@@ -48,13 +60,13 @@ SF_FN void extend(Ranking& ranking, const Sketch& sketch) {
     ranking.add(sketch.cost + FINE * i32(turning), sketch.plan);
   } else {
     const bool at_goal = sketch.place == ranking.goal_place;
-    const bool adrift = sketch.entry == NO_ROUTE;
+
     Sketch waited = sketch;
     ++waited.idle;
     waited.arrived |= at_goal && !ranking.one_shot;
     waited.held |= at_goal && ranking.dwells;
-    if (!at_goal && !sketch.arrived && !(adrift && sketch.plan == 0)) {
-      waited.cost += FINE * i32(ranking.rule.wait_cost) + i32(HORIZON - 1 - STEP);
+    if (!at_goal && !sketch.arrived && !ranking.idles) {
+      waited.cost += ranking.wait_cost + i32(HORIZON - 1 - STEP);
     }
     extend<HORIZON, STEP + 1>(ranking, waited);
     if (sketch.held) return;
@@ -67,14 +79,9 @@ SF_FN void extend(Ranking& ranking, const Sketch& sketch) {
     for (; ways != 0; ways &= ways - 1) {
       const u32 direction = trailing_zeros(ways);
       const u32 place = neighbour(sketch.place, direction);
-      Sketch moved{place,
-                   ranking.field.at(place),
-                   direction,
-                   sketch.plan | (direction + 1) << 3 * STEP,
-                   0,
-                   sketch.cost,
-                   sketch.arrived,
-                   false};
+      const u32 entry = ranking.yielding ? ranking.yielding : ranking.field.at(place);
+      Sketch moved{place, entry,       direction,      sketch.plan | (direction + 1) << 3 * STEP,
+                   0,     sketch.cost, sketch.arrived, false};
       if (at_goal && !sketch.arrived) {
         moved.cost += FINE * i32(3 * STEP_COST);
       } else if (!sketch.arrived) {
@@ -83,6 +90,9 @@ SF_FN void extend(Ranking& ranking, const Sketch& sketch) {
           moved.cost -= FINE * i32(heading_regret(moved.entry, direction, 0));
         }
       }
+      const u32 holder = ranking.cells.at(place)[STEP + 1];
+      if (holder != 0 && holder != ranking.holder) moved.cost += BOOKED_COST;
+      if (direction != sketch.heading) moved.cost += VEERING_COST;
       const bool arrives = place == ranking.goal_place && !ranking.one_shot;
       moved.arrived |= arrives;
       moved.held = (arrives && ranking.dwells) || delay_of(traits_of(ranking.grid, place)) != 0;
@@ -91,13 +101,18 @@ SF_FN void extend(Ranking& ranking, const Sketch& sketch) {
   }
 }
 
-// The oldest task comes first, except that robots on their way out of a dead end or a room with
-// one door come before all others: whoever wants to get in has to let them out.
-SF_FN u32 priority_of(const FleetGrid& grid, const Robot& robot, u32 entry) {
-  const u32 exit = traits_of(grid, robot.place) >> EXIT_SHIFT & 7;
-  const bool leaving =
-      exit != 0 && robot.place != robot.goal_place && regret_of(entry, exit - 1) == 0;
-  return u32(leaving) << AGE_BITS | smaller(robot.age + 1, (1u << AGE_BITS) - 1);
+// The oldest task comes first, with a bounded head start for being near the goal, so none starves.
+// Robots on their way out of a dead end or a room with one door come before all others: whoever
+// wants to get in has to let them out.
+SF_FN u32 priority_of(const FleetState& state, const Robot& robot, u32 number, u32 entry) {
+  if (robot.yielding > STANDING_ASIDE) return robot.shove | 3;
+  const u32 exit = traits_of(state.grid, robot.place) >> EXIT_SHIFT & 7;
+  const bool idles = robot.place == robot.goal_place || robot.yielding != 0 || entry == NO_ROUTE;
+  const bool leaving = exit != 0 && !idles && regret_of(entry, exit - 1) == 0;
+  const u32 nearness = (1024 - smaller(steps_apart(robot.place, robot.goal_place), 1024u)) / 2;
+  const u32 urgency = idles ? 1 : smaller(robot.age + nearness + 2, (1u << AGE_BITS) - 1);
+  // Equals are told apart by a number that stays the same, so that neither wins by turns.
+  return (u32(leaving) << AGE_BITS | urgency) << 12 | (scramble(number) & 0xFFF);
 }
 
 template <u32 HORIZON>
@@ -106,21 +121,25 @@ SF_FN void rank_options(const Rank& args, u32 id) {
   Robot& stored = state.robots[id];
   const Robot robot = stored;
   const RunCells cells(state, robot.run);
-  cells.at(robot.place)[0] = id + 1;
-  cells.book(robot.place, robot.plan, HORIZON, id + 1);
-
   const u32 level = level_for(args.routes, state.grid, robot);
   stored.level = u8(level);
   const Run& run = state.runs[robot.run];
   const u32 number = id - run.first_robot;
-  Ranking ranking{state.grid,
-                  state.rule,
-                  FieldView(args.routes, state.grid, robot.goal, level),
-                  robot.goal_place,
-                  scramble(scramble(*state.clock + u32(run.seed)) + number),
-                  dwell_of(args.tasks, robot) != 0,
-                  args.tasks.source == TASKS_ONE_SHOT};
-  const u32 entry = ranking.field.at(robot.place);
+  const FieldView field(args.routes, state.grid, robot.goal, level);
+  const u32 yielding = robot.yielding ? yielding_entry(robot) : 0;
+  const u32 entry = yielding ? yielding : field.at(robot.place);
+  Ranking ranking{
+      state.grid,
+      cells,
+      field,
+      id + 1,
+      yielding ? ~0u : robot.goal_place,
+      scramble(scramble(*state.clock + u32(run.seed)) + number),
+      yielding,
+      FINE * i32(state.rule.wait_cost) + smaller(i32(robot.delay) * IMPATIENCE, MOST_IMPATIENCE),
+      entry == NO_ROUTE || (yielding && robot.yielding <= STANDING_ASIDE),
+      dwell_of(args.tasks, robot) != 0,
+      args.tasks.source == TASKS_ONE_SHOT};
   extend<HORIZON, 0>(ranking, {robot.place, entry, robot.heading, 0, 0, 0, false, robot.hold != 0});
 
   u32* options = state.options + u64(id) * state.rule.options;
@@ -130,10 +149,9 @@ SF_FN void rank_options(const Rank& args, u32 id) {
     options[index] = ranking.options[index];
     if ((ranking.options[index] & PLAN_BITS) == robot.plan) choice = ranking.options[index];
   }
-  options[ranking.count] = NO_OPTION;
+  for (u32 index = ranking.count; index < state.rule.options; ++index) options[index] = NO_OPTION;
 
-  // Equal ages are told apart by a number that stays the same, so that neither wins by turns.
-  const u32 priority = priority_of(state.grid, robot, entry) << 12 | (scramble(number) & 0xFFF);
+  const u32 priority = priority_of(state, robot, number, entry);
   const bool content = cost_of(choice) == cost_of(ranking.options[0]);
   state.intents[id] = {robot.place, robot.hold ? ~0u : content ? priority : 0, priority, choice};
   state.proposals[id] = content ? SETTLED : UNSETTLED;

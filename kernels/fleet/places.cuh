@@ -18,6 +18,11 @@ SF_FN u32 neighbour(u32 place, u32 direction) {
   return direction & 2 ? place - stride : place + stride;
 }
 
+SF_FN u32 steps_apart(u32 a, u32 b) {
+  const i32 across = i32(column_of(a)) - i32(column_of(b)), down = i32(row_of(a)) - i32(row_of(b));
+  return u32(larger(across, -across) + larger(down, -down));
+}
+
 SF_FN u32 quarter_turns(u32 from, u32 to) { return 0x1210 >> ((from - to) & 3) * 4 & 3; }
 
 SF_FN u32 move_at(u32 plan, u32 step) { return plan >> 3 * step & 7; }
@@ -28,7 +33,7 @@ constexpr u32 PLAN_BITS = 0xFFF, NO_OPTION = ~0u;
 SF_FN u32 cost_of(u32 option) { return option >> 16; }
 
 // What `proposals` holds when it is not the length of a chain.
-constexpr u32 UNSETTLED = 0, SETTLED = 0xFF;
+constexpr u32 UNSETTLED = 0, GAVE_UP = 0xFE, SETTLED = 0xFF;
 
 // One run's part of the grid-sized arrays.
 struct RunCells {

@@ -35,5 +35,5 @@ SF_FN void take_goal(const FleetState& state, const FleetTasks& tasks, u32 id, R
   robot.goal_place = tasks.goals[robot.goal].place;
   robot.level = 0xFF;
   robot.served = 0;
-  robot.distance = robot.nearest = 0;
+  robot.setback = 0;
 }

@@ -36,7 +36,8 @@ kernel_module! {
         TASKS_FROM_LIST: u32 = 1;
         TASKS_ONE_SHOT: u32 = 2;
 
-        /// What a robot spent its last step on. Turning toward its route counts as driving.
+        /// What a robot spent its last step on. Turning toward its route counts as driving, and
+        /// leaving its route as waiting.
         DRIVING_EMPTY: u32 = 0;
         DRIVING_LOADED: u32 = 1;
         WAITING: u32 = 2;
@@ -146,11 +147,12 @@ kernel_module! {
             activity: u8,
             /// It has reached its goal and is dwelling there.
             served: u8,
-            /// Steps since it last drove along its route, less those that it has driven since.
+            /// Grows by one with each step that does not take it along its route, and else halves.
             delay: u16,
-            /// Steps for which it still has to make way, and the direction that it was shoved in.
+            /// Steps for which it still has to make way.
             yielding: u8,
-            shoved: u8,
+            /// How often it has been pushed off its one-shot goal since it last made way.
+            displaced: u8,
             previous_place: u32,
             previous_heading: u8,
             /// There is no route from where it is to its goal.
@@ -162,10 +164,12 @@ kernel_module! {
             oldest: u32,
             /// The step after the last one that it ended away from its goal.
             home_since: u32,
-            /// The step at which it was last nearer its goal than ever before, and how near.
+            /// The step at which it was last nearer its goal than ever before.
             advanced_at: u32,
-            nearest: i32,
-            distance: i32,
+            /// How much farther from its goal it is than it was then.
+            setback: u32,
+            /// While it makes way, the priority that it has borrowed and the direction to go in.
+            shove: u32,
         }
 
         /// What other robots need to know of one while a step is planned.
@@ -198,6 +202,7 @@ kernel_module! {
             wait_cost: u32,
             /// How many robots one search may visit.
             search: u32,
+
         }
 
         FleetState<'a> {
@@ -218,6 +223,8 @@ kernel_module! {
             chains: Out<'a, u32>,
             /// The length of each robot's proposal, or a mark that it has none to make.
             proposals: Out<'a, u8>,
+            /// For each robot, the strongest demand in this step that it make way.
+            shoves: Out<'a, u32>,
         }
 
         /// Counters for studies.
@@ -259,6 +266,11 @@ kernel_module! {
             work: FieldWork<'a>,
         }
 
+        /// The same for large windows, of which there are few.
+        fleet_fields_wide(block 1024, cooperative) FieldsByWideBlock<'a> {
+            work: FieldWork<'a>,
+        }
+
         /// Gives robots from `first` on the goal of the errand that they are on.
         fleet_assign(block 128, independent) Assign<'a> {
             state: FleetState<'a>,
@@ -266,7 +278,7 @@ kernel_module! {
             first: u32,
         }
 
-        /// Books each robot's inherited plan, and ranks the plans that it could have instead.
+        /// Ranks the plans that each robot could have.
         fleet_rank(block 64, independent) Rank<'a> {
             state: FleetState<'a>,
             routes: FleetRoutes<'a>,
@@ -274,9 +286,16 @@ kernel_module! {
         }
 
         /// Each unsatisfied robot looks for a chain of pushes, and claims its cells.
-        fleet_propose(block 64, independent) Propose<'a> {
+        fleet_propose_serial(block 64, independent) Propose<'a> {
             state: FleetState<'a>,
             round: u32,
+        }
+
+        /// The same, with a warp for each search.
+        fleet_propose(block 128, cooperative) ProposeByWarp<'a> {
+            state: FleetState<'a>,
+            round: u32,
+            robots_per_warp: u32,
         }
 
         /// Chains that won all their cells replace their robots' plans.
@@ -293,8 +312,10 @@ kernel_module! {
             tallies: FleetTallies<'a>,
         }
 
-        fleet_tick(block 1, independent) Tick<'a> {
-            clock: Out<'a, u32>,
+        /// Books the plans that robots take into the next step, and moves the clock on.
+        fleet_book(block 256, independent) Book<'a> {
+            state: FleetState<'a>,
+            steps: u32,
         }
 
         fleet_census(block 64, independent) TakeCensus<'a> {

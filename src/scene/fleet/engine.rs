@@ -12,14 +12,15 @@ use super::params::Tuning;
 use super::tallies::Tallies;
 use super::world::World;
 use crate::abi::fleet::{
-    Assign, CLAIM_STEP_BITS, Census, Commit, FleetState, Intent, LONGEST_CHAIN, MODULE, Move,
-    Propose, Rank, Robot, Run, TakeCensus, Tick,
+    Assign, Book, CLAIM_STEP_BITS, Census, Commit, FleetState, Intent, LONGEST_CHAIN, MODULE, Move,
+    Propose, ProposeByWarp, Rank, Robot, Run, TakeCensus,
 };
 use crate::compute::{Buffer, Device};
 use crate::params::Params;
 
 /// A robot that has come no nearer to its goal for this many steps is reported as stuck.
 pub const PATIENCE: u32 = 500;
+const WARPS_PER_PROCESSOR: u32 = 64;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct RunSpec {
@@ -43,6 +44,7 @@ pub struct Engine {
     claims: Buffer<u64>,
     chains: Buffer<u32>,
     proposals: Buffer<u8>,
+    shoves: Buffer<u32>,
     census: Buffer<Census>,
 }
 
@@ -92,7 +94,8 @@ impl Engine {
             count as u32,
             u64::from(words) * 4 + size_of::<Robot>() as u64,
         )?;
-        Ok(Self {
+        let engine = Self {
+            shoves: device.zeros(count, "the robots' plans")?,
             clock: device.upload(&[steps], "the clock")?,
             runs: device.upload(runs, "the runs")?,
             robots: device.upload(robots, "the robots")?,
@@ -108,7 +111,15 @@ impl Engine {
             world,
             tuning,
             steps,
-        })
+        };
+        device.launch(
+            engine.count(),
+            Book {
+                state: engine.state(),
+                steps: 0,
+            },
+        )?;
+        Ok(engine)
     }
 
     pub fn world(&self) -> &Arc<World> {
@@ -148,6 +159,7 @@ impl Engine {
             claims: self.claims.output(),
             chains: self.chains.output(),
             proposals: self.proposals.output(),
+            shoves: self.shoves.output(),
         }
     }
 
@@ -183,7 +195,7 @@ impl Engine {
             },
         )?;
         for round in 0..self.tuning.rounds {
-            device.launch(count, Propose { state, round })?;
+            self.propose(round)?;
             device.launch(count, Commit { state, round })?;
         }
         device.launch(
@@ -195,10 +207,23 @@ impl Engine {
                 tallies: self.tallies.arguments(),
             },
         )?;
-        device.launch(
-            1,
-            Tick {
-                clock: self.clock.output(),
+        device.launch(count, Book { state, steps: 1 })
+    }
+
+    fn propose(&self, round: u32) -> Result<()> {
+        let (count, state, info) = (self.count(), self.state(), self.device.info());
+        let Some(warp_size) = info.warp_size else {
+            return self.device.launch(count, Propose { state, round });
+        };
+        // As few robots to a warp as leave the device no more warps than it can hold a few times over.
+        let robots_per_warp = (count / (info.processors * WARPS_PER_PROCESSOR)).clamp(1, 32);
+        let threads = count.div_ceil(robots_per_warp) * warp_size;
+        self.device.launch(
+            threads,
+            ProposeByWarp {
+                state,
+                round,
+                robots_per_warp,
             },
         )
     }

@@ -6,11 +6,27 @@ use crate::abi::fleet::STEP_COST;
 /// How many earlier stretches are looked at for one of a like length.
 const REMEMBERED: usize = 8;
 
-/// For each cell, the directions of its lanes along its row and along its column.
+/// A stretch longer than this keeps its direction; sample traffic may decide the shorter ones.
+const LONG_STRETCH: usize = 32;
+
+pub struct Lanes {
+    /// For each cell, the directions of its stretches along its row and along its column.
+    directions: Vec<[u8; 2]>,
+    long: Vec<[bool; 2]>,
+}
+
+impl Lanes {
+    pub fn is_long(&self, cell: u32, direction: u8) -> bool {
+        self.long[cell as usize][usize::from(direction & 1)]
+    }
+}
+
+/// Gives each straight stretch of free cells a direction.
 ///
 /// Each straight stretch runs opposite to the nearest earlier one of a like length. Going by the
 /// order of stretches and not by coordinates makes aisles alternate however they are spaced.
-pub fn directions(grid: &Grid) -> Vec<[u8; 2]> {
+pub fn alternating(grid: &Grid) -> Lanes {
+    let mut long = vec![[false; 2]; grid.cells() as usize];
     let mut lanes = vec![[0; 2]; grid.cells() as usize];
     let (width, height) = (grid.width as usize, grid.height as usize);
     for (axis, lines, length, strides) in [
@@ -51,6 +67,7 @@ pub fn directions(grid: &Grid) -> Vec<[u8; 2]> {
                     .map_or(1, i32::signum);
                 for (along, latest) in (start..end).zip(&mut earlier[start..end]) {
                     lanes[cell(along)][usize::from(axis)] = if sign > 0 { axis } else { axis + 2 };
+                    long[cell(along)][usize::from(axis)] = stretch > LONG_STRETCH;
                     if stretch > 1 {
                         latest.rotate_right(1);
                         latest[0] = (stretch, sign);
@@ -59,15 +76,18 @@ pub fn directions(grid: &Grid) -> Vec<[u8; 2]> {
             }
         }
     }
-    lanes
+    Lanes {
+        directions: lanes,
+        long,
+    }
 }
 
 /// For each cell, a byte for each direction: what it costs to leave that way, or zero if none may.
-pub fn costs(grid: &Grid, lanes: &[[u8; 2]], against: f64) -> Vec<u32> {
+pub fn costs(grid: &Grid, lanes: &Lanes, against: f64) -> Vec<[u8; 4]> {
     let against = (against * f64::from(STEP_COST)).round() as u32;
     let cost = |cell: u32, direction: u8| {
         grid.drive(cell, direction).map_or(0, |next| {
-            let along = lanes[cell as usize][usize::from(direction & 1)] == direction;
+            let along = lanes.directions[cell as usize][usize::from(direction & 1)] == direction;
             let is_only_way = grid.drive(next, direction ^ 2).is_none();
             let drive = if along || is_only_way {
                 STEP_COST
@@ -78,6 +98,6 @@ pub fn costs(grid: &Grid, lanes: &[[u8; 2]], against: f64) -> Vec<u32> {
         })
     };
     (0..grid.cells())
-        .map(|cell| u32::from_le_bytes([0, 1, 2, 3].map(|direction| cost(cell, direction))))
+        .map(|cell| [0, 1, 2, 3].map(|direction| cost(cell, direction)))
         .collect()
 }

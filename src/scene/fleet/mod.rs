@@ -12,6 +12,7 @@ pub mod tallies;
 #[cfg(test)]
 mod tests;
 mod topology;
+mod traffic;
 mod warehouse;
 mod watch;
 pub mod world;

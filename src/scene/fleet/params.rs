@@ -30,13 +30,13 @@ const ROUNDS: Param = Param::integer("rounds", 8, 1..=32).help(
 const SEARCH: Param = Param::integer("search", 48, 1..=4096)
     .logarithmic()
     .help("How many robots one robot may try to push in a round.");
-const WAIT_COST: Param = Param::integer("wait_cost", 4, 1..=32)
-    .help("How much a robot minds waiting for a step, where a step's drive costs 4.");
+const WAIT_COST: Param = Param::integer("wait_cost", 8, 1..=32)
+    .help("How much a robot minds waiting for a step, where a step's drive costs 4. It minds more the longer it is held up.");
 const LOOKAHEAD: Param = Param::integer("lookahead", 2, 1..=2)
     .restarts()
     .unit("steps")
     .help("How far ahead robots without turns plan. With turns they plan three steps ahead.");
-pub const LANE_COST: Param = Param::number("lane_cost", 5.0, 1.0..=15.0)
+pub const LANE_COST: Param = Param::number("lane_cost", 8.0, 1.0..=15.0)
     .restarts()
     .help("How many times more it costs to drive against an automatic lane. At 1 there are none.");
 pub const TABLE_MEMORY: Param = Param::integer("table_memory", 2048, 1..=65_536)

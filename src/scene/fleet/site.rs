@@ -247,6 +247,24 @@ impl Site {
         }
     }
 
+    /// The cell of a random goal. Where there are stations, an even `errand` is to a pick-up.
+    pub fn sample_goal(&self, random: &mut Random, errand: usize) -> u32 {
+        let mut one_of = |span: Span32| (span.first + random.below(span.count)) as usize;
+        let goal = match self.problem {
+            Some(_) => {
+                self.items[one_of(Span32 {
+                    first: 0,
+                    count: self.items.len() as u32,
+                })] as usize
+            }
+            None => {
+                let station = self.items[one_of(self.lists[errand % 2])];
+                one_of(self.stations[station as usize])
+            }
+        };
+        self.grid.cell(self.goals[goal].place)
+    }
+
     /// The fleet's size when none is asked for.
     pub fn usual_robots(&self) -> u32 {
         let by_area = (self.standing_room.len() / CELLS_PER_ROBOT).max(1);

@@ -255,19 +255,24 @@ fn heat(site: &Site, overlay: usize, counters: &[u32], steps: f32) -> Heat {
 
 fn lane_arrows(world: &World) -> Overlay {
     let grid = &world.site.grid;
-    let lanes = world.lanes.as_deref().unwrap_or_default();
+    let is_preferred = |cell: u32, way: u8| {
+        grid.drive(cell, way).is_some_and(|next| {
+            let [with, against] = [(cell, way), (next, way ^ 2)]
+                .map(|(cell, way)| u32::from(world.costs[cell as usize][usize::from(way)]));
+            against == 0 || 2 * against > 3 * with
+        })
+    };
     // Every lane is drawn, with its arrows farther apart on a larger floor.
     let spacing = (2 * world.site.standing_room.len())
         .div_ceil(MOST_ARROWS)
         .max(3) as u32;
     let length = (grid.cell_size * 0.8) as f32;
     let arrows = world.site.standing_room.iter().flat_map(|&cell| {
-        let directions = lanes.get(cell as usize).into_iter().flatten().copied();
         let along = [cell % grid.width, cell / grid.width + 1];
         let is_drawn = move |&way: &u8| {
-            along[usize::from(way & 1)].is_multiple_of(spacing) && grid.drive(cell, way).is_some()
+            along[usize::from(way & 1)].is_multiple_of(spacing) && is_preferred(cell, way)
         };
-        directions.filter(is_drawn).map(move |way| Arrow {
+        (0..4).filter(is_drawn).map(move |way| Arrow {
             centre: grid.centre(cell),
             span: [[length, 0.0], [0.0, -length], [-length, 0.0], [0.0, length]][usize::from(way)],
             category: way.into(),

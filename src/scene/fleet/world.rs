@@ -2,14 +2,14 @@
 
 use anyhow::Result;
 
-use super::lanes;
 use super::params::{LANE_COST, TABLE_MEMORY, TURNS};
 use super::site::Site;
 use super::topology::{self, NONE};
 use super::zones::Layout;
+use super::{lanes, traffic};
 use crate::abi::fleet::{
-    DELAY_SHIFT, DISTRICT_SHIFT, EXIT_SHIFT, Field, FieldWork, FieldsByBlock, FieldsSerial,
-    FleetGrid, FleetRoutes, FleetTasks, Goal, MODULE, STEP_COST, Span32,
+    DELAY_SHIFT, DISTRICT_SHIFT, EXIT_SHIFT, Field, FieldWork, FieldsByBlock, FieldsByWideBlock,
+    FieldsSerial, FleetGrid, FleetRoutes, FleetTasks, Goal, MODULE, STEP_COST, Span32,
 };
 use crate::compute::{Buffer, Device, Shape};
 use crate::files::MIB;
@@ -17,15 +17,16 @@ use crate::params::Params;
 use crate::progress::Progress;
 
 const SCRATCH_WORDS_PER_CELL: usize = 8;
-const MOST_SCRATCH_WORDS: usize = 1 << 28;
+const MOST_SCRATCH_BYTES: u64 = 4096 * MIB;
+const LARGEST_NARROW_WINDOW: usize = 1 << 18;
 /// Cells solved by each block between reports of progress.
 const CELLS_PER_LAUNCH: usize = 1 << 19;
 
 pub struct World {
     pub site: Site,
     pub turns: bool,
-    /// For each cell, the directions of its automatic lanes, if they are in use.
-    pub lanes: Option<Vec<[u8; 2]>>,
+    /// What routes count for leaving each cell in each direction; zero where no robot may.
+    pub costs: Vec<[u8; 4]>,
     /// How many levels of zones there are above the exact fields.
     pub top_level: u32,
     margin: u32,
@@ -48,11 +49,22 @@ impl World {
         let grid = &site.grid;
         let budget = params.integer(&TABLE_MEMORY) as u64 * MIB;
         let ((layout, lanes), exits) = rayon::join(
-            || (Layout::choose(&site, budget), lanes::directions(grid)),
+            || (Layout::choose(&site, budget), lanes::alternating(grid)),
             || topology::exits(grid),
         );
         let (layout, lane_cost) = (layout?, params.number(&LANE_COST));
-        let costs = lanes::costs(grid, &lanes, lane_cost);
+        let mut costs = lanes::costs(grid, &lanes, lane_cost);
+        let turns = params.flag(&TURNS);
+        if lane_cost > 1.0 {
+            traffic::wear_in(
+                &site,
+                &lanes,
+                &mut costs,
+                turn_cost(turns),
+                lane_cost,
+                progress,
+            )?;
+        }
         let traits: Vec<u32> = (0..grid.free.len())
             .map(|cell| {
                 // Robots outside every district try for the stations of the largest.
@@ -71,8 +83,8 @@ impl World {
             .collect();
 
         let world = Self {
-            turns: params.flag(&TURNS),
-            lanes: (lane_cost > 1.0).then_some(lanes),
+            turns,
+            costs,
             top_level: layout.level_ends.len() as u32 - 1,
             margin: layout.margin,
             traits: device.upload(&traits, "the grid")?,
@@ -89,22 +101,22 @@ impl World {
             stations: device.upload(&site.stations, "the stations")?,
             site,
         };
-        world.solve(device, &layout, &costs, progress)?;
+        world.solve(device, &layout, progress)?;
         Ok(world)
     }
 
-    fn solve(
-        &self,
-        device: &Device,
-        layout: &Layout,
-        costs: &[u32],
-        progress: &Progress,
-    ) -> Result<()> {
+    fn solve(&self, device: &Device, layout: &Layout, progress: &Progress) -> Result<()> {
         progress.stage("Building routing tables")?;
-        let costs = device.upload(costs, "the lanes")?;
+        let costs: Vec<u32> = self
+            .costs
+            .iter()
+            .map(|&costs| u32::from_le_bytes(costs))
+            .collect();
+        let costs = device.upload(&costs, "the lanes")?;
         let targets = device.upload(&layout.targets, "the zones")?;
         let cooperative = device.runs_cooperative_kernels();
         let per_processor = if device.is_gpu() { 8 } else { 2 };
+        let most_scratch = MOST_SCRATCH_BYTES.min(device.free_bytes()? / 8);
         let starts = [0].iter().chain(&layout.level_ends);
         for (level, (&first, &end)) in (0..).zip(starts.zip(&layout.level_ends)) {
             let fields = &layout.fields[first as usize..end as usize];
@@ -114,7 +126,7 @@ impl World {
             let window_cells = areas.max().unwrap_or(1);
             let words = window_cells * SCRATCH_WORDS_PER_CELL;
             let blocks = (device.info().processors as usize * per_processor)
-                .min(MOST_SCRATCH_WORDS / words)
+                .min(most_scratch as usize / size_of::<u32>() / words)
                 .min(fields.len())
                 .max(1);
             let scratch = device.zeros(blocks * words, "building the routing tables")?;
@@ -135,10 +147,12 @@ impl World {
                     first_field,
                     end_field: end.min(first_field.saturating_add(per_launch as u32)),
                     by_rank: (level == self.top_level).into(),
-                    turn_cost: if self.turns { STEP_COST } else { 0 },
+                    turn_cost: turn_cost(self.turns),
                 };
                 let shape = Shape::blocks(blocks as u32, 1);
-                if cooperative {
+                if cooperative && window_cells > LARGEST_NARROW_WINDOW {
+                    device.launch_blocks(shape, FieldsByWideBlock { work })?;
+                } else if cooperative {
                     device.launch_blocks(shape, FieldsByBlock { work })?;
                 } else {
                     device.launch_blocks(shape, FieldsSerial { work })?;
@@ -183,4 +197,8 @@ impl World {
             dwell,
         }
     }
+}
+
+pub fn turn_cost(turns: bool) -> u32 {
+    if turns { STEP_COST } else { 0 }
 }

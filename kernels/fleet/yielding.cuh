@@ -1,0 +1,47 @@
+// Making way in one-lane passages, where pushing alone is not enough.
+//
+// A robot that yields forgets its goal, drives on to the next junction and waits there a moment.
+// It does so when it ends a queue that is too long to push as one chain, and when it and another
+// keep pushing each other off their goals because they came into a passage in the wrong order.
+#pragma once
+
+#include "fleet/places.cuh"
+
+// `yielding` counts down: first the steps left to drive, then those left to stand aside.
+constexpr u32 STANDING_ASIDE = 10, DRIVING_ON = 255;
+// A robot that has been held up for this many steps stops trying to make way.
+constexpr u32 LONGEST_TRY = 64;
+constexpr u32 DISPLACEMENTS_BEFORE_YIELDING = 2;
+
+SF_FN bool is_passage(u32 traits) { return count_ones(traits & 15) <= 2; }
+
+// What stands in for a field's entry: any way but back.
+SF_FN u32 yielding_entry(const Robot& robot) {
+  return (robot.yielding > STANDING_ASIDE ? 0 : 0x4444) | 15u << 4 * (robot.shove & 3 ^ 2);
+}
+
+// A shove is a priority, with a direction in its lowest bits.
+SF_FN u32 shove_of(u32 priority, u32 direction) { return priority & ~3u | direction; }
+
+SF_FN void start_yielding(Robot& robot, u32 shove) {
+  robot.shove = shove;
+  robot.yielding = DRIVING_ON;
+}
+
+// After a robot has moved. `shove` is the strongest that it got in this step.
+SF_FN void update_yielding(const FleetGrid& grid, Robot& robot, u32 shove) {
+  if (robot.yielding != 0) --robot.yielding;
+  if (robot.yielding > STANDING_ASIDE) {
+    const u32 traits = traits_of(grid, robot.place), back = robot.shove & 3 ^ 2;
+    const bool moved = robot.place != robot.previous_place;
+    const bool is_pushed_back = moved && robot.heading == back;
+    if (moved) robot.shove = shove_of(robot.shove, robot.heading);
+    const bool is_dead_end = (traits & 15 & ~(1u << (robot.shove & 3 ^ 2))) == 0;
+    if (!is_passage(traits)) robot.yielding = STANDING_ASIDE;
+    if (is_pushed_back || is_dead_end || robot.delay > LONGEST_TRY) robot.yielding = 0;
+  }
+  if (shove != 0 && (robot.yielding <= STANDING_ASIDE || shove >> 2 > robot.shove >> 2)) {
+    start_yielding(robot, shove);
+    robot.delay = smaller(robot.delay, u16(LONGEST_TRY / 2));
+  }
+}
