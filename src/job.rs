@@ -19,7 +19,10 @@ impl<T: Send + 'static> Job<T> {
         let shared = progress.clone();
         Self {
             progress,
-            thread: Some(thread::spawn(move || work(&shared))),
+            thread: Some(thread::spawn(move || {
+                crate::compute::name_thread("job");
+                work(&shared)
+            })),
         }
     }
 

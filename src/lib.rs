@@ -9,6 +9,7 @@ mod compute;
 mod files;
 mod input;
 mod job;
+mod lab;
 mod map;
 mod mapf;
 mod params;

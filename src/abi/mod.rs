@@ -11,6 +11,13 @@ pub mod boids;
 pub mod common;
 pub mod fleet;
 pub mod grid;
+pub mod lab_blur;
+pub mod lab_common;
+pub mod lab_gemm;
+pub mod lab_hopper;
+pub mod lab_preview;
+pub mod lab_tensor;
+pub mod lab_vector;
 pub mod nbody;
 pub mod render;
 pub mod swarm;
@@ -21,6 +28,13 @@ pub use types::{CType, Float2, Float4, In, Out};
 #[rustfmt::skip]
 pub const MODULES: &[&Module] = &[
     &common::MODULE,
+    &lab_blur::MODULE,
+    &lab_common::MODULE,
+    &lab_gemm::MODULE,
+    &lab_hopper::MODULE,
+    &lab_preview::MODULE,
+    &lab_tensor::MODULE,
+    &lab_vector::MODULE,
     &grid::MODULE,
     &render::MODULE,
     &boids::MODULE,

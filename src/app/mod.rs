@@ -3,6 +3,7 @@
 mod bench;
 mod control;
 mod doctor;
+mod lab;
 mod map_command;
 mod options;
 mod outputs;
@@ -20,12 +21,17 @@ use options::{Command, CommandLine};
 /// Runs `swarmfloor` with this process's arguments.
 pub fn main() -> ExitCode {
     let line = CommandLine::parse();
+    // A profiler's timeline shows these names. It fails only where the threads already exist.
+    let workers = rayon::ThreadPoolBuilder::new().thread_name(|index| format!("worker {index}"));
+    let _ = workers.build_global();
     let result = match &line.command {
         None => window::run(&line.window),
         Some(Command::Run(options)) => run::run(options),
         Some(Command::Map(options)) => map_command::run(options),
         Some(Command::Bench(options)) => bench::run(options),
         Some(Command::Params) => parameters::run(),
+        Some(Command::Lab(options)) => lab::analyse(options),
+        Some(Command::Profile(options)) => lab::profile(options),
         Some(Command::Doctor(options)) => doctor::run(options),
     };
     match result {

@@ -34,6 +34,10 @@ pub enum Command {
     Bench(super::bench::BenchOptions),
     /// List every parameter of --set
     Params,
+    /// Time the lab's kernels, with their rates, registers, shared memory and occupancy
+    Lab(super::lab::LabOptions),
+    /// Run Nsight Compute on one kernel and print a short table
+    Profile(super::lab::ProfileOptions),
     /// List back ends, devices and interop, and why any is unavailable
     Doctor(JsonOption),
 }
@@ -93,6 +97,8 @@ pub struct SimulationOptions {
     #[arg(long, value_name = "F.txt|F.json")]
     pub paths: Option<PathBuf>,
     #[command(flatten)]
+    pub capture: super::lab::CaptureOptions,
+    #[command(flatten)]
     pub output: JsonOption,
     #[command(flatten)]
     pub control: super::control::ControlOptions,
@@ -119,7 +125,7 @@ pub struct Settings {
     set: Vec<(String, String)>,
 }
 
-fn scene_parser() -> impl TypedValueParser<Value = &'static SceneKind> {
+pub fn scene_parser() -> impl TypedValueParser<Value = &'static SceneKind> {
     let names = SCENES
         .iter()
         .map(|kind| PossibleValue::new(kind.name).help(kind.summary));

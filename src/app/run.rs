@@ -10,6 +10,7 @@ use super::options::RunOptions;
 use super::outputs::Outputs;
 use super::terminal;
 use crate::input::{Action, Remote};
+use crate::lab::capture::Capture;
 use crate::progress::Progress;
 use crate::scene::Simulation;
 
@@ -36,6 +37,7 @@ pub fn run(options: &RunOptions) -> Result<()> {
             &mut remote,
             last_step,
             options.realtime,
+            options.simulation.capture.plan(),
             progress,
         )
     })?;
@@ -47,6 +49,7 @@ fn step_to_the_end(
     remote: &mut Remote,
     last_step: u64,
     realtime: bool,
+    mut capture: Capture,
     progress: &Progress,
 ) -> Result<()> {
     progress.stage("Running")?;
@@ -81,6 +84,7 @@ fn step_to_the_end(
             (_, true) => 1,
             _ => steps_per_slice(simulation, slice),
         };
+        let steps = steps.min(capture.reach(simulation.device(), simulation.steps())?);
         remote.advance(simulation, steps.min(last_step - simulation.steps()))?;
         say_notes(remote);
         if paused {
@@ -95,7 +99,7 @@ fn step_to_the_end(
             thread::sleep(due.saturating_duration_since(Instant::now()));
         }
         if simulation.steps() == last_step || simulation.scene.is_finished() {
-            return Ok(());
+            return capture.stop(simulation.device());
         }
     }
 }

@@ -1,6 +1,7 @@
 //! Benchmarks. Each variant is checked against a reference before it is timed.
 
 mod boids;
+mod lab;
 mod measure;
 mod nbody;
 mod swarm;
@@ -21,6 +22,7 @@ pub const SUITES: &[Suite] = &[
     swarm::SUITE,
     boids::SUITE,
     nbody::SUITE,
+    lab::SUITE,
 ];
 
 #[derive(Debug)]

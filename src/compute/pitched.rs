@@ -1,6 +1,6 @@
 //! Images and matrices whose rows are aligned, and textures over them.
 
-use std::marker::PhantomData;
+use std::sync::Arc;
 
 use anyhow::Result;
 use bytemuck::Pod;
@@ -8,6 +8,7 @@ use bytemuck::Pod;
 use super::backend::Handle;
 use super::extensions::Extent;
 use super::{Buffer, Device};
+use crate::abi::lab_common::Plane;
 
 /// Rows start at multiples of this many items, which suits vector loads and every texture unit.
 const ROW_ALIGNMENT: u32 = 64;
@@ -35,6 +36,20 @@ impl Device {
 impl<T: Pod> Pitched<T> {
     pub fn buffer(&self) -> &Buffer<T> {
         &self.buffer
+    }
+
+    /// The layout, as kernels take it.
+    pub fn plane(&self) -> Plane {
+        let Extent {
+            width,
+            height,
+            pitch,
+        } = self.extent;
+        Plane {
+            width,
+            height,
+            pitch,
+        }
     }
 
     pub fn width(&self) -> u32 {
@@ -78,37 +93,31 @@ impl<T: Pod> Pitched<T> {
 }
 
 /// An image as the texture units see it.
-pub struct Texture<'a> {
-    device: Device,
+pub struct Texture {
     handle: Handle,
-    image: PhantomData<&'a Pitched<f32>>,
+    image: Arc<Pitched<f32>>,
 }
 
-impl Pitched<f32> {
-    pub fn texture(&self) -> Result<Texture<'_>> {
-        let (device, address) = (self.buffer.device().clone(), self.buffer.address_of(0, 0));
-        // SAFETY: the buffer spans the extent, and is borrowed for as long as the texture lives.
-        let handle = unsafe { device.backend()?.create_texture(address, self.extent)? };
-        Ok(Texture {
-            device,
-            handle,
-            image: PhantomData,
-        })
+impl Texture {
+    pub fn over(image: Arc<Pitched<f32>>) -> Result<Self> {
+        let (device, address) = (image.buffer.device(), image.buffer.address_of(0, 0));
+        // SAFETY: the buffer spans the extent, and the texture keeps it alive.
+        let handle = unsafe { device.backend()?.create_texture(address, image.extent)? };
+        Ok(Self { handle, image })
     }
-}
 
-impl Texture<'_> {
     /// What `texture_pixel` takes in a kernel.
     pub fn handle(&self) -> u64 {
         self.handle
     }
 }
 
-impl Drop for Texture<'_> {
+impl Drop for Texture {
     fn drop(&mut self) {
+        let device = self.image.buffer.device();
         // A failed flush leaves nothing queued, and the failure recurs at the next operation.
-        let _ = self.device.flush();
+        let _ = device.flush();
         // SAFETY: this owns the texture, and no queued launch refers to it.
-        unsafe { self.device.backend_now().destroy_texture(self.handle) };
+        unsafe { device.backend_now().destroy_texture(self.handle) };
     }
 }

@@ -23,3 +23,8 @@ impl Drop for TraceRange {
         nvtx::range_pop!();
     }
 }
+
+/// Names the calling thread on a profiler's timeline.
+pub fn name_thread(name: &str) {
+    nvtx::name_thread!("{name}");
+}

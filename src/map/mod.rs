@@ -24,7 +24,7 @@ pub use built_in::BUILT_IN;
 pub use edit::Edit;
 pub use floor::{Cell, FULL_SPEED, Floor, Lane, Station, StationKind};
 pub use import::{Counts, Imported, Window};
-pub use read::{Source, extension, files_of, is_ros_map};
+pub use read::{Greys, Source, extension, files_of, is_ros_map};
 pub use settings::PARAMS;
 
 impl Source {

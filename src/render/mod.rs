@@ -8,6 +8,7 @@ mod floor_picture;
 mod gl;
 mod overlay;
 pub mod palette;
+mod panes;
 mod splat;
 mod stars;
 
@@ -20,8 +21,10 @@ use glium::{Frame, Rect};
 pub use camera::{OrbitCamera, PlaneCamera};
 pub use feed::Interop;
 pub use gl::Display;
+pub use panes::pane_texture;
 
-use crate::compute::{Timings, TraceRange};
+use crate::compute::{Device, Timings, TraceRange};
+use crate::lab::preview::Pane;
 use crate::scene::Simulation;
 use crate::scene::view::{Overlay, Scale, Space, Stage};
 use agents::Agents;
@@ -125,6 +128,7 @@ pub struct Renderer {
     agents: Agents,
     backdrop: Backdrop,
     overlays: Overlays,
+    panes: Option<panes::Panes>,
     display: Display,
 }
 
@@ -134,12 +138,32 @@ impl Renderer {
             agents: Agents::new(display, interop),
             backdrop: Backdrop::new(),
             overlays: Overlays::new(display)?,
+            panes: None,
             display: display.clone(),
         })
     }
 
     pub fn drawn(&self) -> &Drawn {
         &self.agents.drawn
+    }
+
+    /// Fills the textures that the panels have laid out.
+    pub fn paint_panes(
+        &mut self,
+        device: &Device,
+        shown: &[Pane],
+        painter: &mut egui_glium::Painter,
+    ) -> Result<()> {
+        if shown.is_empty() {
+            return Ok(());
+        }
+        let _range = TraceRange::new("paint previews");
+        let panes = gl::kept(
+            &mut self.panes,
+            |_| true,
+            || panes::Panes::new(&self.display, device),
+        )?;
+        panes.paint(shown, self.agents.drawn.interop.clone(), painter)
     }
 
     pub fn draw(&mut self, target: &mut Frame, picture: &Picture) -> Result<()> {

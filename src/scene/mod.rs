@@ -38,6 +38,7 @@ pub const SCENES: &[&SceneKind] = &[
     &fleet::KIND,
     &boids::KIND,
     &nbody::KIND,
+    &crate::lab::scene::KIND,
 ];
 
 /// What is known of a scene before one runs.

@@ -2,6 +2,7 @@
 
 use std::any::Any;
 use std::collections::VecDeque;
+use std::sync::Arc;
 use std::time::Instant;
 
 use anyhow::{Result, ensure};
@@ -9,9 +10,10 @@ use serde::Serialize;
 
 use super::journal::{Entry, Journal};
 use super::state::State;
-use super::view::Pointer;
+use super::view::{Overlay, OverlayKind, Pointer, Space};
 use super::{Scene, Setup};
 use crate::compute::{BackendName, Device, KernelTiming, Mark, Series, Timings, TraceRange};
+use crate::lab::density::{self, Density};
 use crate::map::Edit;
 use crate::params::{Binding, Params, Value};
 use crate::progress::Progress;
@@ -33,6 +35,7 @@ pub struct Simulation {
     steps: u64,
     next_sample: u64,
     timings: Timings,
+    density: Option<Density>,
     in_flight: VecDeque<(Mark, Mark, u64)>,
     step_ms: Series,
     total_ms: f64,
@@ -92,6 +95,7 @@ impl Simulation {
             steps: 0,
             next_sample: 0,
             timings: Timings::default(),
+            density: None,
             in_flight: VecDeque::new(),
             step_ms: Series::default(),
             total_ms: 0.0,
@@ -138,6 +142,22 @@ impl Simulation {
     /// Milliseconds per whole step, a value for each `advance` that has finished.
     pub fn step_ms(&self) -> &Series {
         &self.step_ms
+    }
+
+    /// The scene's own overlays, and then the density of any scene on a plane.
+    pub fn overlays(&self) -> Vec<OverlayKind> {
+        let is_flat = matches!(self.scene.stage().space, Space::Plane { .. });
+        let own = self.scene.overlays().iter().copied();
+        own.chain(is_flat.then_some(density::OVERLAY)).collect()
+    }
+
+    /// The latest picture of one of `overlays`, asked for in each frame that shows it.
+    pub fn overlay(&mut self, index: usize) -> Result<Option<Arc<Overlay>>> {
+        if index < self.scene.overlays().len() {
+            return self.scene.overlay(index);
+        }
+        let space = self.scene.stage().space;
+        Density::kept(&mut self.density, &self.device, space, true)?.overlay(&*self.scene)
     }
 
     /// Changes a parameter. One that is not live waits in `setup` for the next start.

@@ -119,7 +119,7 @@ impl Navigation {
         look.colouring = look.colouring.min(view.colourings.len().saturating_sub(1));
         look.overlay = look
             .overlay
-            .filter(|&index| index < view.simulation.scene.overlays().len());
+            .filter(|&index| index < view.simulation.overlays().len());
     }
 
     fn point(&mut self, canvas: &Canvas, view: &View) {

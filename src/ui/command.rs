@@ -37,6 +37,8 @@ pub enum Command {
     /// Brings a place on the plane to the middle of the canvas.
     LookAt([f32; 2]),
     Screenshot,
+    /// Has Nsight Systems record the next frames.
+    Capture(u32),
     Notify(Notice),
     Quit,
 }

@@ -35,7 +35,7 @@ pub fn controls(ui: &mut Ui, canvas: Rect, look: &mut Look, view: &View) {
             ui = ui.new_child(UiBuilder::new().max_rect(rest));
         }
     }
-    let kinds = view.simulation.scene.overlays();
+    let kinds = view.simulation.overlays();
     if !kinds.is_empty() {
         card(&mut ui, |ui| {
             const NONE: &str = "No overlay";
@@ -101,7 +101,7 @@ fn swatch(ui: &mut Ui, colour: Rgb, label: &str) {
         .galley(rect.min + vec2(16.0, 0.0), label, theme::TEXT);
 }
 
-fn ramp(ui: &mut Ui, palette: &Palette, low: f32, high: f32, unit: &str) {
+pub fn ramp(ui: &mut Ui, palette: &Palette, low: f32, high: f32, unit: &str) {
     const STOPS: u32 = 16;
     ui.small(widgets::number(low.into()));
     let (rect, _) = ui.allocate_exact_size(vec2(80.0, 8.0), Sense::hover());

@@ -13,6 +13,7 @@ mod goals;
 mod help;
 mod import;
 mod input;
+mod lab;
 mod notices;
 mod open;
 pub mod parameters;
@@ -33,6 +34,7 @@ pub use scene::source_name;
 
 use crate::compute::Series;
 use crate::input::Remote;
+use crate::lab::preview::Pane;
 use crate::progress::Status;
 use crate::render::{Drawn, Look};
 use crate::scenario::History;
@@ -53,6 +55,7 @@ fn panels() -> Vec<Box<dyn Panel>> {
         Box::new(results::Results::default()),
         Box::new(performance::Performance),
         Box::new(goals::Goals::default()),
+        Box::new(lab::Lab::new()),
         Box::new(help::Help::default()),
         Box::new(notices::Notices::default()),
     ]
@@ -85,6 +88,16 @@ pub trait Panel {
     /// Sees each command before it is carried out, and may keep it or put another in its place.
     fn intercept(&mut self, command: Command, _view: &View) -> Option<Command> {
         Some(command)
+    }
+
+    /// Whether the scene is to wait, as its steps would disturb a measurement.
+    fn holds_steps(&self, _view: &View) -> bool {
+        false
+    }
+
+    /// The pictures that it has just laid out as `render::pane_texture`.
+    fn panes(&self) -> &[Pane] {
+        &[]
     }
 }
 
@@ -120,6 +133,10 @@ pub struct View<'a> {
     /// The overlay that is showing.
     pub overlay: Option<&'a Overlay>,
     pub paused: bool,
+    /// A profiler is being told to record.
+    pub capturing: bool,
+    /// The frames are counted and may be saved, so nothing may be left for a later one.
+    pub measuring: bool,
     pub speed: Speed,
     /// The progress of the scene or the floor that is being prepared.
     pub busy: Option<Status>,
@@ -176,6 +193,18 @@ impl Interface {
         }
         let centre = CentralPanel::default().frame(Frame::NONE);
         Some(centre.show(context, |ui| self.canvas(ui, view)).inner)
+    }
+
+    pub fn holds_steps(&self, view: &View) -> bool {
+        self.panels.iter().any(|panel| panel.holds_steps(view))
+    }
+
+    pub fn panes(&self) -> Vec<Pane> {
+        self.panels
+            .iter()
+            .flat_map(|panel| panel.panes())
+            .cloned()
+            .collect()
     }
 
     /// The command that is left for the window once every panel has seen it.

@@ -25,7 +25,7 @@ pub const INPUT: Shortcut = Shortcut::plain(Key::I, "Dials and live control…")
 pub const SCREENSHOT: Shortcut = Shortcut::plain(Key::F12, "Save a screenshot");
 pub const HELP: Shortcut = Shortcut::plain(Key::F1, "Mouse and keys");
 
-pub const ALL: [&Shortcut; 19] = [
+pub const ALL: [&Shortcut; 21] = [
     &PAUSE,
     &STEP,
     &RESET,
@@ -37,6 +37,8 @@ pub const ALL: [&Shortcut; 19] = [
     &SIDE_BARS,
     &INPUT,
     &SCREENSHOT,
+    &super::lab::LAB,
+    &super::lab::CAPTURE,
     &super::editor::EDIT,
     &super::editor::UNDO,
     &super::editor::REDO,
@@ -137,7 +139,7 @@ impl Interface {
         }
         if OVERLAY.pressed(context) {
             let next = self.look.overlay.map_or(0, |index| index + 1);
-            self.look.overlay = (next < view.simulation.scene.overlays().len()).then_some(next);
+            self.look.overlay = (next < view.simulation.overlays().len()).then_some(next);
         }
     }
 }

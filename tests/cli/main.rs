@@ -1,6 +1,7 @@
 //! The program, run as a user runs it.
 
 mod control;
+mod lab;
 mod particles;
 mod plans;
 mod program;

@@ -6,3 +6,4 @@ mod desktop;
 mod drawing;
 mod driving;
 mod editing;
+mod lab;

@@ -17,6 +17,7 @@ use super::surface::Surface;
 use crate::app::terminal;
 use crate::compute::TraceRange;
 use crate::input::Remote;
+use crate::lab::capture::{self, Capture};
 use crate::render::{Interop, Picture, Renderer};
 use crate::scenario::Change;
 use crate::scene::view::{Colouring, Overlay, Readout, Scale, Stage};
@@ -37,6 +38,7 @@ pub struct Running {
     /// With `--frames`: each frame takes exactly one step, and an error ends the run.
     measuring: bool,
     wants_screenshot: bool,
+    pub capture: Capture,
     pub quitting: bool,
     title: String,
 }
@@ -60,6 +62,8 @@ macro_rules! view {
             readouts: &$running.shown.readouts,
             overlay: $running.shown.overlay.as_deref(),
             paused: $running.clock.paused,
+            measuring: $running.measuring,
+            capturing: $running.capture.is_recording(),
             speed: $running.clock.speed,
             history: $running.session.history(),
             remote: &$running.remote,
@@ -98,6 +102,7 @@ impl Running {
             received,
             measuring,
             wants_screenshot: false,
+            capture: Capture::default(),
             quitting: false,
             title: String::new(),
         })
@@ -110,8 +115,11 @@ impl Running {
 
     /// Whether the next frame would differ from the last without any input.
     pub fn is_moving(&self) -> bool {
-        let stopped = self.clock.paused || self.session.simulation.scene.is_finished();
+        let stopped = self.clock.paused
+            || self.session.simulation.scene.is_finished()
+            || self.interface.holds_steps(&view!(self));
         !stopped
+            || self.capture.is_recording()
             || self.remote.is_listening()
             || self.measuring
             || self.session.busy().is_some()
@@ -126,6 +134,8 @@ impl Running {
         last_frame: Option<u64>,
         keep_last: bool,
     ) -> Result<Option<RgbImage>> {
+        let captured = self.follow_capture();
+        self.survive(captured)?;
         let _range = TraceRange::new("frame");
         let seconds = self.meter.begin_frame();
         self.obey();
@@ -142,6 +152,9 @@ impl Running {
         panels.lay_out(surface, |context| {
             canvas = self.interface.show(context, &view)
         });
+        let (device, panes) = (self.session.simulation.device(), self.interface.panes());
+        let painted = self.renderer.paint_panes(device, &panes, panels.painter());
+        self.survive(painted)?;
         let keep = keep_last && self.quitting;
         let mut target = surface.display.draw();
         target.clear_color_srgb(0.0, 0.0, 0.0, 1.0);
@@ -164,6 +177,20 @@ impl Running {
             screenshot::save_numbered(image.clone(), self.commands.clone());
         }
         Ok(image.filter(|_| keep))
+    }
+
+    /// Starts or stops a profiler's recording, between two frames.
+    fn follow_capture(&mut self) -> Result<()> {
+        let was_recording = self.capture.is_recording();
+        self.capture
+            .reach(self.session.simulation.device(), self.meter.frames)?;
+        if was_recording && !self.capture.is_recording() && capture::missing_profiler().is_none() {
+            self.send(Command::notify(
+                Severity::Done,
+                "The profiler has its frames",
+            ));
+        }
+        Ok(())
     }
 
     /// A scene that fails is paused and not closed, since the user may have work to save.
@@ -223,6 +250,10 @@ impl Running {
                     self.send(notice);
                 }
             }
+            Command::Capture(frames) => match capture::missing_profiler() {
+                Some(advice) => self.send(Command::notify(Severity::Warning, advice)),
+                None => self.capture.request(self.meter.frames + 1, frames),
+            },
             Command::Screenshot => self.wants_screenshot = true,
             Command::Quit => self.quitting = true,
             Command::Notify(notice) => match notice.severity {
@@ -237,12 +268,15 @@ impl Running {
     }
 
     fn step(&mut self, seconds: f64) -> Result<()> {
+        let held = self.interface.holds_steps(&view!(self));
         let simulation = &mut self.session.simulation;
         self.shown.stage = simulation.scene.stage();
         self.shown.colourings = simulation.scene.colourings();
         simulation.collect()?;
         let steps = if self.measuring && !self.clock.paused {
             1
+        } else if held {
+            0
         } else {
             let recent = simulation.step_ms().values();
             let step_ms = recent
@@ -262,14 +296,13 @@ impl Running {
         self.clock.paused |= self.remote.advance(simulation, steps)?;
         self.meter.count_steps(simulation.steps() - before);
 
-        let scene = &mut simulation.scene;
-        self.shown.readouts = scene.readouts()?;
+        self.shown.readouts = simulation.scene.readouts()?;
         let overlay = self
             .interface
             .look
             .overlay
-            .filter(|&index| index < scene.overlays().len());
-        self.shown.overlay = overlay.map_or(Ok(None), |index| scene.overlay(index))?;
+            .filter(|&index| index < simulation.overlays().len());
+        self.shown.overlay = overlay.map_or(Ok(None), |index| simulation.overlay(index))?;
         Ok(())
     }
 

@@ -211,13 +211,14 @@ impl App<'_> {
             terminal::say(format_args!("drawing through a copy: {reason}"));
         }
         let session = Session::new(simulation, self.first.progress.take_warnings());
-        open.running = Some(Running::new(
+        let running = open.running.insert(Running::new(
             &open.surface,
             session,
             std::mem::take(&mut self.remote),
             interop,
             self.options.frames.is_some(),
         )?);
+        running.capture = self.options.simulation.capture.plan();
         Ok(())
     }
 

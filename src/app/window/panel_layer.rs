@@ -43,6 +43,10 @@ impl PanelLayer {
         self.egui.egui_ctx()
     }
 
+    pub fn painter(&mut self) -> &mut egui_glium::Painter {
+        &mut self.egui.painter
+    }
+
     /// Returns whether the event calls for a frame.
     pub fn take_in(&mut self, surface: &Surface, event: &WindowEvent) -> bool {
         if let WindowEvent::Resized(size) = event

@@ -139,6 +139,38 @@ pub fn files_of(plan: &Path) -> Vec<PathBuf> {
     [plan.to_owned()].into_iter().chain(image).collect()
 }
 
+/// Any image that a plan can be, as it looks, with no meaning given to its colours.
+pub struct Greys {
+    pub width: u32,
+    pub height: u32,
+    pub values: Vec<u8>,
+}
+
+impl Greys {
+    pub fn read(path: &Path, progress: &Progress) -> Result<Self> {
+        let picture = match extension(path).as_str() {
+            "yaml" | "yml" | "svg" => {
+                Source::read(path, &Params::defaults(&[super::PARAMS]), progress)?.picture
+            }
+            _ => bitmap::read(path, bitmap::Colours::Ros, progress)?,
+        };
+        let grey = |shade| match shade {
+            PICK_UP => luma([0, 255, 0]),
+            DROP_OFF => luma([255, 0, 0]),
+            other => other.min(255),
+        };
+        Ok(Self {
+            width: picture.width,
+            height: picture.height,
+            values: picture
+                .shades
+                .into_iter()
+                .map(|shade| grey(shade) as u8)
+                .collect(),
+        })
+    }
+}
+
 /// A path's extension in lower case.
 pub fn extension(path: &Path) -> String {
     let extension = path.extension().unwrap_or_default();

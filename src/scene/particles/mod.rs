@@ -13,7 +13,7 @@ use crate::abi::grid::{
     Link, MovedAgents, SortedAgents,
 };
 use crate::abi::{Float4, common};
-use crate::compute::{Buffer, Device, Shape};
+use crate::compute::{Buffer, Device, Shape, Work};
 
 pub const STATE_COLUMNS: &[&str] = &["x", "y", "vx", "vy"];
 
@@ -109,6 +109,17 @@ impl Particles {
             .write(count, &[FAR_AWAY; GRID_GUARDS as usize])?;
         particles.upload(shape, states, keys)?;
         Ok(particles)
+    }
+
+    /// What one of the sort's kernels has to do.
+    pub fn work(&self, kernel: &str) -> Option<Work> {
+        match kernel {
+            "grid_scan" | "grid_scan_serial" => {
+                Some(Work::each(self.counts.len() as f64, 12.0, 0.0))
+            }
+            "grid_sort" => Some(Work::each(self.count, 44.0, 0.0)),
+            _ => None,
+        }
     }
 
     pub fn count(&self) -> u32 {

@@ -33,9 +33,11 @@ pub fn compile(
     let texts: Result<Vec<_>, _> = c_strings(sources.0.values().collect());
     let (names, texts) = (names?, texts?);
     let main = CString::new(format!("#include \"{}\"\n", module.source))?;
+    // A module asks for Hopper only to use the instructions that no later GPU has.
+    let exclusive = if module.architecture == 90 { "a" } else { "" };
     let options = [
         CString::new(format!(
-            "--gpu-architecture=compute_{}",
+            "--gpu-architecture=compute_{}{exclusive}",
             module.architecture
         ))?,
         c"--std=c++17".to_owned(),

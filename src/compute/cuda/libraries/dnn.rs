@@ -104,11 +104,12 @@ impl<'a, T: Pod> Convolution<'a, T> {
         }
     }
 
+    /// Has cuDNN time its algorithms, since its guess can be eight times slower than its best.
     fn choose(&self) -> Result<Candidate> {
         let (mut candidates, mut count) = ([Candidate::zeroed(); ALGORITHMS], 0);
         // SAFETY: there is room for as many candidates as are asked for.
         unsafe {
-            call!(CUDNN, cudnnGetConvolutionForwardAlgorithm_v7(
+            call!(CUDNN, cudnnFindConvolutionForwardAlgorithm(
                 self.handle => Object, self.tensor => Object, self.filter => Object,
                 self.convolution => Object, self.tensor => Object,
                 ALGORITHMS as u32 => u32, &mut count => &mut u32,

@@ -1,0 +1,241 @@
+//! `swarmfloor lab` and `swarmfloor profile`, and the flags that capture frames for Nsight Systems.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
+use clap::Args;
+use clap::builder::PossibleValuesParser;
+use comfy_table::{CellAlignment, Table, presets};
+
+use super::options::{self, BackendOption, JsonOption, Settings};
+use super::terminal;
+use crate::files::Draft;
+use crate::lab::CASES;
+use crate::lab::analysis::{self, Entry, KernelFacts};
+use crate::lab::capture::{self, Capture};
+use crate::lab::ceilings::Ceilings;
+use crate::lab::ladder::{Case, Outcome};
+use crate::lab::ncu::{self, Subject};
+use crate::scene::{SCENES, SceneKind, Simulation};
+
+/// The steps over which `lab` times a scene's kernels.
+const SCENE_STEPS: u64 = 60;
+
+#[derive(Args)]
+pub struct LabOptions {
+    /// A ladder, or a scene whose kernels to analyse [default: every ladder]
+    #[arg(value_parser = subjects(), ignore_case = true)]
+    case: Option<String>,
+    /// Only this rung of the ladder
+    #[arg(long, value_name = "NAME", requires = "case")]
+    variant: Option<String>,
+    /// How many agents the scene has
+    #[arg(long, value_name = "N", requires = "case", conflicts_with = "variant")]
+    agents: Option<u32>,
+    /// Also save the table
+    #[arg(long, value_name = "F.csv")]
+    csv: Option<PathBuf>,
+    #[command(flatten)]
+    backend: BackendOption,
+}
+
+#[derive(Args)]
+pub struct ProfileOptions {
+    /// A kernel's name, as `run` and `lab` print it
+    kernel: String,
+    /// The plan or scenario to run a scene's kernel on
+    file: Option<PathBuf>,
+    /// The scene to run [default: the kernel's own]
+    #[arg(long, value_parser = options::scene_parser(), ignore_case = true)]
+    scene: Option<&'static SceneKind>,
+    /// How many agents
+    #[arg(long, value_name = "N")]
+    agents: Option<u32>,
+    #[command(flatten)]
+    settings: Settings,
+    /// The steps to take before the one that is profiled
+    #[arg(long, value_name = "N", default_value_t = ncu::WARM_UP_STEPS)]
+    after: u32,
+    #[command(flatten)]
+    output: JsonOption,
+}
+
+#[derive(Args)]
+pub struct CaptureOptions {
+    /// Mark N frames (in `run`, steps) for `nsys profile --capture-range=cudaProfilerApi`
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    capture: Option<u32>,
+    /// The frames or steps to let pass before the capture
+    #[arg(long, value_name = "N", default_value_t = 0, requires = "capture")]
+    capture_after: u32,
+}
+
+impl CaptureOptions {
+    pub fn plan(&self) -> Capture {
+        let mut capture = Capture::default();
+        if let Some(count) = self.capture {
+            if let Some(advice) = capture::missing_profiler() {
+                terminal::say(format_args!("warning: {advice}"));
+            }
+            capture.request(self.capture_after.into(), count);
+        }
+        capture
+    }
+}
+
+fn subjects() -> PossibleValuesParser {
+    let scenes = SCENES.iter().map(|kind| kind.name);
+    PossibleValuesParser::new(CASES.iter().map(|case| case.name).chain(scenes))
+}
+
+pub fn analyse(options: &LabOptions) -> Result<()> {
+    let name = options.case.as_deref();
+    let scene = name.and_then(|name| SceneKind::named(name).ok());
+    let cases = match (name, scene) {
+        (None, _) => CASES.to_vec(),
+        (Some(name), None) => vec![Case::named(name)?],
+        (_, Some(_)) => Vec::new(),
+    };
+    ensure!(
+        scene.is_some() || options.agents.is_none(),
+        "--agents is for a scene, not a ladder"
+    );
+    let only = options.variant.as_deref().map(|variant| {
+        cases
+            .first()
+            .context("--variant is for a ladder, not a scene")?
+            .rung(variant)
+    });
+    let only = only.transpose()?;
+    let draft = options.csv.as_deref().map(Draft::create).transpose()?;
+    let chosen = options.backend.open()?;
+    terminal::say(&chosen);
+    let device = chosen.device.fork_named("lab")?;
+
+    let (mut entries, mut wrong) = (Vec::new(), 0);
+    let ceilings = terminal::with_progress(|progress| {
+        for case in cases {
+            case.measure(
+                &device,
+                case.size_on(&device)?,
+                only,
+                progress,
+                &mut |done| {
+                    wrong += u32::from(matches!(done.outcome, Outcome::Wrong(_)));
+                    entries.push(Entry::of_rung(&done));
+                },
+            )?;
+        }
+        if let Some(kind) = scene {
+            let mut setup = options::open(None, Some(kind))?;
+            setup.agents = options.agents;
+            let mut simulation = Simulation::start(&device, setup, progress)?;
+            for _ in 0..SCENE_STEPS {
+                simulation.sample_next_step();
+                simulation.advance(1)?;
+            }
+            simulation.report()?;
+            entries.extend(Entry::of_simulation(&simulation)?);
+        }
+        Ceilings::measure(&device)
+    })?;
+
+    if let Some(mut draft) = draft {
+        analysis::write_csv(&mut draft, &device.info().name, &entries)
+            .with_context(|| format!("cannot write {}", draft.path().display()))?;
+        draft.finish()?;
+    }
+    terminal::print(format_args!(
+        "{}: copies {:.0} GB/s, computes {:.0} GFLOP/s\n{}",
+        device.info().name,
+        ceilings.gigabytes_per_second,
+        ceilings.gigaflops,
+        table(&entries)
+    ))?;
+    ensure!(wrong == 0, "{wrong} of the variants gave a wrong result");
+    Ok(())
+}
+
+fn table(entries: &[Entry]) -> String {
+    let mut table = Table::new();
+    table.load_preset(presets::NOTHING);
+    table.set_header([
+        "case",
+        "variant",
+        "size",
+        "ms",
+        "GB/s",
+        "GFLOP/s",
+        "registers",
+        "shared",
+        "occupancy",
+        "kernels",
+    ]);
+    for entry in entries {
+        let figure = |value: Option<f64>, decimals| {
+            value.map_or(String::new(), |value| format!("{value:.decimals$}"))
+        };
+        let first = entry.kernels.first();
+        let resources = first.and_then(|facts| facts.resources);
+        let occupancy = first.and_then(KernelFacts::occupancy);
+        let kernels: Vec<_> = entry
+            .kernels
+            .iter()
+            .map(|facts| facts.kernel.name)
+            .collect();
+        table.add_row([
+            entry.group.to_owned(),
+            entry.name.to_owned(),
+            entry.size.clone(),
+            figure(entry.ms.map(f64::from), 4),
+            figure(entry.gigabytes_per_second(), 1),
+            figure(entry.gigaflops(), 1),
+            figure(resources.map(|used| used.registers.into()), 0),
+            figure(resources.map(|used| used.shared_bytes.into()), 0),
+            occupancy.map_or(String::new(), |share| format!("{:.0}%", 100.0 * share)),
+            entry.note.clone().unwrap_or_else(|| kernels.join(" ")),
+        ]);
+    }
+    for numbers in table
+        .column_iter_mut()
+        .filter(|column| (3..=8).contains(&column.index))
+    {
+        numbers.set_cell_alignment(CellAlignment::Right);
+    }
+    table.trim_fmt()
+}
+
+pub fn profile(options: &ProfileOptions) -> Result<()> {
+    let kernel = analysis::kernel_named(&options.kernel)?;
+    let in_a_scene = options.scene.is_some() || options.file.is_some() || options.agents.is_some();
+    let subject = match Subject::rung_of(kernel).filter(|_| !in_a_scene) {
+        Some(rung) => rung,
+        None => {
+            let own = SCENES
+                .iter()
+                .copied()
+                .find(|kind| kernel.module.starts_with(kind.name));
+            let mut setup = options::open(options.file.clone(), options.scene.or(own))?;
+            options.settings.apply(&mut setup.params)?;
+            setup.agents = options.agents.or(setup.agents);
+            Subject::Scene {
+                setup: Box::new(setup),
+                after: options.after,
+            }
+        }
+    };
+    let report = terminal::with_progress(|progress| ncu::profile(kernel, &subject, progress))?;
+    if options.output.json {
+        return terminal::print_json(&report);
+    }
+    let lines = report
+        .lines()
+        .into_iter()
+        .map(|(label, value)| format!("\n  {label:<22}{value}"));
+    terminal::print(format_args!(
+        "{} on {}{}",
+        report.kernel,
+        report.device,
+        lines.collect::<String>()
+    ))
+}

@@ -1,0 +1,244 @@
+//! How thickly the agents of any scene stand, as an image smoothed by the lab's blur.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+
+use super::blur::{Blur, Filter, Variant};
+use super::picture::Picture;
+use crate::abi::common::{Drawing, Instance};
+use crate::abi::lab_preview::{DensityCount, DensityImage};
+use crate::compute::{Buffer, Device, Pitched, Readback};
+use crate::scene::Scene;
+use crate::scene::view::{Heat, Overlay, OverlayKind, Space};
+
+pub const OVERLAY: OverlayKind = OverlayKind {
+    name: "Density",
+    help: "Agents per unit of area, smoothed by the lab's Gaussian blur.",
+};
+
+const LONGEST_SIDE: f32 = 384.0;
+const SMOOTHING: Filter = Filter {
+    radius: 8,
+    sigma: 2.5,
+};
+/// Agents are counted this many at a time.
+const CHUNK: u32 = 1 << 18;
+
+/// Its results arrive a frame or two after they are asked for.
+pub struct Density {
+    device: Device,
+    space: Space,
+    pixels_per_unit: f32,
+    agents: Buffer<Instance>,
+    counts: Buffer<u32>,
+    image: Arc<Pitched<f32>>,
+    /// None where the counts are wanted as they are.
+    blur: Option<Blur>,
+    readback: Readback<f32>,
+    latest: Option<Arc<Overlay>>,
+}
+
+impl Density {
+    /// The one in `slot`, made anew if it is not for this stream and this space.
+    pub fn kept<'a>(
+        slot: &'a mut Option<Self>,
+        device: &Device,
+        space: Space,
+        smoothed: bool,
+    ) -> Result<&'a mut Self> {
+        let known = slot
+            .take()
+            .filter(|known| known.device.is_same_stream(device) && known.space == space);
+        Ok(slot.insert(known.map_or_else(|| Self::new(device, space, smoothed), Ok)?))
+    }
+
+    fn new(device: &Device, space: Space, smoothed: bool) -> Result<Self> {
+        let [width, height] = area(space).1;
+        let pixels_per_unit = LONGEST_SIDE / width.max(height);
+        let [columns, rows] =
+            [width, height].map(|side| ((side * pixels_per_unit - 1e-3).ceil() as u32).max(1));
+        let image = Arc::new(device.pitched(columns, rows, "the density")?);
+        let blur = || {
+            Blur::new(
+                Variant::fastest(device, SMOOTHING),
+                SMOOTHING,
+                image.clone(),
+            )
+        };
+        Ok(Self {
+            device: device.clone(),
+            space,
+            pixels_per_unit,
+            agents: device.zeros(CHUNK as usize, "the density")?,
+            counts: device.zeros(image.buffer().len(), "the density")?,
+            blur: smoothed.then(blur).transpose()?,
+            readback: Readback::new(device, image.buffer().len())?,
+            image,
+            latest: None,
+        })
+    }
+
+    /// Agents per unit of area from the bottom row up, when a new count has arrived.
+    fn poll(&mut self, scene: &dyn Scene) -> Result<Option<Vec<f32>>> {
+        if self.readback.is_idle() {
+            self.count(scene)?;
+        }
+        let (width, pitch) = (self.image.width() as usize, self.image.pitch() as usize);
+        let rows = |values: &[f32]| {
+            values
+                .chunks(pitch)
+                .flat_map(|row| &row[..width])
+                .copied()
+                .collect()
+        };
+        Ok(self.readback.poll()?.map(rows))
+    }
+
+    fn count(&mut self, scene: &dyn Scene) -> Result<()> {
+        let (device, plane, pixels_per_unit) =
+            (&self.device, self.image.plane(), self.pixels_per_unit);
+        self.counts.fill(0)?;
+        for first in (0..scene.agents()).step_by(CHUNK as usize) {
+            let count = CHUNK.min(scene.agents() - first);
+            scene.draw(Drawing {
+                out: self.agents.output(),
+                first,
+                count,
+                colouring: 0,
+                blend: 1.0,
+            })?;
+            let (agents, counts, corner) = (
+                self.agents.input(),
+                self.counts.output(),
+                area(self.space).0,
+            );
+            device.launch(
+                count,
+                DensityCount {
+                    agents,
+                    count,
+                    corner,
+                    pixels_per_unit,
+                    counts,
+                    plane,
+                },
+            )?;
+        }
+        let (counts, image, count) = (
+            self.counts.input(),
+            self.image.buffer().output(),
+            self.counts.len() as u32,
+        );
+        device.launch(
+            count,
+            DensityImage {
+                counts,
+                image,
+                count,
+                scale: pixels_per_unit.powi(2),
+            },
+        )?;
+        let image = match &self.blur {
+            Some(blur) => blur.run().and_then(|()| blur.result())?,
+            None => &self.image,
+        };
+        self.readback.request(image.buffer())
+    }
+
+    pub fn overlay(&mut self, scene: &dyn Scene) -> Result<Option<Arc<Overlay>>> {
+        let (columns, rows) = (self.image.width(), self.image.height());
+        if let Some(values) = self.poll(scene)? {
+            self.latest = Some(Arc::new(Overlay::Heat(Heat {
+                extent: [columns, rows].map(|pixels| pixels as f32 / self.pixels_per_unit),
+                columns,
+                high: scale_top(values.iter().copied().fold(0.0, f32::max)),
+                values,
+                unit: if scene.stage().unit == "m" {
+                    "agents per m²"
+                } else {
+                    "agents per unit area"
+                },
+            })));
+        }
+        Ok(self.latest.clone())
+    }
+
+    /// White is a few times the mean of the pixels that have agents.
+    pub fn picture(&mut self, scene: &dyn Scene) -> Result<Option<Picture>> {
+        let (width, height) = (self.image.width(), self.image.height());
+        Ok(self.poll(scene)?.map(|values| {
+            let occupied = values.iter().filter(|&&value| value > 0.0).count().max(1);
+            let white = scale_top(values.iter().sum::<f32>() / occupied as f32);
+            let top_down = values.chunks(width as usize).rev().flatten();
+            Picture {
+                width,
+                height,
+                pixels: top_down.map(|value| (value / white).min(1.0)).collect(),
+            }
+        }))
+    }
+}
+
+/// The corner and the size of the rectangle that is counted. A volume is seen from above.
+fn area(space: Space) -> ([f32; 2], [f32; 2]) {
+    match space {
+        Space::Plane { width, height } => ([0.0; 2], [width, height]),
+        Space::Volume { radius } => ([-radius; 2], [2.0 * radius; 2]),
+    }
+}
+
+/// A power of two, which keeps a legend from flickering.
+fn scale_top(value: f32) -> f32 {
+    value.max(f32::MIN_POSITIVE).log2().ceil().exp2()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::compute::testing::on_cpu_and_gpu;
+    use crate::progress::Progress;
+    use crate::scene::{Setup, Simulation, Source, boids};
+
+    fn the_overlay_is_the_blurred_count_of_the_agents(device: &Device) {
+        let setup = Setup {
+            agents: Some(CHUNK + 1031),
+            ..Setup::new(&boids::KIND, Source::Default)
+        };
+        let mut simulation = Simulation::start(device, setup, &Progress::default()).unwrap();
+        let index = simulation
+            .overlays()
+            .iter()
+            .position(|&kind| kind == OVERLAY)
+            .unwrap();
+        let overlay = std::iter::repeat_with(|| simulation.overlay(index).unwrap())
+            .flatten()
+            .next()
+            .unwrap();
+        let Overlay::Heat(heat) = &*overlay else {
+            panic!("it is not a heat map")
+        };
+
+        let (side, pixels_per_unit) = (heat.columns, heat.columns as f32 / heat.extent[0]);
+        let mut pixels = vec![0.0; heat.values.len()];
+        for agent in simulation.scene.state().unwrap().rows() {
+            let [x, y] =
+                [0, 1].map(|axis| ((agent[axis] as f32 * pixels_per_unit) as u32).min(side - 1));
+            pixels[(y * side + x) as usize] += pixels_per_unit.powi(2);
+        }
+        let errors = Picture {
+            width: side,
+            height: side,
+            pixels,
+        }
+        .errors(SMOOTHING, heat.values.clone());
+        // An agent on the line between two pixels may be counted in either.
+        let mean_error = errors.pixels.iter().sum::<f32>() / errors.pixels.len() as f32;
+        assert!(
+            mean_error < 1e-3 && heat.high >= 30.0 / std::f32::consts::PI,
+            "{mean_error}"
+        );
+    }
+
+    on_cpu_and_gpu!(the_overlay_is_the_blurred_count_of_the_agents);
+}

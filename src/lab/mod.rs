@@ -1,0 +1,25 @@
+//! The kernel lab: ladders of variants, checked and timed beside NVIDIA's libraries.
+
+pub mod analysis;
+pub mod blur;
+pub mod capture;
+mod cases;
+pub mod ceilings;
+mod check;
+pub mod density;
+pub mod ladder;
+pub mod ncu;
+pub mod picture;
+pub mod preview;
+pub mod scene;
+#[cfg(test)]
+mod tests;
+
+pub use cases::CASES;
+
+/// Threads for slow work. On the CPU back end the window's kernels would otherwise queue behind it.
+pub fn own_threads(name: &'static str) -> anyhow::Result<rayon::ThreadPool> {
+    let threads =
+        rayon::ThreadPoolBuilder::new().thread_name(move |index| format!("{name} {index}"));
+    Ok(threads.build()?)
+}
