@@ -9,26 +9,27 @@ use clap::{Args, value_parser};
 use super::terminal;
 use crate::input::{self, Endpoint, Note, Remote, Serial, Udp};
 
+const HEADING: &str = "Live control";
+
 #[derive(Args)]
-#[command(next_help_heading = "Live control")]
 pub struct ControlOptions {
     /// Listen for dials and commands; a port alone means this computer only
-    #[arg(long, value_name = "ADDR:PORT", value_parser = input::parse_address)]
+    #[arg(long, help_heading = HEADING, value_name = "ADDR:PORT", value_parser = input::parse_address)]
     udp: Option<SocketAddr>,
     /// Hear only this sender
-    #[arg(long, value_name = "IP", requires = "udp")]
+    #[arg(long, help_heading = HEADING, value_name = "IP", requires = "udp")]
     udp_from: Option<IpAddr>,
     /// Read dials and commands from a serial port, such as /dev/ttyACM0 or COM3
-    #[arg(long, value_name = "PORT")]
+    #[arg(long, help_heading = HEADING, value_name = "PORT")]
     serial: Option<String>,
     /// The serial port's speed
-    #[arg(long, value_name = "N", default_value_t = input::DEFAULT_BAUD, value_parser = value_parser!(u32).range(1..))]
+    #[arg(long, help_heading = HEADING, value_name = "N", default_value_t = input::DEFAULT_BAUD, value_parser = value_parser!(u32).range(1..))]
     baud: u32,
     /// Save the run's start and every change of a parameter, with its step
-    #[arg(long, value_name = "F.toml")]
+    #[arg(long, help_heading = HEADING, value_name = "F.toml")]
     pub record: Option<PathBuf>,
     /// Run a recording again, and compare the final state with its own
-    #[arg(long, value_name = "F.toml", conflicts_with = "file")]
+    #[arg(long, help_heading = HEADING, value_name = "F.toml", conflicts_with = "file")]
     pub replay: Option<PathBuf>,
 }
 

@@ -65,7 +65,7 @@ fn step_to_the_end(
             match action {
                 Action::Set(name, value) => {
                     if let Err(error) = simulation.set(name, value) {
-                        remote.refuse(&error);
+                        remote.refuse(name, &error);
                     }
                 }
                 Action::Pause(pause) => {

@@ -1,5 +1,6 @@
 //! The frame loop's side: from batches to actions, with the figures that the user sees.
 
+use std::collections::HashSet;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Error, Result};
@@ -16,8 +17,6 @@ use crate::scene::{Setup, Simulation};
 const RATE_INTERVAL: Duration = Duration::from_secs(1);
 /// A boot banner is expected, but this many bad lines and no good one are worth a warning.
 const NOISE: u64 = 50;
-/// Bad input is always counted, but can cause only this many warnings.
-const MOST_COMPLAINTS: usize = 8;
 
 /// All that can be done from outside.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -54,7 +53,7 @@ pub struct Remote {
     unused: Option<Instant>,
     replay_matches: Option<bool>,
     notes: Vec<Note>,
-    complaints: Vec<String>,
+    complaints: HashSet<String>,
     warned: Option<Endpoint>,
 }
 
@@ -134,11 +133,11 @@ impl Remote {
         actions
     }
 
-    /// Counts an action that the scene would not take.
-    pub fn refuse(&mut self, error: &Error) {
+    /// Counts a value that the scene would not take.
+    pub fn refuse(&mut self, name: &str, error: &Error) {
         self.rejected += 1;
         let text = format!("{error:#}");
-        self.complain(&text, format!("ignored a value: {text}"));
+        self.complain(name, format!("ignored a value of {name}: {text}"));
         self.last_rejected = Some(text);
     }
 
@@ -219,7 +218,7 @@ impl Remote {
             }
             Err(error) => {
                 self.accepted -= 1;
-                self.refuse(&error);
+                self.refuse(name, &error);
                 false
             }
         }
@@ -280,11 +279,9 @@ impl Remote {
         }
     }
 
-    /// Warns once about each `subject`.
+    /// Warns once about each `subject`, of which there are few: none is text from outside.
     fn complain(&mut self, subject: &str, text: String) {
-        let is_new = !self.complaints.iter().any(|known| known == subject);
-        if is_new && self.complaints.len() < MOST_COMPLAINTS {
-            self.complaints.push(subject.to_owned());
+        if self.complaints.insert(subject.to_owned()) {
             self.notes.push(Note::Warning(text));
         }
     }

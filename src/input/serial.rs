@@ -23,7 +23,7 @@ pub struct Serial {
 
 pub struct Port {
     pub name: String,
-    /// What a USB device calls itself.
+    /// What a USB device calls itself; None for other ports.
     pub product: Option<String>,
 }
 
@@ -37,7 +37,7 @@ pub fn ports() -> Vec<Port> {
     let ports = found.into_iter().map(|port| Port {
         name: port.port_name,
         product: match port.port_type {
-            SerialPortType::UsbPort(usb) => usb.product,
+            SerialPortType::UsbPort(usb) => Some(usb.product.unwrap_or_default()),
             _ => None,
         },
     });

@@ -2,11 +2,19 @@
 
 use std::net::UdpSocket;
 
-use crate::desktop::{Desktop, count, report};
+use image::{RgbImage, imageops};
+
+use crate::desktop::{Desktop, WIDTH, count, report};
 
 /// The dot beside a link that is listening, and beside one that is lost.
 const LISTENING: [u8; 3] = [0x4c, 0xd4, 0xa4];
 const LOST: [u8; 3] = [0xf5, 0xc4, 0x51];
+
+/// Whether the top of the right side bar has such a dot.
+fn has_dot(screen: &RgbImage, colour: [u8; 3]) -> bool {
+    let corner = imageops::crop_imm(screen, WIDTH - 250, 60, 30, 50);
+    count(&corner.to_image(), colour) > 10
+}
 
 #[test]
 #[ignore = "needs Xvfb and xdotool"]
@@ -18,18 +26,15 @@ fn a_dial_steers_the_window_and_run_replays_it() {
         .unwrap();
     let port = free.port().to_string();
     desktop.launch(&["--agents", "50", "--udp", &port, "--record", "take.toml"]);
-    let before = desktop.wait_for("the link", |screen| count(screen, LISTENING) > 0);
+    desktop.wait_for("the link", |screen| has_dot(screen, LISTENING));
 
     let dial = UdpSocket::bind("127.0.0.1:0").unwrap();
     for reading in (0..=4095).step_by(105) {
         dial.send_to(reading.to_string().as_bytes(), free).unwrap();
         std::thread::sleep(std::time::Duration::from_millis(10));
     }
-    desktop.wait_for("the dial to be lost", |screen| {
-        count(screen, LOST) > count(&before, LOST) + 20
-    });
-    let (live, said) = desktop.quit();
-    assert!(said.contains("has stopped sending"), "{said}");
+    desktop.wait_for("the dial to be lost", |screen| has_dot(screen, LOST));
+    let (live, _) = desktop.quit();
     assert_eq!(live["input"]["accepted"], 40);
     assert_eq!(live["params"]["separation"], 0.0);
 

@@ -19,7 +19,7 @@ pub fn steer(remote: &mut Remote, session: &mut Session) -> Option<bool> {
         match action {
             Action::Set(name, value) => {
                 if let Err(error) = session.set(name, value) {
-                    remote.refuse(&error);
+                    remote.refuse(name, &error);
                 }
             }
             Action::Pause(pause) => paused = Some(pause),

@@ -2,7 +2,7 @@
 
 use egui::{Button, ComboBox, DragValue, RichText, Ui};
 
-use crate::params::{Binding, CHANNELS, Param};
+use crate::params::{Binding, CHANNELS, Kind, Param};
 use crate::ui::widgets::{self, title};
 use crate::ui::{Command, InputCommand, View, theme};
 
@@ -96,6 +96,10 @@ fn edit(ui: &mut Ui, binding: &mut Binding, param: &Param, view: &View) -> bool 
                 let field = DragValue::new(end)
                     .range(range.clone())
                     .speed(scale / 300.0);
+                let field = match param.kind {
+                    Kind::Integer { .. } => field.fixed_decimals(0),
+                    _ => field,
+                };
                 ui.weak(word);
                 changed |= ui.add(field.update_while_editing(false)).changed();
             }

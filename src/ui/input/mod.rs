@@ -4,7 +4,7 @@ mod bindings;
 mod monitor;
 mod sources;
 
-use egui::{Context, Label, RichText, ScrollArea, Ui, Window, pos2};
+use egui::{Align2, Context, Label, RichText, ScrollArea, Ui, Window};
 use egui_file_dialog::FileDialog;
 
 use super::shortcuts::{INPUT, entry};
@@ -49,7 +49,7 @@ impl Panel for Input {
         Window::new(RichText::new("Input").size(14.0).strong())
             .open(&mut open)
             .frame(theme::card().fill(theme::PANEL).inner_margin(12))
-            .default_pos(pos2(screen.right() - WIDTH - 34.0, 44.0))
+            .anchor(Align2::RIGHT_TOP, [-6.0, 44.0])
             .default_height(screen.height() - 130.0)
             .collapsible(false)
             .resizable(false)

@@ -48,7 +48,8 @@ impl Sources {
     pub fn show(&mut self, ui: &mut Ui, view: &View) {
         if let Some(ports) = self.listing.as_mut().and_then(Job::poll) {
             (self.ports, self.listing) = (ports.unwrap_or_default(), None);
-            if let (true, Some(first)) = (self.port.is_empty(), self.ports.first()) {
+            let on_usb = self.ports.iter().find(|port| port.product.is_some());
+            if let (true, Some(first)) = (self.port.is_empty(), on_usb) {
                 self.port.clone_from(&first.name);
             }
         }
