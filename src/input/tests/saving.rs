@@ -4,11 +4,11 @@ use crate::compute::Device;
 use crate::compute::testing::{cpu, on_cpu_and_gpu};
 use crate::files::Draft;
 use crate::input::Remote;
-use crate::params::{Binding, Param, Value};
+use crate::params::{Binding, Value};
 use crate::scenario;
 use crate::scene::testing::{setup, start};
 use crate::scene::view::Pointer;
-use crate::scene::{SCENES, Setup, boids, fleet, swarm};
+use crate::scene::{Setup, boids, fleet, nbody, swarm};
 
 fn reopened(path: &std::path::Path) -> anyhow::Result<Setup> {
     scenario::open(path, |_| &swarm::KIND)
@@ -17,10 +17,7 @@ fn reopened(path: &std::path::Path) -> anyhow::Result<Setup> {
 fn every_scene_replays_to_the_recorded_state(device: &Device) {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("take.toml");
-    for kind in SCENES
-        .iter()
-        .filter(|kind| kind.params.iter().any(Param::is_remote))
-    {
+    for kind in [&swarm::KIND, &fleet::KIND, &boids::KIND, &nbody::KIND] {
         let mut live = start(device, setup(kind, 40, &[]));
         let mut untouched = start(device, setup(kind, 40, &[]));
         let numbers = kind
