@@ -244,6 +244,7 @@ mod tests {
             ("x,y\n\n", "no rows"),
             ("x,y\r\n1,2\r\n3\r\n", "line 3: y has no value"),
             ("x,y\n1,NaN\n", "line 2: y is NaN"),
+            ("x,y\n#N/A,1\n", "line 2: x is #N/A"),
             ("x,y\n1,2\n#N/A,2\n", "line 3: x is #N/A"),
             ("x,y\n1,two\n", "line 2: y is two, which is not a number"),
             ("x,y\n1,5,2,5\n", "line 2: it has 4 values"),

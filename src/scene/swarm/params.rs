@@ -19,7 +19,7 @@ const WALL_PUSH: Param = Param::number("wall_push", 0.15, 0.0..=2.0)
     .help("How hard the potential field pushes agents away from walls.");
 const JITTER: Param = Param::number("jitter", 0.45, 0.0..=2.0)
     .help("How much a blocked agent fidgets, which frees jams.");
-const PATIENCE: Param = Param::number("patience", 1000.0, 10.0..=1e6)
+const PATIENCE: Param = Param::number("patience", 400.0, 10.0..=1e6)
     .logarithmic()
     .unit("steps")
     .help("How long a blocked agent waits, on average, before it tries another station.");
