@@ -126,7 +126,7 @@ impl Survey {
         let named = self.cut_off[..self.cut_off.len().min(NAMED)].join(", ");
         let others = match self.cut_off.len() {
             0 => return None,
-            ..=NAMED => String::new(),
+            1..=NAMED => String::new(),
             count => format!(" and {} more", count - NAMED),
         };
         Some(format!(

@@ -43,12 +43,12 @@ enum Prepared {
 impl Session {
     pub fn new(simulation: Simulation, warnings: Vec<String>) -> Self {
         Self {
+            editing: Editing::new(simulation.setup()),
             simulation,
             run: 1,
             job: None,
             starting: None,
             next: None,
-            editing: Editing::default(),
             edited: None,
             left: Vec::new(),
             warnings,
@@ -70,7 +70,8 @@ impl Session {
     }
 
     pub fn start(&mut self, setup: Setup) {
-        self.cancel();
+        self.editing.postpone();
+        self.stop_job();
         self.next = Some(setup);
     }
 
@@ -78,13 +79,17 @@ impl Session {
         self.start(self.latest().clone());
     }
 
-    /// The job is left to end before another begins, so that two never compete for memory.
     pub fn cancel(&mut self) {
+        self.editing.give_up();
+        self.stop_job();
+    }
+
+    /// The job is left to end before another begins, so that two never compete for memory.
+    fn stop_job(&mut self) {
         if let Some(job) = &self.job {
             job.progress.cancel();
         }
         (self.starting, self.next) = (None, None);
-        self.editing.give_up();
         self.edited = None;
     }
 
@@ -145,7 +150,9 @@ impl Session {
     }
 
     pub fn change(&mut self, change: Change) {
-        self.editing.waiting.push_back(change);
+        if self.simulation.setup().floor.is_some() {
+            self.editing.waiting.push_back(change);
+        }
     }
 
     pub fn history(&self) -> &History {
@@ -216,7 +223,6 @@ impl Session {
             return Ok(None);
         };
         let mut setup = self.simulation.setup().clone();
-        setup.floor.as_ref().context(NO_FLOOR)?;
         if layout.import != Layout::import_of(&setup) {
             // The floor may have another size or scale, so the scene starts again.
             layout.put_in(&mut setup);
