@@ -157,6 +157,7 @@ impl Floor {
     }
 
     /// The centre of a pixel in floor metres.
+    #[cfg(test)]
     pub fn pixel_centre(&self, index: u32) -> [f64; 2] {
         self.to_metres([index % self.width, index / self.width].map(|at| f64::from(at) + 0.5))
     }
