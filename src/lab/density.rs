@@ -152,7 +152,7 @@ impl Density {
             self.latest = Some(Arc::new(Overlay::Heat(Heat {
                 extent: [columns, rows].map(|pixels| pixels as f32 / self.pixels_per_unit),
                 columns,
-                high: scale_top(values.iter().copied().fold(0.0, f32::max)),
+                high: scale_top(&values),
                 values,
                 unit: if scene.stage().unit == "m" {
                     "agents per m²"
@@ -164,17 +164,16 @@ impl Density {
         Ok(self.latest.clone())
     }
 
-    /// White is a few times the mean of the pixels that have agents.
+    /// A lone agent may be far brighter than white, so that it still shows once it is blurred.
     pub fn picture(&mut self, scene: &dyn Scene) -> Result<Option<Picture>> {
         let (width, height) = (self.image.width(), self.image.height());
         Ok(self.poll(scene)?.map(|values| {
-            let occupied = values.iter().filter(|&&value| value > 0.0).count().max(1);
-            let white = scale_top(values.iter().sum::<f32>() / occupied as f32);
+            let white = scale_top(&values);
             let top_down = values.chunks(width as usize).rev().flatten();
             Picture {
                 width,
                 height,
-                pixels: top_down.map(|value| (value / white).min(1.0)).collect(),
+                pixels: top_down.map(|value| value / white).collect(),
             }
         }))
     }
@@ -188,9 +187,11 @@ fn area(space: Space) -> ([f32; 2], [f32; 2]) {
     }
 }
 
-/// A power of two, which keeps a legend from flickering.
-fn scale_top(value: f32) -> f32 {
-    value.max(f32::MIN_POSITIVE).log2().ceil().exp2()
+/// A few times the mean, since a single jam would darken all the rest. It is a power of two, which
+/// keeps a legend from flickering.
+fn scale_top(values: &[f32]) -> f32 {
+    let mean = values.iter().sum::<f32>() / values.len() as f32;
+    (3.0 * mean).max(f32::MIN_POSITIVE).log2().ceil().exp2()
 }
 
 #[cfg(test)]

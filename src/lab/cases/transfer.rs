@@ -208,13 +208,14 @@ impl RoundTrip<'_> {
             ends.push((part.stream, activity, part.data.device().mark()?));
             Ok(())
         })?;
-        spans(&start, &ends)
+        spans(self.device, &start, &ends)
     }
 }
 
 /// An event tells only when something ended. It began once its stream was free and, as each
-/// direction carries one copy at a time, once the last of its kind had ended.
-fn spans(start: &Mark, ends: &[(usize, Activity, Mark)]) -> Result<Vec<Span>> {
+/// direction carries one copy at a time, once the last of its kind had ended. The CPU does one
+/// thing at a time.
+fn spans(device: &Device, start: &Mark, ends: &[(usize, Activity, Mark)]) -> Result<Vec<Span>> {
     let mut spans = Vec::new();
     for &(stream, activity, ref end) in ends {
         spans.push(Span {
@@ -231,7 +232,7 @@ fn spans(start: &Mark, ends: &[(usize, Activity, Mark)]) -> Result<Vec<Span>> {
             |before: &Span| before.activity == span.activity && span.activity != Activity::Kernels;
         let held_up_by = spans[..index]
             .iter()
-            .rfind(|before| before.stream == span.stream || same_link(before));
+            .rfind(|before| !device.is_gpu() || before.stream == span.stream || same_link(before));
         spans[index].start = held_up_by.map_or(0.0, |before| before.end);
     }
     Ok(spans)
@@ -270,7 +271,7 @@ fn both_copies(
     };
     let mut outcome = watch.time(verdict, || run(&mut returned).map(drop))?;
     if let Outcome::Timed(timed) = &mut outcome {
-        timed.timeline = spans(&device.mark()?, &run(&mut returned)?)?;
+        timed.timeline = spans(device, &device.mark()?, &run(&mut returned)?)?;
     }
     Ok(outcome)
 }
