@@ -6,6 +6,7 @@ mod abi;
 mod app;
 mod bench;
 mod compute;
+mod crosscheck;
 mod files;
 mod input;
 mod job;

@@ -9,6 +9,7 @@ use clap::builder::PossibleValuesParser;
 use super::options::{BackendOption, JsonOption};
 use super::terminal;
 use crate::bench::{self, SUITES, Workload};
+use crate::lab::ceilings::Ceilings;
 use crate::scene::Source;
 
 #[derive(Args)]
@@ -50,6 +51,8 @@ pub fn run(options: &BenchOptions) -> Result<()> {
         })?);
     }
     if options.output.json {
+        let ceilings = Ceilings::measure(&chosen.device)?;
+        rows.iter_mut().for_each(|row| row.set_against(ceilings));
         terminal::print_json(&rows)
     } else {
         terminal::print(bench::table(&rows))

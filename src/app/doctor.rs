@@ -27,7 +27,11 @@ struct Backend {
     /// Why it is unavailable, or what it runs on.
     reason: String,
     device: Option<DeviceInfo>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    note: Option<&'static str>,
 }
+
+const HIP_NOTE: &str = "HIP is compiled and checked, but has not run on AMD hardware. To verify it on yours: swarmfloor crosscheck --backend hip";
 
 pub fn run(options: &JsonOption) -> Result<()> {
     let probed = super::window::probe::interop();
@@ -46,7 +50,8 @@ pub fn run(options: &JsonOption) -> Result<()> {
         .iter()
         .try_for_each(|backend| print_row(backend.name, backend.available, &backend.reason))?;
     let Interop { available, reason } = &diagnosis.interop;
-    print_row("interop", *available, reason)
+    print_row("interop", *available, reason)?;
+    terminal::print(format_args!("\n{HIP_NOTE}"))
 }
 
 fn print_row(name: impl std::fmt::Display, available: bool, reason: &str) -> Result<()> {
@@ -61,6 +66,7 @@ fn print_row(name: impl std::fmt::Display, available: bool, reason: &str) -> Res
 }
 
 fn examine(name: BackendName) -> Backend {
+    let note = (name == BackendName::Hip).then_some(HIP_NOTE);
     match name.open() {
         Ok(device) => {
             let info = device.info().clone();
@@ -74,6 +80,7 @@ fn examine(name: BackendName) -> Backend {
                 available: true,
                 reason,
                 device: Some(info),
+                note,
             }
         }
         Err(error) => Backend {
@@ -81,6 +88,7 @@ fn examine(name: BackendName) -> Backend {
             available: false,
             reason: format!("{error:#}"),
             device: None,
+            note,
         },
     }
 }

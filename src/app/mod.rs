@@ -1,7 +1,9 @@
 //! The program: its commands and its window.
 
 mod bench;
+mod compare;
 mod control;
+mod crosscheck;
 mod doctor;
 mod lab;
 mod map_command;
@@ -32,6 +34,8 @@ pub fn main() -> ExitCode {
         Some(Command::Params) => parameters::run(),
         Some(Command::Lab(options)) => lab::analyse(options),
         Some(Command::Profile(options)) => lab::profile(options),
+        Some(Command::Compare(options)) => compare::run(options),
+        Some(Command::Crosscheck(options)) => crosscheck::run(options),
         Some(Command::Doctor(options)) => doctor::run(options),
     };
     match result {

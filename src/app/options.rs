@@ -38,6 +38,10 @@ pub enum Command {
     Lab(super::lab::LabOptions),
     /// Run Nsight Compute on one kernel and print a short table
     Profile(super::lab::ProfileOptions),
+    /// Compare saved benchmarks from different machines
+    Compare(super::compare::CompareOptions),
+    /// Run every scene on a back end, against the CPU and independent references
+    Crosscheck(super::crosscheck::CrosscheckOptions),
     /// List back ends, devices and interop, and why any is unavailable
     Doctor(JsonOption),
 }
@@ -55,6 +59,9 @@ pub struct WindowOptions {
     /// Draw through the copy path, even where kernels could write the GL buffer
     #[arg(long)]
     pub no_interop: bool,
+    /// Plot the saved output of `bench --json` in the lab
+    #[arg(long, value_name = "F.json", num_args = 1..)]
+    pub compare: Vec<PathBuf>,
 }
 
 #[derive(Args)]

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::measure::step_ms;
+use super::measure::{step_ms, step_work};
 use super::{Row, Suite, Workload};
 use crate::compute::Device;
 use crate::progress::Progress;
@@ -39,6 +39,7 @@ fn run(device: &Device, workload: &Workload, progress: &Progress) -> Result<Vec<
                     verified: next_step_is_right(&mut simulation)?,
                     floor_workload: count == HEADLINE_COUNT && case == "uniform",
                     agents: Some(count),
+                    work: step_work(&mut simulation)?,
                     ..Row::new(device, SUITE.name, case, variant)
                 };
                 rows.push(row.timed(

@@ -30,6 +30,9 @@ fn row(device: &Device, case: &Case, done: &Measurement, ladder: &[Measurement])
     let is_ours = done.rung.role == Role::Variant;
     row.floor_workload = is_ours && !done.rung.aside && done.size == case.gpu_size;
     row.note = done.note().unwrap_or_else(|| done.size_text());
+    row.workload = Some(done.size_text());
+    // A transfer is limited by the bus, which is neither ceiling.
+    row.work = Some(done.work).filter(|_| case.name != "transfer");
     match &done.outcome {
         Outcome::Timed(timed) => {
             let (amount, unit) = done.headline_work();

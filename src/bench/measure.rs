@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use crate::compute::{Device, Series};
+use crate::compute::{Device, Series, Work};
 use crate::scene::Simulation;
 
 /// The median time of `work` on the device over `repeats` runs, all queued before any is read.
@@ -26,4 +26,16 @@ pub fn median_ms(
 pub fn step_ms(simulation: &mut Simulation, batches: u32) -> Result<f64> {
     let (device, steps) = (simulation.device().clone(), Simulation::STEPS_PER_BATCH);
     Ok(median_ms(&device, batches, || simulation.advance(steps))? / steps as f64)
+}
+
+/// What a step has to do at the least, in those of its kernels whose work is known.
+pub fn step_work(simulation: &mut Simulation) -> Result<Option<Work>> {
+    simulation.device().synchronize()?;
+    simulation.collect()?;
+    let kernels = simulation.timings().kernels().iter();
+    let known = kernels.filter_map(|(kernel, _)| simulation.scene.work(kernel));
+    Ok(known.reduce(|sum, work| Work {
+        bytes: sum.bytes + work.bytes,
+        flops: sum.flops + work.flops,
+    }))
 }

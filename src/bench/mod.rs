@@ -1,6 +1,7 @@
 //! Benchmarks. Each variant is checked against a reference before it is timed.
 
 mod boids;
+pub mod compare;
 mod lab;
 mod measure;
 mod nbody;
@@ -13,7 +14,8 @@ use serde::Serialize;
 pub use measure::median_ms;
 pub use table::table;
 
-use crate::compute::{BackendName, Device};
+use crate::compute::{BackendName, Device, Work};
+use crate::lab::ceilings::Ceilings;
 use crate::progress::Progress;
 use crate::scene::Source;
 
@@ -43,6 +45,14 @@ pub struct Workload {
 }
 
 impl Workload {
+    /// Without its folder, which differs from one machine to the next.
+    pub fn floor_name(&self) -> String {
+        match &self.source {
+            Source::File(path) => path.file_name().unwrap_or_default().display().to_string(),
+            built_in => built_in.to_string(),
+        }
+    }
+
     /// The counts asked for, or else those for a GPU, for the CPU or for a quick run.
     pub fn counts(&self, device: &Device, gpu: &[u32], cpu: &[u32], quick: u32) -> Vec<u32> {
         match (self.agents.is_empty(), self.quick, device.is_gpu()) {
@@ -67,6 +77,16 @@ pub struct Row {
     pub floor_workload: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub agents: Option<u32>,
+    /// What else sets the job's size: an image's or a matrix's sides, or the floor.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub workload: Option<String>,
+    #[serde(skip)]
+    pub work: Option<Work>,
+    /// The least time that the ceilings allow for `work`, over the time taken.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ceiling_share: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ceilings: Option<Ceilings>,
     /// Work per second, in `rate_unit`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub rate: Option<f64>,
@@ -98,6 +118,10 @@ impl Row {
             verified: false,
             floor_workload: false,
             agents: None,
+            workload: None,
+            work: None,
+            ceiling_share: None,
+            ceilings: None,
             rate: None,
             rate_unit: "",
             peer: None,
@@ -116,6 +140,15 @@ impl Row {
             rate_unit,
             ..self
         }
+    }
+
+    /// Adds what a comparison with another machine needs.
+    pub fn set_against(&mut self, ceilings: Ceilings) {
+        self.ceilings = Some(ceilings);
+        self.ceiling_share = self
+            .work
+            .zip(self.ms)
+            .map(|(work, ms)| ceilings.least_ms(work) / ms);
     }
 
     /// It ran and gave a wrong result.

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::measure::step_ms;
+use super::measure::{step_ms, step_work};
 use super::{Row, Suite, Workload, median_ms};
 use crate::compute::Device;
 use crate::progress::Progress;
@@ -59,6 +59,7 @@ fn run(device: &Device, workload: &Workload, progress: &Progress) -> Result<Vec<
                 ) < TOLERANCE,
                 floor_workload: count == HEADLINE_COUNT,
                 agents: Some(count),
+                work: step_work(&mut simulation)?,
                 ..Row::new(device, SUITE.name, "all_pairs", variant)
             };
             let ms = if interactions > LONG_STEP || !device.is_gpu() {

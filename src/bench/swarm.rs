@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use anyhow::{Context, Result};
 
-use super::measure::step_ms;
+use super::measure::{step_ms, step_work};
 use super::{Row, Suite, Workload};
 use crate::compute::{Device, Series};
 use crate::map::edit::{Edit, Paint};
@@ -31,6 +31,7 @@ fn run(device: &Device, workload: &Workload, progress: &Progress) -> Result<Vec<
             floor_workload: count == HEADLINE_COUNT,
             agents: Some(count),
             note: workload.source.to_string(),
+            workload: Some(workload.floor_name()),
             ..Row::new(device, SUITE.name, case, variant)
         };
         let routing_ms = if index == 0 {
@@ -47,6 +48,7 @@ fn run(device: &Device, workload: &Workload, progress: &Progress) -> Result<Vec<
             rows.push(if simulation.scene.results()?["flow_memory"] == memory {
                 Row {
                     verified,
+                    work: step_work(&mut simulation)?,
                     ..row("step", memory)
                 }
                 .timed(

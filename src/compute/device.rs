@@ -113,6 +113,11 @@ impl Device {
             !A::KERNEL.cooperative || self.runs_cooperative_kernels(),
             "{name} needs threads that cooperate, which the CPU back end does not have"
         );
+        let (wanted, limit) = (shape.shared_bytes, self.info().shared_bytes);
+        ensure!(
+            wanted <= limit || !self.is_gpu(),
+            "{name} needs {wanted} bytes of shared memory, and this GPU gives a block {limit}"
+        );
         if shape.blocks.contains(&0) {
             return Ok(());
         }

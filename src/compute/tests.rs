@@ -110,3 +110,33 @@ fn a_series_keeps_its_latest_values_and_ranks_them() {
     assert_eq!(long.values().next(), Some((2000 - Series::CAPACITY) as f32));
     assert_eq!(Series::default().median(), 0.0);
 }
+
+#[test]
+#[ignore = "needs a GPU"]
+fn a_gpu_refuses_more_shared_memory_than_it_has() {
+    let device = testing::gpu();
+    let words = device.zeros(1, "words").unwrap();
+    let fill = |shared_bytes| {
+        let arguments = crate::abi::common::FillWords {
+            words: words.output(),
+            count: 1,
+            value: 7,
+        };
+        device.launch_blocks(
+            Shape {
+                blocks: [1, 1],
+                shared_bytes,
+            },
+            arguments,
+        )
+    };
+    let limit = device.info().shared_bytes;
+    assert!(
+        fill(limit + 1)
+            .unwrap_err()
+            .to_string()
+            .ends_with(&limit.to_string())
+    );
+    fill(limit).unwrap();
+    assert_eq!(words.to_vec().unwrap(), [7]);
+}

@@ -1,14 +1,14 @@
 //! The roofline's ceilings, measured on the device in hand.
 
 use anyhow::Result;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::ladder::Stopwatch;
 use crate::abi::Float4;
 use crate::abi::lab_common::{CEILING_CHAINS, CeilingArithmetic, CeilingCopy};
-use crate::compute::Device;
+use crate::compute::{Device, Work};
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Ceilings {
     /// Of a copy, counting what it reads and what it writes.
     pub gigabytes_per_second: f64,
@@ -22,6 +22,11 @@ impl Ceilings {
             gigabytes_per_second: bandwidth(device)?,
             gigaflops: arithmetic(device)?,
         })
+    }
+
+    /// The least time that `work` can take.
+    pub fn least_ms(self, work: Work) -> f64 {
+        (work.bytes / self.gigabytes_per_second).max(work.flops / self.gigaflops) / 1e6
     }
 
     /// The most GFLOP/s that a kernel with this many operations per byte can reach.

@@ -211,6 +211,17 @@ impl Case {
         self.climb_at(size, Stopwatch::new(device), only, progress, report)
     }
 
+    /// Checks each rung, and times none.
+    pub fn check(
+        &'static self,
+        device: &Device,
+        size: Size,
+        progress: &Progress,
+        report: &mut dyn FnMut(Measurement),
+    ) -> Result<()> {
+        self.climb_at(size, Stopwatch::stopped(device), None, progress, report)
+    }
+
     pub(super) fn climb_at(
         &'static self,
         size: Size,
@@ -289,7 +300,7 @@ impl Climb<'_> {
 pub struct Stopwatch<'a> {
     device: &'a Device,
     kernels: &'static [&'static Kernel],
-    /// False in tests, which want only the verdict.
+    /// False where only the verdict is wanted.
     running: bool,
 }
 
@@ -309,7 +320,6 @@ impl<'a> Stopwatch<'a> {
         }
     }
 
-    #[cfg(test)]
     pub fn stopped(device: &'a Device) -> Self {
         Self {
             running: false,

@@ -39,6 +39,8 @@ pub enum Command {
     Screenshot,
     /// Has Nsight Systems record the next frames.
     Capture(u32),
+    /// Plots these saved benchmarks in the lab.
+    Compare(Vec<PathBuf>),
     Notify(Notice),
     Quit,
 }

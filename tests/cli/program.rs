@@ -6,14 +6,18 @@ use std::process::{Command, Output};
 use serde_json::Value;
 
 /// `line` holds the arguments, separated by spaces.
-pub fn swarmfloor(folder: &Path, line: &str) -> Output {
+pub fn command(folder: &Path, line: &str) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_swarmfloor"));
     command
         .args(line.split_whitespace())
         .current_dir(folder)
         .env_remove("DISPLAY")
         .env_remove("WAYLAND_DISPLAY");
-    command.output().unwrap()
+    command
+}
+
+pub fn swarmfloor(folder: &Path, line: &str) -> Output {
+    command(folder, line).output().unwrap()
 }
 
 pub fn json(folder: &Path, line: &str) -> Value {

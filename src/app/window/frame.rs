@@ -262,7 +262,7 @@ impl Running {
                 Severity::Error => terminal::say(format_args!("error: {}", notice.text)),
             },
             // The interface has seen to these.
-            Command::Browse | Command::Fit | Command::LookAt(_) => {}
+            Command::Browse | Command::Compare(_) | Command::Fit | Command::LookAt(_) => {}
         }
         Ok(())
     }

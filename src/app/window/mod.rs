@@ -219,6 +219,9 @@ impl App<'_> {
             self.options.frames.is_some(),
         )?);
         running.capture = self.options.simulation.capture.plan();
+        if !self.options.compare.is_empty() {
+            running.send(Command::Compare(self.options.compare.clone()));
+        }
         Ok(())
     }
 

@@ -1,7 +1,7 @@
 //! The part of HIP and hiprtc that is used, under the names that their headers give it.
 //!
 //! All of it has the same layout and values in ROCm 5, 6 and 7. A test compiles each declaration
-//! against the installed headers.
+//! against ROCm 5's headers.
 #![allow(non_camel_case_types, non_snake_case, non_upper_case_globals)]
 
 use std::ffi::{c_char, c_int, c_uchar, c_uint, c_void};
@@ -67,7 +67,11 @@ macro_rules! functions {
             pub fn find_in(library: &'static Library) -> Result<Self> {
                 Ok(Self {$(
                     // SAFETY: the type is the header's, and the library is never unloaded.
-                    $name: *unsafe { library.get(stringify!($name)) }
+                    $name: *unsafe {
+                        // Where a layout has changed, ROCm 5's function lives on with this suffix.
+                        let first = library.get(concat!(stringify!($name), "R0000"));
+                        first.or_else(|_| library.get(stringify!($name)))
+                    }
                         .context(concat!("it has no ", stringify!($name)))?,
                 )*})
             }
@@ -119,8 +123,7 @@ constants! {
 }
 
 structs! {
-    // ROCm 6 gave this name to a new layout, and its function a suffix. The plain symbol still
-    // fills in ROCm 5's.
+    // ROCm 5's layout, which later versions call hipDeviceProp_tR0000.
     hipDeviceProp_t {
         name: [u8; 256],
         totalGlobalMem: usize,

@@ -2,6 +2,7 @@
 
 mod analysis;
 mod blur;
+mod compare;
 mod ladders;
 mod plots;
 mod results;
@@ -22,6 +23,7 @@ enum Tab {
     Blur,
     Ladders,
     Analysis,
+    Compare,
 }
 
 pub struct Lab {
@@ -32,6 +34,7 @@ pub struct Lab {
     blur: blur::BlurTab,
     ladders: ladders::Ladders,
     analysis: analysis::Analysis,
+    compare: compare::Compare,
 }
 
 impl Lab {
@@ -44,6 +47,7 @@ impl Lab {
             blur: blur::BlurTab::new(),
             ladders: ladders::Ladders::default(),
             analysis: analysis::Analysis::default(),
+            compare: compare::Compare::default(),
         }
     }
 
@@ -53,6 +57,7 @@ impl Lab {
                 (Tab::Blur, "Blur"),
                 (Tab::Ladders, "Ladders"),
                 (Tab::Analysis, "Analysis"),
+                (Tab::Compare, "Compare"),
             ] {
                 ui.selectable_value(&mut self.tab, tab, name);
             }
@@ -74,6 +79,7 @@ impl Lab {
         match self.tab {
             Tab::Blur => self.blur.show(ui, view),
             Tab::Ladders => self.ladders.show(ui, view, &mut self.results),
+            Tab::Compare => self.compare.show(ui, view),
             Tab::Analysis => self.analysis.show(ui, view, &mut self.results),
         }
     }
@@ -114,6 +120,7 @@ impl Panel for Lab {
         self.blur.panes.clear();
         self.results.poll(view);
         self.blur.poll_dialog(context, view);
+        self.compare.poll_dialog(context, view);
         self.analysis.poll_dialog(context, view, &mut self.results);
         if CAPTURE.pressed(context) {
             view.send(Command::Capture(self.frames_to_capture));
@@ -145,6 +152,11 @@ impl Panel for Lab {
         match command {
             // Its kernels stay in the analysis after the scene has gone.
             Command::Switch(_) => self.results.note_scene(view),
+            Command::Compare(files) => {
+                self.compare.open(files, view);
+                (self.tab, self.floating) = (Tab::Compare, !is_lab_scene(view));
+                return None;
+            }
             Command::Fit => self.blur.fit(),
             _ => {}
         }

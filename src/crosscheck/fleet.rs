@@ -1,0 +1,88 @@
+//! The fleet, which is all integers: every back end must drive every robot along the same path.
+
+use std::collections::HashMap;
+use std::fs;
+
+use anyhow::{Result, ensure};
+
+use super::{Against, Trial};
+use crate::compute::Device;
+use crate::scene::Setup;
+use crate::scene::fleet::{KIND, params};
+
+pub fn check(trial: &mut Trial<'_>) -> Result<()> {
+    let name = params::TURNS.name;
+    for turns in ["true", "false"] {
+        trial.begin(format!("{name}={turns}"))?;
+        let setup = Trial::setup(&KIND, trial.scale.robots, (name, turns))?;
+        // Writing paths waits for every step, so the usual run, in graphs, is compared as well.
+        let usual = trial.run_twice(setup)?;
+        let (found, _) = paths(trial, trial.device, usual.setup())?;
+        let (expected, expected_hash) = paths(trial, trial.cpu, usual.setup())?;
+        let (hash, tasks) = (
+            usual.scene.state_hash()?,
+            &usual.scene.results()?["tasks_finished"],
+        );
+        let note = format!("every path; {tasks} tasks, state {hash:016x}");
+        trial.exactly(
+            Against::Cpu,
+            found == expected && hash == expected_hash,
+            note,
+        );
+        match judge(&found) {
+            Ok(()) => trial.exactly(
+                Against::Rules,
+                true,
+                "no robot jumps, collides or swaps places",
+            ),
+            Err(broken) => trial.exactly(Against::Rules, false, broken.to_string()),
+        }
+    }
+    Ok(())
+}
+
+/// What `--paths F.txt` writes, and the final state's hash.
+fn paths(trial: &Trial<'_>, device: &Device, setup: &Setup) -> Result<(String, u64)> {
+    let folder = tempfile::tempdir()?;
+    let file = folder.path().join("paths.txt");
+    let mut simulation = trial.run_on(
+        device,
+        Setup {
+            paths: Some(file.clone()),
+            ..setup.clone()
+        },
+    )?;
+    simulation.scene.finish()?;
+    Ok((fs::read_to_string(file)?, simulation.scene.state_hash()?))
+}
+
+/// The error is the first rule that the paths break.
+pub(super) fn judge(paths: &str) -> Result<()> {
+    let mut before: Vec<[u32; 2]> = Vec::new();
+    for (step, line) in paths.lines().enumerate() {
+        let numbers = line
+            .split([':', '(', ',', ')'])
+            .skip(1)
+            .filter(|word| !word.is_empty());
+        let numbers = numbers.map(str::parse).collect::<Result<Vec<u32>, _>>()?;
+        let now = numbers.as_chunks().0;
+        let owners: HashMap<[u32; 2], usize> = now.iter().copied().zip(0..).collect();
+        ensure!(
+            owners.len() == now.len(),
+            "two robots share a cell at step {step}"
+        );
+        for (robot, (from, to)) in before.iter().zip(now).enumerate() {
+            ensure!(
+                from[0].abs_diff(to[0]) + from[1].abs_diff(to[1]) <= 1,
+                "robot {robot} jumps at step {step}"
+            );
+            let swaps = owners
+                .get(from)
+                .is_some_and(|&other| other != robot && before[other] == *to);
+            ensure!(!swaps, "robot {robot} swaps places at step {step}");
+        }
+        before = now.to_vec();
+    }
+    ensure!(!before.is_empty(), "there are no paths");
+    Ok(())
+}
