@@ -19,6 +19,7 @@ mod random;
 mod render;
 mod scenario;
 mod scene;
+mod study;
 mod ui;
 
 pub use app::main;

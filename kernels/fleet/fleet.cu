@@ -4,6 +4,7 @@
 // A round only swaps such plans for others, so any number of rounds gives a legal step.
 #include "abi/fleet.h"
 #include "fleet/fields.cuh"
+#include "fleet/inspect.cuh"
 #include "fleet/motion.cuh"
 #include "fleet/options.cuh"
 #include "fleet/search.cuh"
@@ -112,6 +113,13 @@ SF_KERNEL(fleet_census) {
   atomic_add(&all.stuck, own.stuck);
   atomic_max(&all.most_stuck, own.most_stuck);
 }
+
+SF_KERNEL(fleet_locate) {
+  const u32 id = thread.global();
+  if (id < args.count) args.occupants[cell_of(args.grid, args.robots[id].place)] = id;
+}
+
+SF_KERNEL(fleet_inspect) { inspect(args); }
 
 SF_KERNEL(fleet_draw) {
   const Drawing& drawing = args.drawing;

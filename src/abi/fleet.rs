@@ -50,6 +50,11 @@ kernel_module! {
         EXACT_TASK_BINS: u32 = 1024;
         WIDE_TASK_BIN: u32 = 16;
 
+        /// The most cells of a route, and robots of a queue, that the window is told of.
+        LONGEST_ROUTE: u32 = 2048;
+        LONGEST_QUEUE: u32 = 32;
+        NO_ROBOT: u32 = 0xFFFF_FFFF;
+
         FLEET_BY_ACTIVITY: u32 = 0;
         FLEET_BY_TASK_AGE: u32 = 1;
     }
@@ -239,6 +244,14 @@ kernel_module! {
             task_times: Out<'a, u32>,
         }
 
+        /// The robot under the pointer, and the lengths of the followed one's route and queue.
+        #[derive(Pod, Zeroable)]
+        Inspection {
+            hovered: u32,
+            route: u32,
+            queue: u32,
+        }
+
         /// The whole fleet at one moment.
         #[derive(Pod, Zeroable)]
         Census {
@@ -324,6 +337,33 @@ kernel_module! {
             threads: u32,
             /// A robot that has made no progress for this many steps is stuck.
             patience: u32,
+        }
+
+        /// Writes each robot's number on its cell.
+        fleet_locate(block 256, independent) Locate<'a> {
+            grid: FleetGrid<'a>,
+            robots: In<'a, Robot>,
+            count: u32,
+            occupants: Out<'a, u32>,
+        }
+
+        fleet_inspect(block 1, independent) Inspect<'a> {
+            grid: FleetGrid<'a>,
+            routes: FleetRoutes<'a>,
+            robots: In<'a, Robot>,
+            count: u32,
+            occupants: In<'a, u32>,
+            turns: u32,
+            followed: u32,
+            /// In cells from the top left, and how far from there to look.
+            pointer: [f32; 2],
+            reach: f32,
+            blend: f32,
+            found: Out<'a, Inspection>,
+            route: Out<'a, u32>,
+            queue: Out<'a, u32>,
+            /// The robots of the queue, and after room for them all, the one under the pointer.
+            seen: Out<'a, Robot>,
         }
 
         fleet_draw(block 256, independent) FleetDraw<'a> {

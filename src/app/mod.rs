@@ -10,7 +10,9 @@ mod map_command;
 mod options;
 mod outputs;
 mod parameters;
+mod record;
 mod run;
+mod sweep;
 mod terminal;
 mod window;
 
@@ -30,6 +32,8 @@ pub fn main() -> ExitCode {
         None => window::run(&line.window),
         Some(Command::Run(options)) => run::run(options),
         Some(Command::Map(options)) => map_command::run(options),
+        Some(Command::Sweep(options)) => sweep::sweep(options),
+        Some(Command::Report(options)) => sweep::report(options),
         Some(Command::Bench(options)) => bench::run(options),
         Some(Command::Params) => parameters::run(),
         Some(Command::Lab(options)) => lab::analyse(options),

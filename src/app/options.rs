@@ -30,6 +30,10 @@ pub enum Command {
     Run(Box<RunOptions>),
     /// Show what a floor plan was read as
     Map(super::map_command::MapOptions),
+    /// Run the fleet over sizes and seeds, to learn how many robots a floor can take
+    Sweep(super::sweep::SweepOptions),
+    /// Merge a sweep's runs into DIR/runs.csv and DIR/report.html
+    Report(super::sweep::ReportOptions),
     /// Check and time the kernels
     Bench(super::bench::BenchOptions),
     /// List every parameter of --set
@@ -109,6 +113,8 @@ pub struct SimulationOptions {
     pub output: JsonOption,
     #[command(flatten)]
     pub control: super::control::ControlOptions,
+    #[command(flatten)]
+    pub film: super::record::FilmOptions,
 }
 
 #[derive(Args)]
@@ -159,6 +165,12 @@ impl BackendOption {
 }
 
 impl Settings {
+    /// As they were typed.
+    pub fn arguments(&self) -> impl Iterator<Item = String> {
+        let settings = self.set.iter();
+        settings.flat_map(|(name, value)| ["--set".to_owned(), format!("{name}={value}")])
+    }
+
     pub fn apply(&self, params: &mut Params) -> Result<()> {
         self.set
             .iter()

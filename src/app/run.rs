@@ -8,6 +8,7 @@ use anyhow::Result;
 use super::control::say_notes;
 use super::options::RunOptions;
 use super::outputs::Outputs;
+use super::record::Film;
 use super::terminal;
 use crate::input::{Action, Remote};
 use crate::lab::capture::Capture;
@@ -31,22 +32,29 @@ pub fn run(options: &RunOptions) -> Result<()> {
         terminal::with_progress(|progress| Simulation::start(&chosen.device, setup, progress))?;
     terminal::say(&chosen);
     say_notes(&mut remote);
+    let mut film = options.simulation.film.open()?;
     terminal::with_progress(|progress| {
         step_to_the_end(
             &mut simulation,
             &mut remote,
+            &mut film,
             last_step,
             options.realtime,
             options.simulation.capture.plan(),
             progress,
         )
     })?;
+    if let Some(mut film) = film {
+        film.observe(&simulation)?;
+        terminal::say(film.finish()?);
+    }
     outputs.finish(&mut simulation, remote.results())
 }
 
 fn step_to_the_end(
     simulation: &mut Simulation,
     remote: &mut Remote,
+    film: &mut Option<Film>,
     last_step: u64,
     realtime: bool,
     mut capture: Capture,
@@ -85,6 +93,10 @@ fn step_to_the_end(
             _ => steps_per_slice(simulation, slice),
         };
         let steps = steps.min(capture.reach(simulation.device(), simulation.steps())?);
+        let steps = match film {
+            Some(film) => steps.min(film.observe(simulation)?),
+            None => steps,
+        };
         remote.advance(simulation, steps.min(last_step - simulation.steps()))?;
         say_notes(remote);
         if paused {

@@ -18,7 +18,7 @@ enum Surface {
     DropOff,
 }
 
-const SURFACE_SHIFT: u8 = 5;
+pub const SURFACE_SHIFT: u8 = 5;
 /// Under the surface come two bits of slowness, and then the lane.
 const SLOWNESS_SHIFT: u8 = 3;
 

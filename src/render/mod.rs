@@ -6,6 +6,7 @@ mod camera;
 mod feed;
 mod floor_picture;
 mod gl;
+mod offscreen;
 mod overlay;
 pub mod palette;
 mod panes;
@@ -21,6 +22,7 @@ use glium::{Frame, Rect};
 pub use camera::{OrbitCamera, PlaneCamera};
 pub use feed::Interop;
 pub use gl::Display;
+pub use offscreen::Offscreen;
 pub use panes::pane_texture;
 
 use crate::compute::{Device, Timings, TraceRange};

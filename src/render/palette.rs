@@ -116,7 +116,7 @@ impl Palette {
     }
 }
 
-fn between(stops: &[Rgb], share: f64) -> Rgb {
+pub(super) fn between(stops: &[Rgb], share: f64) -> Rgb {
     let along = share * (stops.len() - 1) as f64;
     let first = (along as usize).min(stops.len() - 2);
     std::array::from_fn(|channel| {

@@ -135,6 +135,20 @@ impl Simulation {
         self.steps
     }
 
+    /// For a scene that has been put at another step.
+    pub(super) fn set_steps(&mut self, steps: u64) {
+        if self
+            .journal
+            .entries()
+            .iter()
+            .any(|entry| entry.step > steps)
+        {
+            self.journal
+                .stop(self.steps, "it went back to before a change");
+        }
+        (self.steps, self.next_sample) = (steps, steps);
+    }
+
     pub fn timings(&self) -> &Timings {
         &self.timings
     }

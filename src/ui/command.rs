@@ -30,6 +30,8 @@ pub enum Command {
     Pause(bool),
     /// Pauses, and takes one step.
     Step,
+    /// Pauses at a step: an earlier one of the fleet's history, or any later one.
+    GoTo(u64),
     Speed(Speed),
     Point(Option<Pointer>),
     Input(InputCommand),
@@ -41,6 +43,8 @@ pub enum Command {
     Capture(u32),
     /// Plots these saved benchmarks in the lab.
     Compare(Vec<PathBuf>),
+    /// Ends any film of the view, and starts one to a file.
+    Film(Option<PathBuf>),
     Notify(Notice),
     Quit,
 }

@@ -9,10 +9,12 @@ mod command;
 mod display;
 mod document;
 mod editor;
+mod film;
 mod goals;
 mod help;
 mod import;
 mod input;
+mod inspect;
 mod lab;
 mod notices;
 mod open;
@@ -21,6 +23,7 @@ mod performance;
 mod results;
 mod scene;
 pub mod shortcuts;
+mod study;
 pub mod theme;
 pub mod widgets;
 
@@ -50,12 +53,15 @@ fn panels() -> Vec<Box<dyn Panel>> {
         Box::new(editor::Editor::default()),
         Box::new(document::Document::new()),
         Box::new(scene::ScenePanel::default()),
+        Box::new(study::Study::default()),
+        Box::new(inspect::Inspect::default()),
         Box::new(parameters::Parameters::default()),
         Box::new(input::Input::default()),
         Box::new(results::Results::default()),
         Box::new(performance::Performance),
         Box::new(goals::Goals::default()),
         Box::new(lab::Lab::new()),
+        Box::new(film::Film::default()),
         Box::new(help::Help::default()),
         Box::new(notices::Notices::default()),
     ]
@@ -138,6 +144,13 @@ pub struct View<'a> {
     /// The frames are counted and may be saved, so nothing may be left for a later one.
     pub measuring: bool,
     pub speed: Speed,
+    /// How far the frame is from the previous step to the last.
+    pub blend: f32,
+    /// The steps that the scene can go back and forth in, and the one that it is on its way to.
+    pub past: Option<std::ops::RangeInclusive<u64>>,
+    pub goal: Option<u64>,
+    /// How many frames a film of the view has so far.
+    pub filmed: Option<u64>,
     /// The progress of the scene or the floor that is being prepared.
     pub busy: Option<Status>,
     pub history: &'a History,

@@ -9,8 +9,8 @@ use super::shortcuts::{self, entry};
 use super::{Command, Menu, Panel, View, theme};
 use crate::map;
 
-const FILTER: &str = "Plans, problems and scenarios";
-const EXTENSIONS: &[&str] = &[
+pub const FILTER: &str = "Plans, problems and scenarios";
+pub const EXTENSIONS: &[&str] = &[
     "png", "pgm", "pbm", "ppm", "pnm", "bmp", "jpg", "jpeg", "tif", "tiff", "svg", "yaml", "yml",
     "map", "scen", "json", "toml", "csv",
 ];

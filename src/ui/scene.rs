@@ -126,7 +126,7 @@ fn plan(ui: &mut Ui, view: &View) {
 }
 
 /// The scene as it is tuned, without the import settings of the plan that it leaves.
-fn on_built_in(current: &Setup, index: usize) -> Setup {
+pub fn on_built_in(current: &Setup, index: usize) -> Setup {
     let mut setup = Setup::new(current.kind, Source::BuiltIn(index));
     let mut tuned = Params::defaults(&[current.kind.params]);
     tuned.take_values(&current.params);

@@ -25,9 +25,10 @@ pub const INPUT: Shortcut = Shortcut::plain(Key::I, "Dials and live control…")
 pub const SCREENSHOT: Shortcut = Shortcut::plain(Key::F12, "Save a screenshot");
 pub const HELP: Shortcut = Shortcut::plain(Key::F1, "Mouse and keys");
 
-pub const ALL: [&Shortcut; 21] = [
+pub const ALL: [&Shortcut; 23] = [
     &PAUSE,
     &STEP,
+    &super::inspect::STEP_BACK,
     &RESET,
     &SLOWER,
     &FASTER,
@@ -39,6 +40,7 @@ pub const ALL: [&Shortcut; 21] = [
     &SCREENSHOT,
     &super::lab::LAB,
     &super::lab::CAPTURE,
+    &super::study::STUDY,
     &super::editor::EDIT,
     &super::editor::UNDO,
     &super::editor::REDO,

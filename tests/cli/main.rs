@@ -2,7 +2,9 @@
 
 mod backends;
 mod control;
+mod film;
 mod lab;
 mod particles;
 mod plans;
 mod program;
+mod studies;

@@ -38,6 +38,11 @@ impl Default for Clock {
 }
 
 impl Clock {
+    /// Pauses on the result of the last step.
+    pub fn rest(&mut self) {
+        (self.paused, self.due) = (true, 1.0);
+    }
+
     pub fn step_once(&mut self) {
         self.paused = true;
         self.asked += 1;

@@ -14,6 +14,8 @@ use super::panel_layer::PanelLayer;
 use super::screenshot;
 use super::session::Session;
 use super::surface::Surface;
+use super::travel::Travel;
+use crate::app::record::Film;
 use crate::app::terminal;
 use crate::compute::TraceRange;
 use crate::input::Remote;
@@ -30,7 +32,9 @@ pub struct Running {
     interface: Interface,
     pub session: Session,
     pub remote: Remote,
+    pub film: Option<Film>,
     clock: Clock,
+    travel: Travel,
     pub meter: Meter,
     shown: Shown,
     pub commands: Sender<Command>,
@@ -67,6 +71,10 @@ macro_rules! view {
             speed: $running.clock.speed,
             history: $running.session.history(),
             remote: &$running.remote,
+            blend: $running.blend(),
+            past: $running.travel.past(&$running.session.simulation),
+            goal: $running.travel.goal(),
+            filmed: $running.film.as_ref().map(|film| film.frames),
             busy: $running.session.busy(),
             frame_ms: &$running.meter.frame_ms,
             steps_per_second: $running.meter.steps_per_second,
@@ -81,6 +89,7 @@ impl Running {
         surface: &Surface,
         session: Session,
         remote: Remote,
+        film: Option<Film>,
         interop: Interop,
         measuring: bool,
     ) -> Result<Self> {
@@ -96,7 +105,9 @@ impl Running {
             },
             session,
             remote,
+            film,
             clock: Clock::default(),
+            travel: Travel::default(),
             meter: Meter::new(),
             commands,
             received,
@@ -121,6 +132,7 @@ impl Running {
         !stopped
             || self.capture.is_recording()
             || self.remote.is_listening()
+            || self.travel.goal().is_some()
             || self.measuring
             || self.session.busy().is_some()
             || !self.received.is_empty()
@@ -162,7 +174,10 @@ impl Running {
             self.draw(&mut target, canvas, panels.context().pixels_per_point())
         });
         panels.paint(surface, &mut target);
-        let image = (keep || self.wants_screenshot).then(|| surface.capture(&target));
+        let step = self.session.simulation.steps();
+        let filmed = canvas.filter(|_| self.film.as_ref().is_some_and(|film| film.is_due(step)));
+        let image =
+            (keep || self.wants_screenshot || filmed.is_some()).then(|| surface.capture(&target));
         {
             let _range = TraceRange::new("swap");
             target.finish()?;
@@ -175,6 +190,14 @@ impl Running {
             && let Some(image) = &image
         {
             screenshot::save_numbered(image.clone(), self.commands.clone());
+        }
+        if let (Some(canvas), Some(image), Some(film)) = (filmed, &image, &mut self.film) {
+            let added = film.add(
+                step,
+                screenshot::cropped(image, canvas * panels.context().pixels_per_point()),
+            );
+            self.film.take_if(|_| added.is_err());
+            self.survive(added)?;
         }
         Ok(image.filter(|_| keep))
     }
@@ -241,7 +264,20 @@ impl Running {
             Command::Edit(edit) => session.change(Change::Edit(edit)),
             Command::Change(change) => session.change(change),
             Command::Cancel => session.cancel(),
-            Command::Pause(paused) => self.clock.paused = paused,
+            Command::Pause(paused) => {
+                self.travel.stop();
+                self.clock.paused = paused;
+            }
+            Command::GoTo(step) => {
+                self.travel.go_to(step, session.run);
+                self.clock.rest();
+            }
+            Command::Film(path) => {
+                if let Some(film) = self.film.take() {
+                    self.send(Command::notify(Severity::Done, film.finish()?));
+                }
+                self.film = path.map(|path| Film::start(&path, 1, None)).transpose()?;
+            }
             Command::Step => self.clock.step_once(),
             Command::Speed(speed) => self.clock.speed = speed,
             Command::Point(pointer) => session.simulation.point(pointer),
@@ -285,6 +321,9 @@ impl Running {
             self.clock
                 .steps(seconds, simulation.scene.step_seconds(), step_ms)
         };
+        let steps = self
+            .travel
+            .steps(simulation, self.session.run, steps, seconds)?;
         let before = simulation.steps();
         if steps > 0 {
             if self.meter.sample_is_due() {
@@ -304,6 +343,15 @@ impl Running {
             .filter(|&index| index < simulation.overlays().len());
         self.shown.overlay = overlay.map_or(Ok(None), |index| simulation.overlay(index))?;
         Ok(())
+    }
+
+    fn blend(&self) -> f32 {
+        let simulation = &self.session.simulation;
+        if simulation.steps() == 0 || simulation.scene.is_finished() {
+            1.0
+        } else {
+            self.clock.blend()
+        }
     }
 
     fn draw(
@@ -331,11 +379,7 @@ impl Running {
                 .get(look.colouring)
                 .map_or(&Scale::Compass, |colouring| &colouring.scale),
             overlay: self.shown.overlay.as_ref(),
-            blend: if simulation.steps() == 0 || simulation.scene.is_finished() {
-                1.0
-            } else {
-                self.clock.blend()
-            },
+            blend: self.blend(),
             viewport: Rect {
                 left,
                 bottom: height - bottom,

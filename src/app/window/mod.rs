@@ -10,6 +10,7 @@ pub mod probe;
 mod screenshot;
 mod session;
 mod surface;
+mod travel;
 
 use std::time::{Duration, Instant};
 
@@ -24,6 +25,7 @@ use winit::window::WindowId;
 
 use super::options::WindowOptions;
 use super::outputs::Outputs;
+use super::record::Film;
 use super::terminal;
 use crate::compute::Chosen;
 use crate::files::Draft;
@@ -55,6 +57,7 @@ pub fn run(options: &WindowOptions) -> Result<()> {
         .map(Draft::create)
         .transpose()?;
     let remote = options.simulation.control.open()?;
+    let film = options.simulation.film.open()?;
     let backend = options.simulation.backend;
     // The device and the scene get ready while the window does.
     let mut first = Job::spawn(move |progress| {
@@ -76,6 +79,7 @@ pub fn run(options: &WindowOptions) -> Result<()> {
         options,
         first,
         remote,
+        film,
         open: None,
         splashed: launched,
         finished: None,
@@ -117,6 +121,7 @@ struct App<'a> {
     first: Job<(Chosen, Simulation)>,
     /// Until the first scene takes it over.
     remote: Remote,
+    film: Option<Film>,
     open: Option<Open>,
     splashed: Instant,
     finished: Option<Finished>,
@@ -179,6 +184,9 @@ impl App<'_> {
         }
         event_loop.set_control_flow(ControlFlow::wait_duration(IDLE_INTERVAL));
         if let Some(scene) = running.take_if(|scene| scene.quitting) {
+            if let Some(film) = scene.film {
+                terminal::say(film.finish()?);
+            }
             let interop = scene.renderer.drawn().interop == Interop::On;
             self.finished = Some(Finished {
                 simulation: scene.session.simulation,
@@ -215,6 +223,7 @@ impl App<'_> {
             &open.surface,
             session,
             std::mem::take(&mut self.remote),
+            self.film.take(),
             interop,
             self.options.frames.is_some(),
         )?);

@@ -17,6 +17,13 @@ pub fn save(image: &RgbImage, mut draft: Draft) -> Result<()> {
     draft.finish()
 }
 
+/// The part inside a rectangle of pixels.
+pub fn cropped(image: &RgbImage, part: egui::Rect) -> RgbImage {
+    let [x, y, width, height] =
+        [part.left(), part.top(), part.width(), part.height()].map(|pixels| pixels.round() as u32);
+    image::imageops::crop_imm(image, x, y, width.max(1), height.max(1)).to_image()
+}
+
 /// Saves under the first free name in the working folder, off the window's thread, and says where.
 pub fn save_numbered(image: RgbImage, commands: Sender<Command>) {
     thread::spawn(move || {

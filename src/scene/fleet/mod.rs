@@ -5,8 +5,10 @@
 
 pub mod engine;
 pub mod grid;
+pub mod inspect;
 mod lanes;
 pub mod params;
+pub mod rewind;
 pub mod site;
 pub mod tallies;
 #[cfg(test)]
@@ -99,7 +101,7 @@ fn fleet_size(params: &Params) -> Option<u32> {
 }
 
 impl Fleet {
-    fn site(&self) -> &Site {
+    pub fn site(&self) -> &Site {
         &self.engine.world().site
     }
 

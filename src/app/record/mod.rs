@@ -1,0 +1,144 @@
+//! `--film`: the view as a sequence of pictures or as a video.
+
+mod sink;
+
+use std::path::{Path, PathBuf};
+use std::thread::{self, JoinHandle};
+
+use anyhow::{Context, Result, anyhow};
+use clap::{Args, value_parser};
+use crossbeam_channel::Sender;
+use image::RgbImage;
+use image::imageops::{self, FilterType};
+
+use crate::render::Offscreen;
+use crate::scene::Simulation;
+use sink::Sink;
+
+const DEFAULT_SIZE: [u32; 2] = [1280, 720];
+const SIDES: std::ops::RangeInclusive<u32> = 16..=8192;
+/// The scene waits when this many frames are still to be written.
+const MOST_WAITING: usize = 4;
+
+#[derive(Args)]
+pub struct FilmOptions {
+    /// Save the view as numbered .png or .ppm files, or with ffmpeg as .mp4, .mov, .mkv or .webm
+    #[arg(long, value_name = "F.png|F.mp4")]
+    film: Option<PathBuf>,
+    /// Steps from one filmed frame to the next
+    #[arg(long, value_name = "N", default_value_t = 1, requires = "film", value_parser = value_parser!(u64).range(1..))]
+    film_every: u64,
+    /// The size of a filmed frame [default: 1280x720, or in the window that of the view]
+    #[arg(long, value_name = "WxH", requires = "film", value_parser = size)]
+    film_size: Option<[u32; 2]>,
+}
+
+fn size(text: &str) -> Result<[u32; 2]> {
+    let side = |text: &str| text.trim().parse().ok().filter(|side| SIDES.contains(side));
+    let sides = text
+        .split_once(['x', 'X', '×'])
+        .and_then(|(width, height)| Some([side(width)?, side(height)?]));
+    sides.with_context(|| {
+        format!(
+            "write it as WIDTHxHEIGHT, each from {} to {}",
+            SIDES.start(),
+            SIDES.end()
+        )
+    })
+}
+
+impl FilmOptions {
+    pub fn open(&self) -> Result<Option<Film>> {
+        let open = |path| Film::start(path, self.film_every, self.film_size);
+        self.film.as_deref().map(open).transpose()
+    }
+}
+
+/// Frames are encoded on another thread, while the scene takes its next steps.
+pub struct Film {
+    every: u64,
+    last_step: Option<u64>,
+    offscreen: Offscreen,
+    pub frames: u64,
+    sender: Sender<RgbImage>,
+    writer: Option<JoinHandle<Result<String>>>,
+}
+
+impl Film {
+    /// With no `size`, every frame gets that of the first.
+    pub fn start(path: &Path, every: u64, mut size: Option<[u32; 2]>) -> Result<Self> {
+        let mut sink = Sink::open(path)?;
+        let (sender, frames) = crossbeam_channel::bounded::<RgbImage>(MOST_WAITING);
+        let offscreen = Offscreen::new(size.unwrap_or(DEFAULT_SIZE));
+        let writer = thread::spawn(move || {
+            let written = frames.into_iter().try_for_each(|frame| {
+                let size = *size.get_or_insert(frame.dimensions().into());
+                sink.write(&fitted(frame, size))
+            });
+            // ffmpeg's own reason for ending says more than the broken pipe does.
+            sink.finish().and_then(|saved| written.map(|()| saved))
+        });
+        Ok(Self {
+            every,
+            last_step: None,
+            offscreen,
+            frames: 0,
+            sender,
+            writer: Some(writer),
+        })
+    }
+
+    pub fn is_due(&self, step: u64) -> bool {
+        self.last_step
+            .is_none_or(|last| step.abs_diff(last) >= self.every)
+    }
+
+    pub fn add(&mut self, step: u64, frame: RgbImage) -> Result<()> {
+        (self.last_step, self.frames) = (Some(step), self.frames + 1);
+        if self.sender.send(frame).is_err() {
+            join(self.writer.take())?;
+        }
+        Ok(())
+    }
+
+    /// Draws a frame with no window, if one is due. Returns the steps until the next.
+    pub fn observe(&mut self, simulation: &Simulation) -> Result<u64> {
+        let step = simulation.steps();
+        if self.is_due(step) {
+            let frame = self.offscreen.draw(simulation)?;
+            self.add(step, frame)?;
+        }
+        Ok(self.every - step.abs_diff(self.last_step.unwrap_or(step)))
+    }
+
+    /// Waits for the last frame to be written, and says what was saved.
+    pub fn finish(self) -> Result<String> {
+        drop(self.sender);
+        join(self.writer)
+    }
+}
+
+fn join(writer: Option<JoinHandle<Result<String>>>) -> Result<String> {
+    let ended = writer.context("the film has failed")?.join();
+    ended.unwrap_or_else(|_| Err(anyhow!("the film stopped on a bug")))
+}
+
+/// Scaled to fit, with black beside it.
+fn fitted(frame: RgbImage, [width, height]: [u32; 2]) -> RgbImage {
+    if frame.dimensions() == (width, height) {
+        return frame;
+    }
+    let scale = (f64::from(width) / f64::from(frame.width()))
+        .min(f64::from(height) / f64::from(frame.height()));
+    let [across, down] =
+        [frame.width(), frame.height()].map(|side| (f64::from(side) * scale).max(1.0) as u32);
+    let mut canvas = RgbImage::new(width, height);
+    let scaled = imageops::resize(&frame, across, down, FilterType::Triangle);
+    imageops::replace(
+        &mut canvas,
+        &scaled,
+        ((width - across) / 2).into(),
+        ((height - down) / 2).into(),
+    );
+    canvas
+}

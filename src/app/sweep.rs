@@ -1,0 +1,248 @@
+//! `swarmfloor sweep` and `swarmfloor report`.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, bail, ensure};
+use clap::{Args, value_parser};
+use parking_lot::Mutex;
+use serde_json::{Value, json};
+
+use super::options::{self, BackendOption, JsonOption, Settings};
+use super::terminal;
+use crate::progress::Progress;
+use crate::scene::{SceneKind, fleet};
+use crate::study::wording::{self, counted};
+use crate::study::{Answers, Curve, Design, Folder, Outcome, Shard, Sizes, Sweep, Varied};
+
+#[derive(Args)]
+pub struct SweepOptions {
+    /// A floor plan, a .map, a League problem .json or a scenario .toml [default: the built-in warehouse]
+    file: Option<PathBuf>,
+    /// Fleet sizes: a range that includes TO, or a list such as 10,20,50
+    #[arg(long, value_name = "FROM..TO:STEP")]
+    agents: Sizes,
+    /// How many seeds to run each size with
+    #[arg(long, value_name = "K", default_value_t = 5, value_parser = value_parser!(u32).range(1..))]
+    seeds: u32,
+    /// The first seed [default: 1]
+    #[arg(long, value_name = "S")]
+    seed: Option<u64>,
+    /// How many steps each run takes
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
+    steps: u32,
+    /// How many of them the steady figures leave out [default: a quarter]
+    #[arg(long, value_name = "N")]
+    warm_up: Option<u32>,
+    /// The study's folder; a sweep that was stopped carries on in it
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+    /// Run only share I of N, counting from 0; `report` then merges the shares
+    #[arg(long, value_name = "I/N")]
+    shard: Option<Shard>,
+    /// Run every value of a parameter, as a list or FROM..TO:STEP; repeatable
+    #[arg(long, value_name = "NAME=A,B,C")]
+    vary: Vec<Varied>,
+    /// Run another layout on the same seeds; repeatable
+    #[arg(long, value_name = "FILE")]
+    compare: Vec<PathBuf>,
+    /// A sweep runs the fleet
+    #[arg(long, hide = true, value_parser = ["fleet"], ignore_case = true)]
+    scene: Option<String>,
+    #[command(flatten)]
+    settings: Settings,
+    #[command(flatten)]
+    backend: BackendOption,
+    #[command(flatten)]
+    answer: AnswerOptions,
+}
+
+#[derive(Args)]
+pub struct ReportOptions {
+    /// The folder that a sweep wrote
+    #[arg(value_name = "DIR")]
+    folder: PathBuf,
+    #[command(flatten)]
+    answer: AnswerOptions,
+}
+
+#[derive(Args)]
+struct AnswerOptions {
+    /// Find the smallest fleet that does this many tasks an hour
+    #[arg(long, value_name = "TASKS", value_parser = demand)]
+    demand: Option<f64>,
+    #[command(flatten)]
+    output: JsonOption,
+}
+
+fn demand(text: &str) -> Result<f64> {
+    let demand = text
+        .trim()
+        .parse()
+        .ok()
+        .filter(|demand: &f64| demand.is_finite() && *demand > 0.0);
+    demand.context("give tasks an hour as a plain number above 0")
+}
+
+impl SweepOptions {
+    fn design(&self) -> Result<Design> {
+        const FLEET: Option<&SceneKind> = Some(&fleet::KIND);
+        let mut layouts = Vec::new();
+        for file in [self.file.clone()]
+            .into_iter()
+            .chain(self.compare.iter().cloned().map(Some))
+        {
+            let mut setup = options::open(file, FLEET)?;
+            self.settings.apply(&mut setup.params)?;
+            layouts.push(setup);
+        }
+        let name = |file: &PathBuf| file.display().to_string();
+        let compared = self
+            .compare
+            .iter()
+            .flat_map(|file| ["--compare".to_owned(), name(file)]);
+        Ok(Design {
+            inputs: self
+                .file
+                .iter()
+                .map(name)
+                .chain(compared)
+                .chain(self.settings.arguments())
+                .collect(),
+            first_seed: self.seed.unwrap_or(layouts[0].seed),
+            layouts,
+            varied: self.vary.clone(),
+            sizes: self.agents.clone(),
+            seeds: self.seeds,
+            steps: self.steps,
+            warm_up: self.warm_up,
+            demand: self.answer.demand,
+        })
+    }
+}
+
+pub fn sweep(options: &SweepOptions) -> Result<()> {
+    let design = options.design()?;
+    // A GPU's driver takes about as long to start as the floors do to read.
+    let (sweep, chosen) = std::thread::scope(|scope| {
+        let opening = scope.spawn(|| options.backend.open());
+        (
+            terminal::with_progress(|progress| Sweep::prepare(&design, progress)),
+            opening.join(),
+        )
+    });
+    let (sweep, chosen) = (
+        sweep?,
+        chosen.unwrap_or_else(|panic| std::panic::resume_unwind(panic))?,
+    );
+    let (folder, known) = terminal::with_progress(|progress| sweep.claim(&options.out, progress))?;
+    terminal::say(&chosen);
+
+    let mut runs = options
+        .shard
+        .unwrap_or(Shard::WHOLE)
+        .share(folder.manifest.runs());
+    let share = runs.len();
+    runs.retain(|&run| Outcome::find(&known, run).is_none());
+    let resumed = share - runs.len();
+    if resumed > 0 {
+        terminal::say(format_args!(
+            "resuming: {resumed} of {} already finished",
+            counted(share, "run")
+        ));
+    }
+    let outcomes = Mutex::new(known);
+    terminal::with_progress(|progress| {
+        sweep.run(&chosen.device, &folder, runs, progress, &|outcome| {
+            outcomes.lock().push(outcome)
+        })
+    })?;
+
+    let Some(Shard { index, count }) = options.shard else {
+        let mut outcomes = outcomes.into_inner();
+        outcomes.sort_by_key(|outcome| outcome.key);
+        return answer(&folder, &outcomes, &options.answer);
+    };
+    if options.answer.output.json {
+        return terminal::print_json(
+            &json!({ "study": folder.manifest.id, "shard": index, "shards": count, "runs": share }),
+        );
+    }
+    let out = options.out.display();
+    terminal::print(format_args!(
+        "Shard {index}/{count} has its {} in {out}. `swarmfloor report` merges the shards.",
+        counted(share, "run")
+    ))
+}
+
+pub fn report(options: &ReportOptions) -> Result<()> {
+    let folder = Folder::open(&options.folder)?;
+    let outcomes = terminal::with_progress(|progress: &Progress| folder.outcomes(progress))?;
+    ensure!(
+        !outcomes.is_empty(),
+        "{} has no finished run: all {} are missing",
+        folder.path.display(),
+        folder.manifest.runs().len()
+    );
+    answer(&folder, &outcomes, &options.answer)
+}
+
+fn answer(folder: &Folder, outcomes: &[Outcome], options: &AnswerOptions) -> Result<()> {
+    let (manifest, demand) = (&folder.manifest, options.demand.or(folder.manifest.demand));
+    let answers = folder.report(outcomes, demand)?;
+    if options.output.json {
+        terminal::print_json(&json!({
+            "study": manifest.id,
+            "runs": outcomes.len(),
+            "missing": answers.missing,
+            "demand": demand,
+            "runs_csv": folder.table_file().display().to_string(),
+            "report": folder.report_file().display().to_string(),
+            "curves": answers.curves.iter().map(|curve| curve_json(folder, curve, demand)).collect::<Result<Vec<_>>>()?,
+        }))?;
+    } else {
+        terminal::print(summary(folder, &answers, demand))?;
+    }
+    if let Some(missing) = wording::missing(manifest, &answers) {
+        bail!(
+            "in {}, {missing}. The report covers the rest; run the sweep again to finish it",
+            folder.path.display()
+        );
+    }
+    Ok(())
+}
+
+fn curve_json(folder: &Folder, curve: &Curve, demand: Option<f64>) -> Result<Value> {
+    let stations = folder.manifest.variants[curve.variant].stations.iter();
+    Ok(json!({
+        "label": curve.label,
+        "peak": curve.peak().agents,
+        "knee": curve.knee().map(|point| point.agents),
+        "smallest_fleet": demand.and_then(|demand| curve.meeting(demand)).map(|point| point.agents),
+        "limit": curve.largest().limit(),
+        "cautions": wording::cautions(curve),
+        "stations": stations.map(|station| &station.name).collect::<Vec<_>>(),
+        "jams": folder.hotspots(curve.variant, &curve.largest().runs(curve.variant))?.jams,
+        "points": curve.points,
+    }))
+}
+
+fn summary(folder: &Folder, answers: &Answers, demand: Option<f64>) -> String {
+    let mut text = String::new();
+    for curve in &answers.curves {
+        let met = demand.map(|demand| wording::demand(curve, demand));
+        let lines = met
+            .into_iter()
+            .chain(wording::findings(&folder.manifest, curve))
+            .chain(wording::cautions(curve));
+        text += &format!(
+            "{}\n{}\n",
+            curve.label,
+            lines.map(|line| format!("  {line}\n")).collect::<String>()
+        );
+    }
+    format!(
+        "{text}Wrote {} and {}",
+        folder.report_file().display(),
+        folder.table_file().display()
+    )
+}

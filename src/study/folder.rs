@@ -1,0 +1,250 @@
+//! A study on disk. Every file appears whole or not at all, and each run has its own, so shards
+//! need no locks and a killed sweep loses only the runs under way.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use rayon::prelude::*;
+use serde::de::{DeserializeOwned, IgnoredAny};
+use serde::{Deserialize, Serialize};
+
+use super::manifest::FORMAT;
+use super::outcome::Maps;
+use super::{Answers, Hotspots, Manifest, Outcome, RunKey, page, table};
+use crate::files::{self, MIB};
+use crate::params::Value;
+use crate::progress::Progress;
+use crate::scenario;
+use crate::scene::Setup;
+use crate::scene::fleet;
+use crate::scene::fleet::params::{FLEET_SIZE, WAREHOUSE};
+
+const MANIFEST: &str = "study.json";
+const RUNS: &str = "runs";
+const LARGEST_FILE: u64 = 256 * MIB;
+
+#[derive(Debug)]
+pub struct Folder {
+    pub path: PathBuf,
+    pub manifest: Manifest,
+}
+
+/// A run's file. Maps are most of it, and are read only where they are drawn.
+#[derive(Serialize, Deserialize)]
+struct Saved<O, M> {
+    study: String,
+    run: O,
+    maps: M,
+}
+
+impl Folder {
+    /// `path` is the folder, or its `study.json`.
+    pub fn open(path: &Path) -> Result<Self> {
+        #[derive(Deserialize)]
+        struct Versioned {
+            format: u32,
+        }
+        let path = path
+            .parent()
+            .filter(|_| path.ends_with(MANIFEST))
+            .unwrap_or(path);
+        let file = path.join(MANIFEST);
+        ensure!(
+            file.exists(),
+            "{} holds no study: it has no {MANIFEST}, which a sweep writes",
+            path.display()
+        );
+        let format = read::<Versioned>(&file)?.format;
+        ensure!(
+            format <= FORMAT,
+            "{} was written by a newer swarmfloor",
+            file.display()
+        );
+        let manifest: Manifest = read(&file)?;
+        manifest
+            .check()
+            .with_context(|| file.display().to_string())?;
+        Ok(Self {
+            path: path.to_owned(),
+            manifest,
+        })
+    }
+
+    pub fn is_manifest(path: &Path) -> bool {
+        path.ends_with(MANIFEST)
+    }
+
+    pub(super) fn claim(
+        path: &Path,
+        manifest: Manifest,
+        layouts: &[Setup],
+        progress: &Progress,
+    ) -> Result<(Self, Vec<Outcome>)> {
+        if path.join(MANIFEST).exists() {
+            let theirs = Self::open(path)?.manifest;
+            let parts = theirs.identity().into_iter().zip(manifest.identity());
+            let differences: Vec<_> = parts
+                .filter(|(a, b)| a != b)
+                .map(|((name, _), _)| name)
+                .collect();
+            ensure!(
+                differences.is_empty(),
+                "{} holds a different study, which differs in its {}; choose another folder",
+                path.display(),
+                differences.join(" and ")
+            );
+        }
+        fs::create_dir_all(path.join(RUNS))
+            .with_context(|| format!("cannot write {}", path.display()))?;
+        let folder = Self {
+            path: path.to_owned(),
+            manifest,
+        };
+        let outcomes = folder.outcomes(progress)?;
+        for (index, layout) in layouts.iter().enumerate() {
+            let file = path.join(Self::layout_file(index));
+            let is_the_input =
+                |input: &PathBuf| fs::canonicalize(input).ok() == fs::canonicalize(&file).ok();
+            if !layout.scenario.as_ref().is_some_and(is_the_input) {
+                scenario::save(&file, layout)?;
+            }
+        }
+        files::save(&path.join(MANIFEST), |out| {
+            Ok(serde_json::to_writer_pretty(out, &folder.manifest)?)
+        })?;
+        Ok((folder, outcomes))
+    }
+
+    /// The scenario that holds a layout.
+    pub fn layout_file(layout: usize) -> String {
+        format!("layout-{}.toml", layout.saturating_add(1))
+    }
+
+    pub fn report_file(&self) -> PathBuf {
+        self.path.join("report.html")
+    }
+
+    pub fn table_file(&self) -> PathBuf {
+        self.path.join("runs.csv")
+    }
+
+    fn run_file(
+        &self,
+        RunKey {
+            variant,
+            agents,
+            seed,
+        }: RunKey,
+    ) -> PathBuf {
+        self.path.join(RUNS).join(format!(
+            "variant-{}-agents-{agents}-seed-{seed}.json",
+            variant + 1
+        ))
+    }
+
+    pub(super) fn save(&self, run: &Outcome, maps: &Maps) -> Result<()> {
+        let saved = serde_json::to_vec(&Saved {
+            study: self.manifest.id.clone(),
+            run,
+            maps,
+        })?;
+        files::save(&self.run_file(run.key), |out| Ok(out.write_all(&saved)?))
+    }
+
+    /// The finished runs in order. A damaged one counts as missing; another study's is an error.
+    pub fn outcomes(&self, progress: &Progress) -> Result<Vec<Outcome>> {
+        progress.stage("Reading the runs")?;
+        let runs = self.path.join(RUNS);
+        let entries = fs::read_dir(&runs)
+            .and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
+        let mut paths: Vec<PathBuf> =
+            entries.with_context(|| format!("cannot read {}", runs.display()))?;
+        paths.retain(|path| path.extension() == Some("json".as_ref()));
+        let saved =
+            paths
+                .par_iter()
+                .filter_map(|path| match read::<Saved<Outcome, IgnoredAny>>(path) {
+                    Ok(saved) => Some(self.own(path, saved)),
+                    Err(error) => {
+                        progress.warn(format!("{error:#}; that run counts as missing"));
+                        None
+                    }
+                });
+        let mut outcomes = saved.collect::<Result<Vec<_>>>()?;
+        outcomes.sort_by_key(|outcome| outcome.key);
+        outcomes.dedup_by_key(|outcome| outcome.key);
+        Ok(outcomes)
+    }
+
+    fn own<M>(&self, path: &Path, saved: Saved<Outcome, M>) -> Result<Outcome> {
+        ensure!(
+            saved.study == self.manifest.id && self.manifest.has(saved.run.key),
+            "{} is a run of a different study, and studies cannot be mixed; move it out of {}",
+            path.display(),
+            self.path.display()
+        );
+        Ok(saved.run)
+    }
+
+    /// Where the robots of some runs of one variant drove and waited.
+    pub fn hotspots(&self, variant: usize, runs: &[RunKey]) -> Result<Hotspots> {
+        let variant = &self.manifest.variants[variant];
+        let mut sum = Maps::empty(&variant.ground);
+        for &run in runs {
+            sum.add(&read::<Saved<IgnoredAny, Maps>>(&self.run_file(run))?.maps);
+        }
+        Ok(Hotspots::new(
+            variant,
+            &sum,
+            runs.len() as f64 * f64::from(self.manifest.steady_steps()),
+        ))
+    }
+
+    /// Writes `runs.csv` and `report.html`. `outcomes` are in order.
+    pub fn report(&self, outcomes: &[Outcome], demand: Option<f64>) -> Result<Answers> {
+        let answers = Answers::new(&self.manifest, outcomes);
+        files::save(&self.table_file(), |out| {
+            table::write(out, &self.manifest, outcomes)
+        })?;
+        let page = page::render(self, &answers, demand)?;
+        files::save(&self.report_file(), |out| {
+            Ok(out.write_all(page.as_bytes())?)
+        })?;
+        Ok(answers)
+    }
+
+    /// What starts a run again. `open` is a setup that is known to have the run's floor.
+    pub fn setup_of(&self, run: RunKey, open: Option<Setup>) -> Result<Setup> {
+        let variant = &self.manifest.variants[run.variant];
+        let mut setup = match open {
+            Some(setup) => setup,
+            None => {
+                let file = self.path.join(Self::layout_file(variant.layout));
+                // Saving must not write over the study's own record of the layout.
+                Setup {
+                    scenario: None,
+                    ..scenario::open(&file, |_| &fleet::KIND)?
+                }
+            }
+        }
+        .in_scene(&fleet::KIND);
+        for (name, value) in variant.settings.iter().chain(&variant.params) {
+            setup.params.set_text(name, value)?;
+        }
+        (setup.agents, setup.seed) = (Some(run.agents), run.seed);
+        if setup.params.choice(&WAREHOUSE) == "generated" {
+            // The floor was generated for the largest fleet.
+            setup.agents = self.manifest.sizes.last().copied();
+            setup
+                .params
+                .set(FLEET_SIZE.name, Value::Integer(run.agents.into()))?;
+        }
+        Ok(setup)
+    }
+}
+
+fn read<T: DeserializeOwned>(path: &Path) -> Result<T> {
+    serde_json::from_str(&files::read_text(path, LARGEST_FILE)?)
+        .with_context(|| format!("{} is damaged", path.display()))
+}

@@ -1,0 +1,285 @@
+//! The Study panel: a drawer under the canvas that sweeps the fleet and shows the answers.
+
+mod form;
+mod plot;
+mod results;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Instant;
+
+use anyhow::Result;
+use crossbeam_channel::{Receiver, Sender};
+use egui::{
+    Button, CentralPanel, Context, Frame, Key, Margin, ProgressBar, RichText, ScrollArea,
+    SidePanel, TextEdit, TopBottomPanel, Ui,
+};
+
+use super::shortcuts::{Shortcut, entry};
+use super::widgets::row;
+use super::{Canvas, Command, Menu, Panel, Severity, Side, View, theme};
+use crate::compute::Device;
+use crate::job::Job;
+use crate::progress::{Cancelled, Progress};
+use crate::study::{Design, Folder, Outcome, Sweep};
+use form::Form;
+use results::Results;
+
+pub const STUDY: Shortcut = Shortcut::plain(Key::F2, "Study the floor's capacity");
+
+#[derive(Default)]
+pub struct Study {
+    is_open: bool,
+    form: Form,
+    demand: String,
+    running: Option<Running>,
+    results: Option<Results>,
+}
+
+struct Running {
+    job: Job<()>,
+    news: Receiver<News>,
+    started: Instant,
+}
+
+enum News {
+    Opened(Arc<Folder>, Vec<Outcome>),
+    Finished(Outcome),
+}
+
+impl Panel for Study {
+    fn menu(&mut self, menu: Menu, ui: &mut Ui, _view: &View) {
+        self.is_open ^= menu == Menu::Tools && entry(ui, &STUDY);
+    }
+
+    fn side(&mut self, side: Side, ui: &mut Ui, view: &View) {
+        if side == Side::Left && view.stage.floor.is_some() {
+            let button = Button::new("How many robots can it take?").selected(self.is_open);
+            let button = ui.add_sized([ui.available_width(), 26.0], button);
+            self.is_open ^= button.on_hover_text(STUDY.describe(ui.ctx())).clicked();
+            ui.add_space(4.0);
+        }
+    }
+
+    fn show(&mut self, context: &Context, view: &View) {
+        self.is_open ^= STUDY.pressed(context);
+        self.poll(view);
+        if let Some(results) = &mut self.results {
+            results.poll(context, view);
+        }
+        if self.is_open && view.stage.floor.is_some() {
+            let room = context.available_rect().height();
+            let drawer = TopBottomPanel::bottom("study")
+                .frame(Frame::new().fill(theme::PANEL))
+                .resizable(true);
+            drawer
+                .default_height(310.0)
+                .height_range(150.0..=(0.7 * room).max(150.0))
+                .show(context, |ui| self.drawer(ui, view));
+        }
+    }
+
+    fn canvas(&mut self, canvas: &Canvas, _view: &View) -> bool {
+        if let Some(results) = self.results.as_ref().filter(|_| self.is_open) {
+            results.paint(canvas);
+        }
+        false
+    }
+
+    fn intercept(&mut self, command: Command, _view: &View) -> Option<Command> {
+        match command {
+            Command::Open(path) if Folder::is_manifest(&path) || path.is_dir() => {
+                self.is_open = true;
+                self.start(move |progress, news| {
+                    let folder = Folder::open(&path)?;
+                    let outcomes = folder.outcomes(progress)?;
+                    _ = news.send(News::Opened(Arc::new(folder), outcomes));
+                    Ok(())
+                });
+                None
+            }
+            other => Some(other),
+        }
+    }
+}
+
+impl Drop for Study {
+    fn drop(&mut self) {
+        self.stop();
+    }
+}
+
+impl Study {
+    fn stop(&mut self) {
+        if let Some(running) = self.running.take() {
+            running.job.abandon();
+        }
+    }
+
+    fn start(
+        &mut self,
+        work: impl FnOnce(&Progress, &Sender<News>) -> Result<()> + Send + 'static,
+    ) {
+        self.stop();
+        let (sender, news) = crossbeam_channel::unbounded();
+        let job = Job::spawn(move |progress| work(progress, &sender));
+        self.running = Some(Running {
+            job,
+            news,
+            started: Instant::now(),
+        });
+    }
+
+    fn poll(&mut self, view: &View) {
+        let Some(running) = &mut self.running else {
+            return;
+        };
+        let ended = running.job.poll();
+        let mut finished = Vec::new();
+        for news in running.news.try_iter() {
+            match news {
+                News::Opened(folder, outcomes) => {
+                    self.results = Some(Results::new(folder, outcomes))
+                }
+                News::Finished(outcome) => finished.push(outcome),
+            }
+        }
+        if let Some(results) = self.results.as_mut().filter(|_| !finished.is_empty()) {
+            results.add(finished);
+        }
+        for warning in running.job.progress.take_warnings() {
+            view.send(Command::notify(Severity::Warning, warning));
+        }
+        if let Some(ended) = ended {
+            self.running = None;
+            match ended {
+                Err(error) if !error.is::<Cancelled>() => view.send(Command::error(&error)),
+                _ => {}
+            }
+        }
+    }
+
+    fn demand(&self) -> Option<f64> {
+        let demand = self.demand.replace([',', ' '], "").parse().ok();
+        demand.filter(|demand: &f64| demand.is_finite() && *demand > 0.0)
+    }
+
+    fn drawer(&mut self, ui: &mut Ui, view: &View) {
+        let frame = Frame::new().inner_margin(Margin::symmetric(12, 10));
+        SidePanel::left("study form")
+            .frame(frame)
+            .resizable(false)
+            .exact_width(240.0)
+            .show_inside(ui, |ui| {
+                ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
+                    if let Err(error) = self.controls(ui, view) {
+                        view.send(Command::error(&error));
+                    }
+                });
+            });
+        let demand = self.demand();
+        let Some(results) = self
+            .results
+            .as_mut()
+            .filter(|results| results.has_answers())
+        else {
+            let text = "Runs the fleet on this floor at each size and seed, and finds the knee,\nthe peak and the jams. To see a finished study, open its study.json.";
+            CentralPanel::default()
+                .frame(frame)
+                .show_inside(ui, |ui| ui.centered_and_justified(|ui| ui.weak(text)));
+            return;
+        };
+        let width = (0.42 * ui.available_width()).clamp(250.0, 420.0);
+        SidePanel::right("study answers")
+            .frame(frame)
+            .resizable(false)
+            .exact_width(width)
+            .show_inside(ui, |ui| results.details(ui, view, demand));
+        CentralPanel::default()
+            .frame(frame)
+            .show_inside(ui, |ui| results.plot(ui, demand));
+    }
+
+    fn controls(&mut self, ui: &mut Ui, view: &View) -> Result<()> {
+        row(ui, "", |ui| {
+            self.is_open &= !ui.small_button("Close").clicked();
+            ui.with_layout(egui::Layout::left_to_right(egui::Align::Center), |ui| {
+                ui.label(RichText::new("Capacity study").size(15.0).strong())
+            });
+        });
+        self.form.show(ui, view)?;
+        row(ui, "Demand", |ui| {
+            _ = ui.add_sized(
+                [124.0, 20.0],
+                TextEdit::singleline(&mut self.demand).hint_text("tasks an hour"),
+            )
+        })
+        .on_hover_text("Finds the smallest fleet that does this many tasks an hour.");
+        ui.add_space(4.0);
+        let size = [ui.available_width(), 26.0];
+        if let Some(Running { job, started, .. }) = &self.running {
+            let status = job.progress.status();
+            let done = status.fraction.unwrap_or(0.0);
+            let left = (done > 0.02).then(|| {
+                format!(
+                    ", {} left",
+                    indicatif::HumanDuration(
+                        started.elapsed().mul_f32((1.0 - done).max(0.0) / done)
+                    )
+                )
+            });
+            ui.add(ProgressBar::new(done).desired_height(6.0));
+            ui.label(
+                RichText::new(status.stage + &left.unwrap_or_default())
+                    .small()
+                    .weak(),
+            );
+            if ui
+                .add_sized(size, Button::new("Cancel"))
+                .on_hover_text("Keeps the runs that have finished.")
+                .clicked()
+            {
+                job.progress.cancel();
+            }
+        } else if ui
+            .add_sized(size, Button::new("Run the study").selected(true))
+            .clicked()
+        {
+            let design = self.form.design(view, self.demand())?;
+            let (device, parent) = (
+                view.simulation.device().fork()?,
+                PathBuf::from(self.form.folder.trim()),
+            );
+            self.start(move |progress, news| sweep(&design, &device, &parent, progress, news));
+            // The open scene would take the device's time from the study.
+            view.send(Command::Pause(true));
+        }
+        Ok(())
+    }
+}
+
+fn sweep(
+    design: &Design,
+    device: &Device,
+    parent: &Path,
+    progress: &Progress,
+    news: &Sender<News>,
+) -> Result<()> {
+    let sweep = Sweep::prepare(design, progress)?;
+    let (folder, known) = sweep.claim(
+        &std::path::absolute(parent.join(&sweep.manifest.id[..8]))?,
+        progress,
+    )?;
+    let (folder, mut runs) = (Arc::new(folder), sweep.manifest.runs());
+    runs.retain(|&run| Outcome::find(&known, run).is_none());
+    _ = news.send(News::Opened(folder.clone(), known));
+    let ran = sweep.run(device, &folder, runs, progress, &|outcome| {
+        _ = news.send(News::Finished(outcome))
+    });
+    // A cancelled study has its report too.
+    let outcomes = folder.outcomes(&Progress::default())?;
+    if !outcomes.is_empty() {
+        folder.report(&outcomes, design.demand)?;
+    }
+    ran
+}
