@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::manifest::Variant;
 use super::statistics::{Estimate, greatest, mean};
 use super::{Manifest, Outcome, RunKey};
-use crate::abi::fleet::ACTIVITIES;
+use crate::abi::fleet::{ACTIVITIES, WAITING};
 
 pub const ACTIVITY_NAMES: [&str; ACTIVITIES as usize] = [
     "Driving empty",
@@ -54,6 +54,8 @@ pub struct Point {
     /// In the order of `ACTIVITY_NAMES`.
     pub time_shares: [f64; ACTIVITIES as usize],
     pub station_use: Vec<f64>,
+    /// The share of all waiting that is on or beside a station.
+    pub waiting_at_stations: f64,
     /// Runs that ended with a robot stuck or cut off from its goal.
     pub troubled_runs: usize,
 }
@@ -144,6 +146,8 @@ impl Point {
             .iter()
             .map(|run| run.station_use(variant, steps))
             .collect();
+        let total =
+            |count: fn(&Outcome) -> u64| runs.iter().map(|run| count(run) as f64).sum::<f64>();
         Self {
             agents: key.agents,
             seeds: runs.iter().map(|run| run.key.seed).collect(),
@@ -159,6 +163,8 @@ impl Point {
             station_use: (0..variant.stations.len())
                 .filter_map(|station| mean(uses.iter().map(|run| run[station])))
                 .collect(),
+            waiting_at_stations: total(|run| run.station_waiting)
+                / total(|run| run.activity[WAITING as usize]).max(1.0),
             troubled_runs: runs
                 .iter()
                 .filter(|run| run.stuck > 0 || run.unreachable > 0)
@@ -186,6 +192,9 @@ impl Point {
             Limit::Stations
         } else if self.tasks_per_hour.mean >= FREE_FLOWING * self.bound {
             Limit::Robots
+        } else if self.waiting_at_stations >= 0.5 {
+            // Robots that dwell on its outer bays shut the others in and out.
+            Limit::Stations
         } else {
             Limit::Aisles
         }

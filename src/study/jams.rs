@@ -9,6 +9,8 @@ use super::statistics::greatest;
 const MOST_JAMS: usize = 8;
 /// A jam is the waiting within this many cells of a place, each way.
 const JAM_REACH: u32 = 4;
+/// A robot that waits within this many cells of a bay is taken to queue for it.
+const QUEUE_REACH: u32 = 3;
 /// A jam is named after a station within this many cells.
 const STATION_REACH: f64 = 12.0;
 
@@ -98,6 +100,19 @@ impl Jam {
             None => format!("Aisle at {x:.1}, {y:.1} m"),
         }
     }
+}
+
+/// The robot-steps of waiting on a bay or within `QUEUE_REACH` of one.
+pub fn waiting_at_stations(ground: &Ground, maps: &Maps) -> u64 {
+    let reach = (QUEUE_REACH / ground.cells_per_tile) as usize;
+    let mut is_near = vec![false; ground.tiles.len()];
+    for (bay, _) in ground.tiles.match_indices('S') {
+        around(ground, bay, reach).for_each(|tile| is_near[tile] = true);
+    }
+    let tiles = maps.waiting.iter().zip(is_near);
+    tiles
+        .filter_map(|(steps, is_near)| is_near.then_some(steps))
+        .sum()
 }
 
 fn around(ground: &Ground, tile: usize, reach: usize) -> impl Iterator<Item = usize> + use<> {

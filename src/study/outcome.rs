@@ -22,6 +22,8 @@ pub struct Outcome {
     pub activity: [u64; ACTIVITIES as usize],
     /// For each station, the bay-steps in which a robot was arriving or dwelling.
     pub station_steps: Vec<u64>,
+    /// The robot-steps of waiting that were on or beside a station.
+    pub station_waiting: u64,
 }
 
 /// For each tile of a `Ground`: entries, and robot-steps spent waiting.

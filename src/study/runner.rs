@@ -8,7 +8,7 @@ use anyhow::{Result, anyhow};
 use rayon::prelude::*;
 
 use super::outcome::{Maps, percentile};
-use super::{Folder, Outcome, RunKey};
+use super::{Folder, Outcome, RunKey, jams};
 use crate::abi::fleet::Run;
 use crate::compute::Device;
 use crate::params::Params;
@@ -78,11 +78,12 @@ impl<'a> Runner<'a> {
             runs.len() as u64 * cells * BYTES_PER_CELL + robots(runs) * BYTES_PER_ROBOT
         };
         let room = self.device.free_bytes()? / 2;
-        let streams = std::env::var("STUDY_STREAMS").map_or(GPU_STREAMS, |s| s.parse().unwrap());
         let (workers, most_robots) = match self.device.is_gpu() {
             true => (
-                streams,
-                robots(runs).div_ceil(streams as u64).min(ROBOTS_PER_BATCH),
+                GPU_STREAMS,
+                robots(runs)
+                    .div_ceil(GPU_STREAMS as u64)
+                    .min(ROBOTS_PER_BATCH),
             ),
             false => (cores, 1),
         };
@@ -189,6 +190,8 @@ impl<'a> Runner<'a> {
             let stuck = own
                 .iter()
                 .filter(|robot| robot.lost == 0 && steps - robot.advanced_at >= PATIENCE);
+            let ground = &self.folder.manifest.variants[key.variant].ground;
+            let maps = Maps::of(cells, grid_width, ground);
             let outcome = Outcome {
                 key,
                 tasks_finished: end,
@@ -204,12 +207,8 @@ impl<'a> Runner<'a> {
                     sum(&activity[kind * robots.len()..][ids.clone()])
                 }),
                 station_steps: stations.chunks(2).map(sum).collect(),
+                station_waiting: jams::waiting_at_stations(ground, &maps),
             };
-            let maps = Maps::of(
-                cells,
-                grid_width,
-                &self.folder.manifest.variants[key.variant].ground,
-            );
             self.folder.save(&outcome, &maps)?;
             (self.finished)(outcome);
             Ok(())

@@ -99,10 +99,11 @@ pub fn limit(manifest: &Manifest, curve: &Curve, point: &Point) -> String {
         )
     });
     format!(
-        "With {}, {verdict}: the fleet does {} of the no-congestion bound and waits {} of the time.{}",
+        "With {}, {verdict}: the fleet does {} of the no-congestion bound and waits {} of the time, {} of that at stations.{}",
         robots(point),
         percent(point.tasks_per_hour.mean / point.bound),
         percent(point.time_shares[WAITING as usize]),
+        percent(point.waiting_at_stations),
         station.unwrap_or_default()
     )
 }

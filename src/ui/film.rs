@@ -22,8 +22,8 @@ impl Panel for Film {
             return;
         }
         let choices: [(_, _, &[_]); 2] = [
-            ("Film a video", "Videos", &["mp4", "mov", "mkv", "webm"]),
-            ("Film numbered pictures", "Pictures", &["png", "ppm"]),
+            ("Film as a video", "Videos", &["mp4", "mov", "mkv", "webm"]),
+            ("Film as numbered pictures", "Pictures", &["png", "ppm"]),
         ];
         for (title, filter, extensions) in choices {
             if ui.button(format!("{title}…")).clicked() {

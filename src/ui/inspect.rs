@@ -5,7 +5,6 @@ use egui::{
     TopBottomPanel, Ui, Vec2,
 };
 
-use super::annotations::tag;
 use super::shortcuts::Shortcut;
 use super::widgets::{self, figure, row, section};
 use super::{Canvas, Command, Panel, Side, View, theme};
@@ -14,6 +13,7 @@ use crate::scene::fleet::Fleet;
 use crate::scene::fleet::grid::column_and_row;
 use crate::scene::fleet::inspect::{Findings, Inspector, Question, Sighting};
 use crate::study::ACTIVITY_NAMES;
+use crate::study::wording::counted;
 
 pub const STEP_BACK: Shortcut = Shortcut::plain(Key::Comma, "Go back one step of the fleet");
 
@@ -143,11 +143,6 @@ impl Inspect {
             ring(canvas, &pair[1], radius, theme::ERROR);
         }
         ring(canvas, own, radius, theme::STRONG);
-        tag(
-            canvas,
-            canvas.to_screen(own.place) - egui::vec2(0.0, radius),
-            format!("Robot {}", own.id),
-        );
         let place = own.place.map(|along| along as f32);
         if self.keep_in_view && std::mem::replace(&mut self.looked_at, place) != place {
             view.send(Command::LookAt(place));
@@ -279,7 +274,7 @@ fn timeline(ui: &mut Ui, view: &View) {
     }
     ui.weak(match view.goal {
         Some(goal) => format!("going to step {}…", widgets::count(goal)),
-        None if now < last => format!("{} steps back", widgets::count(last - now)),
-        None => format!("{} steps kept", widgets::count(last - first)),
+        None if now < last => format!("{} back", counted((last - now) as usize, "step")),
+        None => format!("{} kept", counted((last - first) as usize, "step")),
     });
 }

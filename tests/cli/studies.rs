@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::fs;
-use std::process::{Command, Output};
+use std::process::Command;
 
 use serde_json::Value;
 use tempfile::TempDir;
@@ -20,22 +20,11 @@ impl Desk {
     }
 
     pub fn command(&self, line: &str) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_swarmfloor"));
-        command
-            .args(line.split(' '))
-            .current_dir(self.0.path())
-            .env_remove("DISPLAY");
-        command
+        crate::program::command(self.0.path(), line)
     }
 
     pub fn json(&self, line: &str) -> Value {
-        let Output {
-            status,
-            stdout,
-            stderr,
-        } = self.command(line).arg("--json").output().unwrap();
-        assert!(status.success(), "{}", String::from_utf8_lossy(&stderr));
-        serde_json::from_slice(&stdout).unwrap()
+        crate::program::json(self.0.path(), line)
     }
 
     #[track_caller]
@@ -100,6 +89,7 @@ fn shards_merge_into_the_same_files_and_missing_runs_are_named() {
     let start = |shard| {
         desk.command(&format!("{SWEEP} --out parts --json --shard {shard}/9"))
             .stdout(std::process::Stdio::null())
+            .stderr(std::process::Stdio::null())
             .spawn()
     };
     let shards: Vec<_> = (1..9).map(|shard| start(shard).unwrap()).collect();

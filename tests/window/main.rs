@@ -7,3 +7,4 @@ mod drawing;
 mod driving;
 mod editing;
 mod lab;
+mod studies;

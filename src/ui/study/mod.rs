@@ -73,7 +73,7 @@ impl Panel for Study {
                 .frame(Frame::new().fill(theme::PANEL))
                 .resizable(true);
             drawer
-                .default_height(310.0)
+                .default_height(290.0)
                 .height_range(150.0..=(0.7 * room).max(150.0))
                 .show(context, |ui| self.drawer(ui, view));
         }
@@ -201,12 +201,11 @@ impl Study {
     }
 
     fn controls(&mut self, ui: &mut Ui, view: &View) -> Result<()> {
-        row(ui, "", |ui| {
-            self.is_open &= !ui.small_button("Close").clicked();
-            ui.with_layout(egui::Layout::left_to_right(egui::Align::Center), |ui| {
-                ui.label(RichText::new("Capacity study").size(15.0).strong())
-            });
-        });
+        egui::Sides::new().show(
+            ui,
+            |ui| ui.label(RichText::new("Capacity study").size(15.0).strong()),
+            |ui| self.is_open &= !ui.small_button("Close").clicked(),
+        );
         self.form.show(ui, view)?;
         row(ui, "Demand", |ui| {
             _ = ui.add_sized(

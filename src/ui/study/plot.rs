@@ -1,11 +1,14 @@
 //! A study's curves.
 
 use egui::{Color32, Stroke, Ui};
-use egui_plot::{Corner, HLine, Legend, Line, LineStyle, Plot, PlotUi, Points, Polygon, VLine};
+use egui_plot::{
+    Corner, GridMark, HLine, Legend, Line, LineStyle, Plot, PlotUi, Points, Polygon, VLine,
+};
 
 use crate::render::palette::CATEGORIES;
 use crate::study::wording::figure;
 use crate::study::{Curve, Estimate, Point};
+use crate::ui::annotations::round_length;
 use crate::ui::theme;
 
 pub fn colour(curve: &Curve) -> Color32 {
@@ -35,12 +38,18 @@ pub fn show(
     let [low, high] = values.fold([0.0, 1.0], |[low, high]: [f64; 2], value| {
         [low.min(value.low()), high.max(value.high())]
     });
+    let step_size = round_length((high - low) / 2.5);
+    let levels = move |_| {
+        let marks = ((low / step_size) as i32 - 1..8).map(|index| f64::from(index) * step_size);
+        marks.map(|value| GridMark { value, step_size }).collect()
+    };
     let plot = Plot::new("study")
         .legend(
             Legend::default()
                 .position(Corner::RightBottom)
                 .text_style(egui::TextStyle::Small),
         )
+        .y_grid_spacer(levels)
         .x_axis_label("Robots")
         .y_axis_formatter(|mark, _| figure(mark.value))
         .label_formatter(|_, at| {

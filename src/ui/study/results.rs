@@ -281,11 +281,14 @@ impl Results {
         ScrollArea::vertical()
             .id_salt(self.tab as u8)
             .auto_shrink(false)
-            .show(ui, |ui| match self.tab {
-                Tab::Answer => self.answer(ui, demand),
-                Tab::Time => self.time(ui),
-                Tab::Jams => self.jams(ui, view),
-                Tab::Runs => self.runs(ui, view),
+            .show(ui, |ui| {
+                ui.set_max_width(ui.available_width() - 8.0);
+                match self.tab {
+                    Tab::Answer => self.answer(ui, demand),
+                    Tab::Time => self.time(ui),
+                    Tab::Jams => self.jams(ui, view),
+                    Tab::Runs => self.runs(ui, view),
+                }
             });
     }
 

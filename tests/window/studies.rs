@@ -1,0 +1,72 @@
+//! The Study panel, the fleet's history, and filming.
+
+use crate::desktop::{Desktop, canvas, count, is_near};
+
+const HALL: &str = "type octile\nheight 5\nwidth 12\nmap\nS..........E\n............\n...@@@@@@...\n............\nS..........E\n";
+const CHOSEN: [u8; 3] = [0x1f, 0x5f, 0x8b];
+const ROUTE: [u8; 3] = [0x4c, 0xd4, 0xa4];
+
+fn hall() -> Desktop {
+    let desktop = Desktop::new();
+    std::fs::write(desktop.path("hall.map"), HALL).unwrap();
+    desktop
+}
+
+#[test]
+#[ignore = "needs Xvfb and xdotool"]
+fn the_window_runs_a_study_and_writes_its_report() {
+    let mut desktop = hall();
+    desktop.launch(&["hall.map"]);
+    desktop.xdotool("key F2");
+    let button = |screen: &image::RgbImage| {
+        (450..690).find(|&y| (y..y + 20).all(|y| is_near(&screen[(300, y)], CHOSEN)))
+    };
+    let screen = desktop.wait_for("the Study panel", |screen| button(screen).is_some());
+    desktop.click([390, button(&screen).unwrap() + 10]);
+    let studies = || {
+        std::fs::read_dir(desktop.path("studies"))
+            .into_iter()
+            .flatten()
+    };
+    let written = || {
+        studies()
+            .map(|study| study.unwrap().path())
+            .find(|study| study.join("report.html").exists())
+    };
+    desktop.wait_for("the report", |_| written().is_some());
+    let table = std::fs::read_to_string(written().unwrap().join("runs.csv")).unwrap();
+    assert_eq!(table.lines().count(), 1 + 4 * 5);
+    desktop.quit();
+}
+
+#[test]
+#[ignore = "needs Xvfb and xdotool"]
+fn the_window_follows_a_robot_and_goes_back_to_the_start() {
+    let mut desktop = hall();
+    desktop.launch(&["hall.map", "--agents", "1", "--set", "speed=10"]);
+    desktop.xdotool("sleep 1.5 key space sleep 0.3");
+    // Along the History slider, to beyond its left end.
+    desktop.xdotool("mousemove 700 682 sleep 0.2 mousedown 1 sleep 0.2 mousemove 280 682 sleep 0.4 mouseup 1 sleep 0.3");
+    let screen = desktop.screen();
+    let robot: Vec<_> = canvas(&screen)
+        .filter(|(_, pixel)| is_near(pixel, crate::desktop::BLUE))
+        .collect();
+    let before = count(&screen, ROUTE);
+    desktop.click(robot[robot.len() / 2].0);
+    desktop.wait_for("the route", |screen| count(screen, ROUTE) > before + 100);
+    let (report, _) = desktop.quit();
+    assert_eq!(report["steps"], 0);
+}
+
+#[test]
+#[ignore = "needs Xvfb and xdotool"]
+fn the_window_films_its_canvas() {
+    let desktop = hall();
+    desktop.frames(
+        4,
+        &["hall.map", "--film", "film/f.png", "--film-every", "2"],
+    );
+    let frame = |number| image::open(desktop.path(&format!("film/f-00000{number}.png")));
+    assert_eq!(frame(0).unwrap().width(), crate::desktop::WIDTH - 272 - 256);
+    assert!(frame(0).unwrap() != frame(1).unwrap() && frame(2).is_err());
+}
