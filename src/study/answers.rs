@@ -21,6 +21,8 @@ const KNEE_SLOPE: f64 = 0.5;
 const BUSY_STATION: f64 = 0.7;
 /// A fleet that does this share of the bound is short of robots more than of room.
 const FREE_FLOWING: f64 = 0.75;
+/// So is one that waits less than this: what it loses, it loses to the detours of its lanes.
+const LITTLE_WAITING: f64 = 0.05;
 
 pub struct Answers {
     /// For each variant that has a finished run.
@@ -190,7 +192,9 @@ impl Point {
     pub fn limit(&self) -> Limit {
         if self.station_use.iter().any(|&share| share >= BUSY_STATION) {
             Limit::Stations
-        } else if self.tasks_per_hour.mean >= FREE_FLOWING * self.bound {
+        } else if self.tasks_per_hour.mean >= FREE_FLOWING * self.bound
+            || self.time_shares[WAITING as usize] < LITTLE_WAITING
+        {
             Limit::Robots
         } else if self.waiting_at_stations >= 0.5 {
             // Robots that dwell on its outer bays shut the others in and out.

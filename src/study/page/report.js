@@ -6,7 +6,7 @@ document.getElementById("demand").addEventListener("input", (event) => {
     const rows = document.querySelectorAll(`#figures-${answer.dataset.curve} [data-mean]`);
     const row = [...rows].find((row) => Number(row.dataset.mean) >= demand);
     answer.textContent = !(demand > 0) ? ""
-      : row ? `The smallest fleet tried that meets ${wanted} is ${row.cells[0].textContent}, which does ${row.cells[1].textContent}.`
+      : row ? `The smallest fleet tried that meets ${wanted} has ${row.cells[0].textContent} robots, and does ${row.cells[1].textContent}.`
       : `No fleet tried meets ${wanted}.`;
   }
 });
