@@ -10,10 +10,16 @@ constexpr u32 MOST_OPTIONS = 24;
 constexpr i32 FINE = 8;
 constexpr i32 COST_OFFSET = 1024;
 // Between equally short ways, a robot takes the one that is free, and else goes straight on.
-constexpr i32 BOOKED_COST = 8, VEERING_COST = 2;
+constexpr i32 BOOKED_COST = 4, VEERING_COST = 2;
 // Waiting costs more with each step of delay, so that a robot clears a junction by a detour before
 // the queues behind it lock up.
 constexpr i32 IMPATIENCE = 16, MOST_IMPATIENCE = 320;
+// A robot that is pushed into a dead end will be in the way again, so it tries everything else
+// first.
+constexpr i32 DEAD_END_COST = 1024;
+// After this many steps without progress, a robot picks among detours by chance, which ends any
+// dance that robots would otherwise repeat for ever.
+constexpr u32 STEPS_BEFORE_CHANCE = 96, CHANCE_COSTS = 511;
 constexpr u32 AGE_BITS = 18;
 
 struct Ranking {
@@ -29,6 +35,7 @@ struct Ranking {
   bool idles;
   // The goal is a place to dwell at, a home to stay at, or neither: a point to pass through.
   bool dwells, one_shot;
+  bool takes_chances;
   u32 count;
   u32 options[MOST_OPTIONS];
 
@@ -93,15 +100,20 @@ SF_FN void extend(Ranking& ranking, const Sketch& sketch) {
       const u32 holder = ranking.cells.at(place)[STEP + 1];
       if (holder != 0 && holder != ranking.holder) moved.cost += BOOKED_COST;
       if (direction != sketch.heading) moved.cost += VEERING_COST;
+      const u32 traits = traits_of(ranking.grid, place);
+      if (at_goal || sketch.arrived || regret_of(sketch.entry, direction) >= 2 * STEP_COST) {
+        if ((traits >> EXIT_SHIFT & 7) == (direction ^ 2) + 1) moved.cost += DEAD_END_COST;
+        if (ranking.takes_chances) moved.cost += scramble(ranking.salt + place) & CHANCE_COSTS;
+      }
       const bool arrives = place == ranking.goal_place && !ranking.one_shot;
       moved.arrived |= arrives;
-      moved.held = (arrives && ranking.dwells) || delay_of(traits_of(ranking.grid, place)) != 0;
+      moved.held = (arrives && ranking.dwells) || delay_of(traits) != 0;
       extend<HORIZON, STEP + 1>(ranking, moved);
     }
   }
 }
 
-// The oldest task comes first, with a bounded head start for being near the goal, so none starves.
+// The oldest task comes first, so none starves.
 // Robots on their way out of a dead end or a room with one door come before all others: whoever
 // wants to get in has to let them out.
 SF_FN u32 priority_of(const FleetState& state, const Robot& robot, u32 number, u32 entry) {
@@ -109,10 +121,22 @@ SF_FN u32 priority_of(const FleetState& state, const Robot& robot, u32 number, u
   const u32 exit = traits_of(state.grid, robot.place) >> EXIT_SHIFT & 7;
   const bool idles = robot.place == robot.goal_place || robot.yielding != 0 || entry == NO_ROUTE;
   const bool leaving = exit != 0 && !idles && regret_of(entry, exit - 1) == 0;
-  const u32 nearness = (1024 - smaller(steps_apart(robot.place, robot.goal_place), 1024u)) / 2;
-  const u32 urgency = idles ? 1 : smaller(robot.age + nearness + 2, (1u << AGE_BITS) - 1);
+  const u32 urgency = idles ? 1 : smaller(robot.age + 2, (1u << AGE_BITS) - 1);
   // Equals are told apart by a number that stays the same, so that neither wins by turns.
   return (u32(leaving) << AGE_BITS | urgency) << 12 | (scramble(number) & 0xFFF);
+}
+
+// Keeping on the move pays in a crowd. Alone, a step costs what the tables count, so routes are
+// followed exactly.
+SF_FN i32 wait_cost_of(const FleetState& state, const RunCells& cells, const Robot& robot) {
+  const u32 ways = traits_of(state.grid, robot.place);
+  bool is_alone = robot.delay == 0;
+  SF_UNROLL
+  for (u32 way = 0; way < 4; ++way) {
+    if (ways >> way & 1) is_alone &= cells.at(neighbour(robot.place, way))[0] == 0;
+  }
+  if (is_alone) return FINE * i32(STEP_COST);
+  return FINE * i32(state.rule.wait_cost) + smaller(i32(robot.delay) * IMPATIENCE, MOST_IMPATIENCE);
 }
 
 template <u32 HORIZON>
@@ -128,18 +152,18 @@ SF_FN void rank_options(const Rank& args, u32 id) {
   const FieldView field(args.routes, state.grid, robot.goal, level);
   const u32 yielding = robot.yielding ? yielding_entry(robot) : 0;
   const u32 entry = yielding ? yielding : field.at(robot.place);
-  Ranking ranking{
-      state.grid,
-      cells,
-      field,
-      id + 1,
-      yielding ? ~0u : robot.goal_place,
-      scramble(scramble(*state.clock + u32(run.seed)) + number),
-      yielding,
-      FINE * i32(state.rule.wait_cost) + smaller(i32(robot.delay) * IMPATIENCE, MOST_IMPATIENCE),
-      entry == NO_ROUTE || (yielding && robot.yielding <= STANDING_ASIDE),
-      dwell_of(args.tasks, robot) != 0,
-      args.tasks.source == TASKS_ONE_SHOT};
+  Ranking ranking{state.grid,
+                  cells,
+                  field,
+                  id + 1,
+                  yielding ? ~0u : robot.goal_place,
+                  scramble(scramble(*state.clock + u32(run.seed)) + number),
+                  yielding,
+                  wait_cost_of(state, cells, robot),
+                  entry == NO_ROUTE || (yielding && robot.yielding <= STANDING_ASIDE),
+                  dwell_of(args.tasks, robot) != 0,
+                  args.tasks.source == TASKS_ONE_SHOT,
+                  *state.clock - robot.advanced_at > STEPS_BEFORE_CHANCE};
   extend<HORIZON, 0>(ranking, {robot.place, entry, robot.heading, 0, 0, 0, false, robot.hold != 0});
 
   u32* options = state.options + u64(id) * state.rule.options;

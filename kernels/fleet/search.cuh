@@ -18,7 +18,7 @@ struct Link {
 };
 
 constexpr u32 BLOCKED = ~0u;
-constexpr u32 DELAY_BEFORE_LOOPS = 20;
+constexpr u32 DELAY_BEFORE_LOOPS = 30;
 
 struct Pick {
   // The lowest is taken. Its last five bits are the option's index.

@@ -2,6 +2,7 @@
 
 mod boids;
 pub mod compare;
+mod fleet;
 mod lab;
 mod measure;
 mod nbody;
@@ -22,6 +23,7 @@ use crate::scene::Source;
 #[rustfmt::skip]
 pub const SUITES: &[Suite] = &[
     swarm::SUITE,
+    fleet::SUITE,
     boids::SUITE,
     nbody::SUITE,
     lab::SUITE,

@@ -3,6 +3,7 @@
 mod backends;
 mod control;
 mod film;
+mod fleet;
 mod lab;
 mod particles;
 mod plans;

@@ -3,6 +3,7 @@
 //! A `Site` is a floor with its grid and goals. A `World` puts that on a device with its routing
 //! tables, and an `Engine` steps runs in it. This file makes one such run a `Scene`.
 
+pub mod checks;
 pub mod engine;
 pub mod grid;
 pub mod inspect;

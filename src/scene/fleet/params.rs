@@ -30,8 +30,8 @@ const ROUNDS: Param = Param::integer("rounds", 8, 1..=32).help(
 const SEARCH: Param = Param::integer("search", 48, 1..=4096)
     .logarithmic()
     .help("How many robots one robot may try to push in a round.");
-const WAIT_COST: Param = Param::integer("wait_cost", 8, 1..=32)
-    .help("How much a robot minds waiting for a step, where a step's drive costs 4. It minds more the longer it is held up.");
+const WAIT_COST: Param = Param::integer("wait_cost", 12, 1..=32)
+    .help("How much a robot in a crowd minds waiting for a step, where a step's drive costs 4. It minds more the longer it is held up.");
 const LOOKAHEAD: Param = Param::integer("lookahead", 2, 1..=2)
     .restarts()
     .unit("steps")

@@ -16,14 +16,14 @@ use crate::random::Random;
 
 const GOALS_PER_ROUND: usize = 8;
 const MOST_TRIPS_PER_GOAL: usize = 128;
-const CELLS_PER_TRIP: usize = 8;
+const CELLS_PER_TRIP: usize = 6;
 /// Rounds are fewer on a larger floor, so that this many cells are searched in all.
-const CELLS_TO_SEARCH: usize = 8_000_000;
-const ROUNDS: std::ops::RangeInclusive<usize> = 12..=200;
+const CELLS_TO_SEARCH: usize = 3_300_000;
+const ROUNDS: std::ops::RangeInclusive<usize> = 40..=400;
 /// How many times over the rounds the earlier trips fade by a factor of e.
-const FORGETTING: f64 = 16.0;
+const FORGETTING: f64 = 20.0;
 /// In steps, for a cell with the mean flow.
-const CROWDING_COST: f64 = 0.4;
+const CROWDING_COST: f64 = 0.5;
 /// A share of the mean flow, below which oncoming trips say little.
 const FAINT_FLOW: f64 = 0.05;
 const FAR: u32 = u32::MAX / 2;
@@ -123,7 +123,7 @@ fn turns(from: u8, to: u8) -> u32 {
 
 /// What it costs to reach `goal` by leaving each cell in each direction. This is Dijkstra's search,
 /// with a bucket for each cost.
-pub fn exits_toward(grid: &Grid, costs: &[[u8; 4]], turn_cost: u32, goal: u32) -> Vec<[u32; 4]> {
+fn exits_toward(grid: &Grid, costs: &[[u8; 4]], turn_cost: u32, goal: u32) -> Vec<[u32; 4]> {
     const BUCKETS: u32 = 512;
     let mut exits = vec![[FAR; 4]; costs.len()];
     exits[goal as usize] = [0; 4];

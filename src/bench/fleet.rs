@@ -1,0 +1,116 @@
+//! The fleet's step, with and without turns, and the time that its routing tables take.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use anyhow::Result;
+
+use super::{Row, Suite, Workload, median_ms};
+use crate::compute::Device;
+use crate::files::MIB;
+use crate::params::Value;
+use crate::progress::Progress;
+use crate::scene::fleet::engine::{Engine, RunSpec};
+use crate::scene::fleet::site::Site;
+use crate::scene::fleet::world::World;
+use crate::scene::fleet::{KIND, checks, params};
+use crate::scene::{Setup, Simulation, Source};
+
+pub const SUITE: Suite = Suite { name: "fleet", run };
+
+const HEADLINE_COUNT: u32 = 10_000;
+/// Robots' moves that are checked on the host before a fleet is timed.
+const CHECKED_MOVES: u32 = 5_000_000;
+const LEAST_CHECKED_STEPS: u32 = 10;
+
+fn run(device: &Device, workload: &Workload, progress: &Progress) -> Result<Vec<Row>> {
+    // A file sets its own fleet's size, unless one is asked for.
+    let counts = if workload.source != Source::Default && workload.agents.is_empty() {
+        vec![None]
+    } else {
+        let counts = workload.counts(device, &[HEADLINE_COUNT, 1_000_000], &[HEADLINE_COUNT], 100);
+        counts.into_iter().map(Some).collect()
+    };
+    let mut rows = Vec::new();
+    for agents in counts {
+        for (variant, turns) in [("no turns", false), ("turns", true)] {
+            let mut setup = Setup {
+                agents,
+                ..Setup::new(&KIND, workload.source.clone())
+            };
+            setup.params.set(params::TURNS.name, Value::Flag(turns))?;
+            rows.extend(measure(
+                &device.fork()?,
+                &setup,
+                variant,
+                workload.quick,
+                progress,
+            )?);
+        }
+    }
+    Ok(rows)
+}
+
+fn measure(
+    device: &Device,
+    setup: &Setup,
+    variant: &str,
+    quick: bool,
+    progress: &Progress,
+) -> Result<[Row; 2]> {
+    let site = Site::open(setup, progress)?;
+    let robots = setup.agents.unwrap_or_else(|| site.usual_robots());
+    site.ensure_room(robots)?;
+    let size = format!("{}×{} cells", site.grid.width, site.grid.height);
+    let started = Instant::now();
+    let world = Arc::new(World::new(device, site, &setup.params, progress)?);
+    let tables_ms = started.elapsed().as_secs_f64() * 1e3;
+
+    progress.stage(format!("fleet: {robots}, {variant}"))?;
+    let spec = RunSpec {
+        robots,
+        seed: setup.seed,
+    };
+    let mut engine = Engine::new(device, world.clone(), &[spec], &setup.params)?;
+    // Crowds take a while to form, and steps are slower in them.
+    let warm_up = if quick { 50 } else { 500 };
+    let checked = (CHECKED_MOVES / robots).clamp(LEAST_CHECKED_STEPS, warm_up);
+    (checked..warm_up).try_for_each(|_| engine.step())?;
+    let is_legal = checks::checked_steps(&mut engine, checked).is_ok();
+    let before = engine.census()?;
+    let batch = Simulation::STEPS_PER_BATCH;
+    let batch_ms = median_ms(device, if quick { 3 } else { 20 }, || {
+        (0..batch).try_for_each(|_| engine.step())
+    })?;
+    let after = engine.census()?;
+    let throughput =
+        (after.tasks_finished - before.tasks_finished) as f64 / f64::from(after.step - before.step);
+
+    let row = |case, note| Row {
+        verified: is_legal && after.lost == 0,
+        floor_workload: robots == HEADLINE_COUNT,
+        agents: Some(robots),
+        note,
+        ..Row::new(device, SUITE.name, case, variant)
+    };
+    let step = row("step", format!("{size}, {throughput:.1} tasks a step"));
+    let tables = row(
+        "routing_tables",
+        format!(
+            "{} goals, {} MiB",
+            world.site.goals.len(),
+            world.table_bytes().div_ceil(MIB)
+        ),
+    );
+    Ok([
+        step.timed(
+            batch_ms / batch as f64,
+            f64::from(robots) / 1e6,
+            "M agent steps/s",
+        ),
+        Row {
+            ms: Some(tables_ms),
+            ..tables
+        },
+    ])
+}
