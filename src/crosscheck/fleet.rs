@@ -14,7 +14,8 @@ pub fn check(trial: &mut Trial<'_>) -> Result<()> {
     let name = params::TURNS.name;
     for turns in ["true", "false"] {
         trial.begin(format!("{name}={turns}"))?;
-        let setup = Trial::setup(&KIND, trial.scale.robots, (name, turns))?;
+        let mut setup = Trial::setup(&KIND, trial.scale.robots, (name, turns))?;
+        setup.params.set_text("warehouse", trial.scale.warehouse)?;
         // Writing paths waits for every step, so the usual run, in graphs, is compared as well.
         let usual = trial.run_twice(setup)?;
         let (found, _) = paths(trial, trial.device, usual.setup())?;

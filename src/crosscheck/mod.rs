@@ -64,6 +64,8 @@ pub struct Finding {
 pub struct Scale {
     pub particles: u32,
     pub robots: u32,
+    /// The fleet's `warehouse`. A generated one is only as large as its fleet needs.
+    pub warehouse: &'static str,
     pub steps: u64,
 }
 
@@ -72,11 +74,13 @@ impl Scale {
     pub const FULL: Self = Self {
         particles: 16_381,
         robots: 601,
+        warehouse: "built_in",
         steps: 300,
     };
     pub const QUICK: Self = Self {
         particles: 1009,
         robots: 61,
+        warehouse: "generated",
         steps: 30,
     };
 }

@@ -11,8 +11,6 @@ use crate::scene::state::State;
 use crate::scene::{Setup, Simulation, boids, nbody, swarm};
 
 const TOLERANCE: f64 = 1e-4;
-/// The swarm divides by gaps between discs that nearly touch, which magnifies rounding.
-const SWARM_TOLERANCE: f64 = 1e-3;
 /// Rounding decides whether a pair at the very edge of sight counts, so one agent in this many may differ.
 const UNDECIDED_ONE_IN: usize = 1000;
 /// The oracles look at every other agent for each that they check.
@@ -38,7 +36,7 @@ pub fn swarm(trial: &mut Trial<'_>) -> Result<()> {
         );
         let found = step_from(trial, trial.device, simulation.setup(), &state)?;
         let expected = step_from(trial, trial.cpu, simulation.setup(), &state)?;
-        compare_planar(trial, &found, &expected, SWARM_TOLERANCE);
+        compare_planar(trial, &found, &expected);
     }
     Ok(())
 }
@@ -62,7 +60,7 @@ pub fn boids(trial: &mut Trial<'_>) -> Result<()> {
             "position and velocity after a step",
         );
         let expected = step_from(trial, trial.cpu, &plain, &before)?;
-        compare_planar(trial, &found, &expected, TOLERANCE);
+        compare_planar(trial, &found, &expected);
     }
     Ok(())
 }
@@ -99,13 +97,13 @@ fn step_from(trial: &Trial<'_>, device: &Device, setup: &Setup, state: &State) -
     simulation.scene.state()
 }
 
-fn compare_planar(trial: &mut Trial<'_>, found: &State, expected: &State, tolerance: f64) {
+fn compare_planar(trial: &mut Trial<'_>, found: &State, expected: &State) {
     let errors = distances(found, expected, PLANAR_VELOCITY);
     let error = largest_but(errors.len() / UNDECIDED_ONE_IN, errors);
     trial.within(
         Against::Cpu,
         error,
-        tolerance,
+        TOLERANCE,
         "velocity after a step, for 99.9% of agents",
     );
 }

@@ -7,7 +7,8 @@ on_every_device!(the_simulations_agree);
 fn the_simulations_agree(device: &Device) {
     let scale = Scale {
         particles: 331,
-        robots: 37,
+        robots: 13,
+        warehouse: "generated",
         steps: 3,
     };
     // The lab's own tests run its ladders on each of these devices.
