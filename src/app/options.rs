@@ -192,8 +192,7 @@ impl SimulationOptions {
         let kind = setup.kind;
         self.settings.apply(&mut setup.params)?;
         if let Some(agents) = self.agents {
-            // A count past any limit is refused like one just past it.
-            setup.agents = Some(agents.try_into().unwrap_or(u32::MAX));
+            setup.agents = Some(kind.check_count(agents)?);
         }
         setup.seed = self.seed.unwrap_or(setup.seed);
         setup.state_in = self.state_in.clone().or(setup.state_in);

@@ -139,6 +139,14 @@ impl Setup {
 }
 
 impl SceneKind {
+    pub fn check_count(&self, agents: u64) -> Result<u32> {
+        let (name, most) = (self.name, self.most_agents);
+        let count = u32::try_from(agents)
+            .ok()
+            .filter(|count| (1..=most).contains(count));
+        count.with_context(|| format!("{name} takes from 1 to {most} agents, not {agents}"))
+    }
+
     pub fn named(name: &str) -> Result<&'static Self> {
         let found = SCENES
             .iter()

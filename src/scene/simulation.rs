@@ -70,12 +70,7 @@ impl Simulation {
         let started = Instant::now();
         let kind = setup.kind;
         if let Some(agents) = setup.agents {
-            let most = kind.most_agents;
-            ensure!(
-                (1..=most).contains(&agents),
-                "{} takes from 1 to {most} agents, not {agents}",
-                kind.name
-            );
+            kind.check_count(agents.into())?;
         }
         ensure!(
             setup.state_in.is_none() || !kind.state_columns.is_empty(),

@@ -61,6 +61,7 @@ fn a_saved_state_resumes_to_the_same_hash() {
 fn bad_input_gets_one_line_with_its_cause() {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("kept.csv"), "x,y,vx,vy\n1,1,0,zero\n").unwrap();
+    fs::write(folder.path().join("far.csv"), "x,y,vx,vy\n50,0,0,0\n").unwrap();
     fs::write(
         folder.path().join("cut.png"),
         &fs::read("maps/warehouse.png").unwrap()[..500],
@@ -69,10 +70,14 @@ fn bad_input_gets_one_line_with_its_cause() {
     for (line, cause) in [
         ("run gone.png --steps 1 --state-out kept.csv", "gone.png"),
         ("run cut.png --steps 1", "cut.png"),
+        (
+            "run --steps 1 --scene boids --state-in far.csv",
+            "far.csv: row 1: 50, 0 is far outside",
+        ),
         ("run --steps 1 --set cohesoin=1", "did you mean cohesion"),
         ("run --steps 1 --set speed=99", "from 0.1 to 10"),
         ("run --steps 1 --agents 0", "from 1 to"),
-        ("run --steps 1 --agents 99999999999", "from 1 to"),
+        ("run --steps 1 --agents 99999999999", "not 99999999999"),
         ("run --steps 1 --scene boids --agents 4000000000", " would"),
         ("run --steps 1 --agents 90000 --set radius=0.4", " would"),
         (
@@ -97,7 +102,7 @@ fn bad_input_gets_one_line_with_its_cause() {
             .unwrap()
             .ends_with("zero\n")
     );
-    assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 2);
+    assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 3);
 }
 
 #[test]

@@ -8,7 +8,7 @@ mod tests;
 
 use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Context, Result, ensure};
 use rayon::prelude::*;
 
 pub use self::step::VARIANTS;
@@ -57,15 +57,7 @@ fn build(device: &Device, setup: &Setup, progress: &Progress) -> Result<Box<dyn 
     device.load(&[&boids::MODULE])?;
     let rule = params::rule(&setup.params, count);
     let states: Vec<Float4> = match given {
-        Some(state) => state
-            .rows()
-            .map(|row| Float4 {
-                x: row[0] as f32,
-                y: row[1] as f32,
-                z: row[2] as f32,
-                w: row[3] as f32,
-            })
-            .collect(),
+        Some(state) => from_state(&state, rule.side).with_context(|| setup.cannot_resume())?,
         None => scatter(setup.seed, count, rule.side, progress)?,
     };
     let ids: Vec<u32> = (0..count).collect();
@@ -86,6 +78,20 @@ fn variant(device: &Device, params: &Params, count: u32) -> Result<Variant> {
         device,
         Variant::fastest(device, count),
     )
+}
+
+fn from_state(state: &State, side: f32) -> Result<Vec<Float4>> {
+    let boid = |(id, row): (usize, &[f64])| {
+        let [x, y, z, w] = [0, 1, 2, 3].map(|column| row[column] as f32);
+        // One reflection brings a boid within this range back into the box.
+        ensure!(
+            [x, y].iter().all(|at| (-side..=2.0 * side).contains(at)),
+            "row {}: {x}, {y} is far outside the box, which runs from 0 to {side}; a lower `neighbours` makes it larger",
+            id + 1
+        );
+        Ok(Float4 { x, y, z, w })
+    };
+    state.rows().enumerate().map(boid).collect()
 }
 
 fn scatter(seed: u64, count: u32, side: f32, progress: &Progress) -> Result<Vec<Float4>> {

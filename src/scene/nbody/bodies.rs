@@ -29,6 +29,14 @@ pub struct Bodies {
     to_fixed: f32,
 }
 
+/// The value that the body at `share` of the way up has.
+pub fn quantile(bodies: &[Body], share: f64, value: impl Fn(&Body) -> f64) -> f64 {
+    let mut values: Vec<f64> = bodies.iter().map(value).collect();
+    *values
+        .select_nth_unstable_by((bodies.len() as f64 * share) as usize, f64::total_cmp)
+        .1
+}
+
 impl Bodies {
     pub const BYTES_EACH: u64 = 104;
 
@@ -36,11 +44,11 @@ impl Bodies {
     pub fn upload(device: &Device, bodies: &[Body]) -> Result<Self> {
         let power_of_two = |value: f64| value.clamp(1e-24, 1e24).log2().ceil().exp2();
         let mass_unit = power_of_two(bodies.iter().map(|body| body.mass).sum());
-        let size_squared = bodies
-            .iter()
-            .map(|body| body.position.distance_squared(bodies[0].position))
-            .sum::<f64>()
-            / bodies.len() as f64;
+        // Medians, so that a few distant bodies do not set the scale.
+        let middle = glam::DVec3::from(
+            [0, 1, 2].map(|axis| quantile(bodies, 0.5, |body| body.position[axis])),
+        );
+        let size_squared = quantile(bodies, 0.5, |body| body.position.distance_squared(middle));
 
         let padded = bodies.len().next_multiple_of(NBODY_PADDING as usize);
         let column = |of: &dyn Fn(&Body) -> glam::DVec4| {

@@ -104,10 +104,7 @@ fn from_state(state: &State) -> Result<Vec<Body>> {
 
 /// The value that nineteen bodies in twenty stay within, or 1 if that is 0.
 fn most_within(bodies: &[Body], value: impl Fn(&Body) -> f64) -> f32 {
-    let mut values: Vec<f64> = bodies.iter().map(value).collect();
-    let value = *values
-        .select_nth_unstable_by(bodies.len() * 19 / 20, f64::total_cmp)
-        .1 as f32;
+    let value = bodies::quantile(bodies, 0.95, value) as f32;
     if value > 0.0 { value } else { 1.0 }
 }
 

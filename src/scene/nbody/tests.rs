@@ -58,6 +58,7 @@ fn extreme_states_stay_finite_and_right(device: &Device) {
     for rows in [
         vec![body(0.0, 1e9), body(0.0, 1.0), body(3.0, 0.0)],
         vec![body(0.0, 1.0), body(1e-3, 1.0), body(1e3, 1.0)],
+        vec![body(1e11, 1.0), body(0.0, 1.0), body(0.01, 1.0)],
         vec![body(-1e9, 1e12), body(1e9, 1e11)],
         vec![body(0.0, 1e-15), body(1e-6, 1e-15)],
         vec![body(0.0, 0.0), body(1.0, 0.0)],

@@ -20,6 +20,9 @@ const LEAST_STATION_ROOM: f32 = 9.0;
 /// but from no further than this many times an agent's reach.
 const FURTHEST_REACHES: usize = 10;
 
+/// Two-way traffic needs a passage this many diameters wide, or it locks.
+pub const PASSING_WIDTH: f32 = 2.6;
+
 /// A raster from the bottom row up, as fine as the plan or finer. Nobody can stand on its rim.
 pub struct Ground {
     pub floor: Arc<Floor>,
@@ -68,6 +71,16 @@ fn working_region(floor: &Floor, regions: &Regions, pixels: &[impl AsRef<[u32]>]
 
 impl Ground {
     pub fn new(floor: Arc<Floor>, radius: f32) -> Self {
+        Self::with_stations_within(floor, radius, FURTHEST_REACHES)
+    }
+
+    /// Where two agents of this radius can pass each other.
+    pub fn for_passing(floor: Arc<Floor>, radius: f32) -> Self {
+        // In steps along the axes, the nearest standing room to a corner is two reaches away.
+        Self::with_stations_within(floor, PASSING_WIDTH * radius, 2)
+    }
+
+    fn with_stations_within(floor: Arc<Floor>, radius: f32, reaches: usize) -> Self {
         let wanted = (PIXELS_PER_RADIUS * floor.resolution / f64::from(radius)).ceil();
         let split = wanted
             .min((MOST_SPLIT_PIXELS / floor.cells.len() as f64).sqrt())
@@ -97,7 +110,7 @@ impl Ground {
             .map(|&clearance| clearance >= needed)
             .collect();
         let regions = regions(&standing, width as u32, height as u32);
-        ground.arrivals = ground.find_arrivals(free, &standing);
+        ground.arrivals = ground.find_arrivals(free, &standing, reaches);
 
         let home = working_region(&ground.floor, &regions, &ground.arrivals);
         standing
@@ -191,7 +204,12 @@ impl Ground {
 
     /// Grows all stations at once through free pixels, by an agent's reach, so that one painted
     /// against a wall can be touched and none is touched through a wall.
-    fn find_arrivals(&self, mut unclaimed: Vec<bool>, standing: &[bool]) -> Vec<Vec<u32>> {
+    fn find_arrivals(
+        &self,
+        mut unclaimed: Vec<bool>,
+        standing: &[bool],
+        reaches: usize,
+    ) -> Vec<Vec<u32>> {
         let (width, height, split) = (self.width, self.height, self.split);
         let plan_width = self.floor.width as usize;
         let mut areas: Vec<Vec<u32>> = vec![Vec::new(); self.floor.stations.len()];
@@ -215,7 +233,7 @@ impl Ground {
         let least_room = (LEAST_STATION_ROOM * (2.0 * radius).powi(2)) as usize;
         let mut fronts = vec![0; areas.len()];
         let mut rooms = vec![0; areas.len()];
-        for round in 0..FURTHEST_REACHES * reach {
+        for round in 0..reaches * reach {
             for ((area, front), room) in areas.iter_mut().zip(&mut fronts).zip(&mut rooms) {
                 if *room > least_room && round >= reach {
                     continue;

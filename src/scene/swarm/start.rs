@@ -6,6 +6,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use glam::DVec2;
 
+use super::checks::keep_apart;
 use super::ground::{Ground, reachable_area};
 use super::params::RADIUS;
 use super::placement::{lattice_for, place_of, scatter};
@@ -18,10 +19,8 @@ use crate::scene::state::State;
 
 /// The share of the reachable floor that agents of the automatic radius cover.
 const COVER: f64 = 0.1;
-/// Two-way traffic needs a passage this many diameters wide, or it locks.
-const PASSING_WIDTH: f32 = 2.4;
-/// How an automatic radius shrinks while it leaves no such way between the stations.
-const SHRINK: f32 = 0.7;
+/// How an automatic radius shrinks while it leaves no two-way route to a station.
+const SHRINK: f32 = 0.8;
 
 pub fn start(
     setup: &Setup,
@@ -36,7 +35,25 @@ pub fn start(
         .with_context(on_the_plan)?;
     progress.stage("Placing agents")?;
     let agents = match given {
-        Some(state) => from_state(&ground, &state).with_context(|| setup.cannot_resume())?,
+        Some(state) => {
+            let agents = from_state(&ground, &state).with_context(|| setup.cannot_resume())?;
+            if let Some(id) = agents
+                .iter()
+                .position(|agent| !ground.is_home(place_of(agent)))
+            {
+                progress.warn(format!(
+                    "the agent of row {} starts where it cannot get to the stations",
+                    id + 1
+                ));
+            }
+            if !keep_apart(&state, ground.radius) {
+                progress.warn(format!(
+                    "agents of radius {} m overlap in the starting state",
+                    ground.radius
+                ));
+            }
+            agents
+        }
         None => {
             let too_many = |fit| {
                 anyhow!(
@@ -74,12 +91,14 @@ fn sized_ground(floor: Arc<Floor>, count: u32, asked: f32, progress: &Progress) 
     loop {
         let (ground, for_two) = rayon::join(
             || Ground::new(floor.clone(), radius),
-            || Ground::new(floor.clone(), PASSING_WIDTH * radius),
+            || Ground::for_passing(floor.clone(), radius),
         );
         // Twice the area that the agents cover is room to move.
         let roomy = ground.home_pixels as f32
             >= 2.0 * count as f32 * PI as f32 * (radius * ground.pixels_per_metre()).powi(2);
-        if roomy && (for_two.home_pixels > 0 || for_two.needed_clearance() == 1) {
+        let mut stations = ground.arrivals.iter().zip(&for_two.arrivals);
+        let is_two_way = stations.all(|(alone, passing)| alone.is_empty() || !passing.is_empty());
+        if roomy && (is_two_way || for_two.needed_clearance() == 1) {
             if radius < covering {
                 progress.warn(format!("agents that cover 10% of the floor could not pass each other, so their radius is {radius:.3} m, not {covering:.3} m"));
             }

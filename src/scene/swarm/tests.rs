@@ -330,6 +330,47 @@ fn the_automatic_radius_shrinks_until_agents_get_through() {
 }
 
 #[test]
+fn a_few_large_agents_keep_delivering_among_racks() {
+    let mut simulation = start(&cpu(), setup(&KIND, 100, &[]));
+    simulation.advance(3000).unwrap();
+    let first_half = deliveries(&simulation);
+    simulation.advance(3000).unwrap();
+    assert!(
+        first_half > 200 && (deliveries(&simulation) - first_half) * 10 > first_half * 8,
+        "{first_half}"
+    );
+}
+
+#[test]
+fn traffic_goes_round_a_short_cut_that_is_single_file() {
+    let plan = floor(
+        [240, 160],
+        &[[90, 30, 60, 46], [90, 84, 60, 76]],
+        [5, 60, 20, 40],
+        [215, 60, 20, 40],
+    );
+    let mut simulation = start(&cpu(), on(plan, 60, &[("radius", "0.12")]));
+    simulation.advance(3000).unwrap();
+    assert!(deliveries(&simulation) > 150, "{}", deliveries(&simulation));
+}
+
+#[test]
+fn a_start_that_is_sealed_in_or_overlaps_is_announced() {
+    let plan = floor([100, 60], &[[70, 0, 2, 60]], [5, 5, 9, 9], [50, 5, 9, 9]);
+    let state = State {
+        columns: STATE_COLUMNS,
+        values: [4.5, 1.0, 0.0, 0.0].repeat(2),
+    };
+    let progress = Progress::default();
+    Simulation::resume(&cpu(), on(plan, 1, &[("radius", "0.1")]), &state, &progress).unwrap();
+    let warnings = progress.take_warnings();
+    assert!(
+        warnings[0].contains("row 1") && warnings[1].contains("overlap"),
+        "{warnings:?}"
+    );
+}
+
+#[test]
 fn lanes_and_slow_zones_are_obeyed() {
     // A ring round a block, whose short side is a slow lane to the east.
     let mut plan = floor(

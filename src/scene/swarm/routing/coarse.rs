@@ -6,12 +6,15 @@ use rayon::prelude::*;
 use crate::map::FULL_SPEED;
 use crate::map::raster::regions;
 use crate::scene::swarm::direction::{EAST, NORTH, WEST, neighbours};
-use crate::scene::swarm::ground::Ground;
+use crate::scene::swarm::ground::{Ground, PASSING_WIDTH};
 
 /// Walls are felt from this many radii, or from two cells if that is further.
 const WALL_REACH_RADII: f32 = 5.0;
 /// How much longer a route would go to stay clear of a wall, so that traffic rounds corners.
 const WALL_COST: f32 = 0.6;
+
+/// How many times longer a route would go to stay out of a passage where two cannot pass.
+const SINGLE_FILE_COST: f32 = 30.0;
 
 pub struct Coarse {
     /// Pixels along a cell's side.
@@ -141,12 +144,16 @@ impl Coarse {
     }
 
     pub fn costs(&self, ground: &Ground) -> Vec<Cost> {
+        let two_way = self.two_way_cells(ground);
         let has_layers = ground.floor.lanes.is_some() || ground.floor.speed.is_some();
         let cost = |cell: usize| {
             let mut cost = Cost {
                 crossing: 1.0 + WALL_COST * self.wall_push(ground, cell).0,
                 forbidden: 0,
             };
+            if !two_way[cell] {
+                cost.crossing *= SINGLE_FILE_COST;
+            }
             if has_layers {
                 let (corner, side) = (self.corner(ground, cell), self.side);
                 let mut time = 0.0;
@@ -164,6 +171,30 @@ impl Coarse {
         cells
             .map(|(cell, &open)| if open { cost(cell) } else { Cost::default() })
             .collect()
+    }
+
+    /// The open cells with room for two agents abreast, and those between them and the walls.
+    fn two_way_cells(&self, ground: &Ground) -> Vec<bool> {
+        let (half_width, side) = (
+            PASSING_WIDTH * ground.radius * ground.pixels_per_metre(),
+            self.side as f32,
+        );
+        // The middle of a passage may lie half a cell from a cell's centre.
+        let needed = (half_width - side / 2.0).max(0.0).powi(2) as u32;
+        let centre = |cell| self.corner(ground, cell) + self.side / 2 * (ground.width + 1);
+        let is_wide = |cell: usize| self.open[cell] && ground.clearance[centre(cell)] >= needed;
+        let mut two_way: Vec<bool> = (0..self.open.len()).map(is_wide).collect();
+        let mut front: Vec<usize> = (0..two_way.len()).filter(|&cell| two_way[cell]).collect();
+        for _ in 0..(half_width / side).ceil() as usize {
+            let around = front
+                .iter()
+                .flat_map(|&cell| neighbours(cell, self.columns))
+                .map(|(_, next)| next);
+            front = around
+                .filter(|&next| self.open[next] && !std::mem::replace(&mut two_way[next], true))
+                .collect();
+        }
+        two_way
     }
 
     /// A cell's lower left pixel.
