@@ -77,7 +77,7 @@ fn most_cells(agents: u32) -> u32 {
 
 impl Particles {
     pub fn ensure_room(device: &Device, count: u32) -> Result<()> {
-        const ON_THE_DEVICE: u64 = 52;
+        const ON_THE_DEVICE: u64 = 56;
         // On the CPU, the copies that start and end a run share the device's memory.
         const ON_THE_HOST: u64 = 52;
         device.ensure_room(
