@@ -75,6 +75,7 @@ fn compile_for_host(module: &Module, sources: &Sources, set: &str, out: &Path) -
                 "-fno-exceptions",
                 "-fno-threadsafe-statics",
                 "-Wno-unused-parameter",
+                "-Wno-missing-field-initializers",
             ],
             "-mavx2",
         )

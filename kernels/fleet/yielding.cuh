@@ -17,11 +17,11 @@ SF_FN bool is_passage(u32 traits) { return count_ones(traits & 15) <= 2; }
 
 // What stands in for a field's entry: any way but back.
 SF_FN u32 yielding_entry(const Robot& robot) {
-  return (robot.yielding > STANDING_ASIDE ? 0 : 0x4444) | 15u << 4 * (robot.shove & 3 ^ 2);
+  return (robot.yielding > STANDING_ASIDE ? 0 : 0x4444) | 15u << 4 * ((robot.shove & 3) ^ 2);
 }
 
 // A shove is a priority, with a direction in its lowest bits.
-SF_FN u32 shove_of(u32 priority, u32 direction) { return priority & ~3u | direction; }
+SF_FN u32 shove_of(u32 priority, u32 direction) { return (priority & ~3u) | direction; }
 
 SF_FN void start_yielding(Robot& robot, u32 shove) {
   robot.shove = shove;
@@ -32,11 +32,11 @@ SF_FN void start_yielding(Robot& robot, u32 shove) {
 SF_FN void update_yielding(const FleetGrid& grid, Robot& robot, u32 shove) {
   if (robot.yielding != 0) --robot.yielding;
   if (robot.yielding > STANDING_ASIDE) {
-    const u32 traits = traits_of(grid, robot.place), back = robot.shove & 3 ^ 2;
+    const u32 traits = traits_of(grid, robot.place), back = (robot.shove & 3) ^ 2;
     const bool moved = robot.place != robot.previous_place;
     const bool is_pushed_back = moved && robot.heading == back;
     if (moved) robot.shove = shove_of(robot.shove, robot.heading);
-    const bool is_dead_end = (traits & 15 & ~(1u << (robot.shove & 3 ^ 2))) == 0;
+    const bool is_dead_end = (traits & 15 & ~(1u << ((robot.shove & 3) ^ 2))) == 0;
     if (!is_passage(traits)) robot.yielding = STANDING_ASIDE;
     if (is_pushed_back || is_dead_end || robot.delay > LONGEST_TRY) robot.yielding = 0;
   }

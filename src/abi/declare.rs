@@ -10,8 +10,10 @@ pub struct Module {
     /// The oldest NVIDIA architecture that runs it: 61 is compute capability 6.1.
     pub architecture: u32,
     /// The modules whose constants and records this one's declarations use.
+    #[allow(dead_code, reason = "read by the build script")]
     pub uses: &'static [&'static str],
     /// Its constants, records and argument structs in C++.
+    #[allow(dead_code, reason = "read by the build script")]
     pub declarations: fn() -> Vec<String>,
     pub kernels: &'static [&'static Kernel],
 }

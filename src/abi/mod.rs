@@ -23,7 +23,7 @@ pub mod render;
 pub mod swarm;
 
 pub use declare::{Arguments, Kernel, Module};
-pub use types::{CType, Float2, Float4, In, Out};
+pub use types::{CType, Float4, In, Out};
 
 #[rustfmt::skip]
 pub const MODULES: &[&Module] = &[

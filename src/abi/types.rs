@@ -15,13 +15,6 @@ pub trait CType {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
-#[repr(C, align(8))]
-pub struct Float2 {
-    pub x: f32,
-    pub y: f32,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
 #[repr(C, align(16))]
 pub struct Float4 {
     pub x: f32,
@@ -44,9 +37,7 @@ macro_rules! plain_types {
     )*};
 }
 
-plain_types!(
-    u8, u16, u32, u64, i8, i16, i32, i64, f32, f64, Float2, Float4
-);
+plain_types!(u8, u16, u32, u64, i8, i16, i32, i64, f32, f64, Float4);
 
 impl<T: CType, const N: usize> CType for [T; N] {
     fn declare(name: &str) -> String {
