@@ -54,7 +54,8 @@ fn clicks_in_the_window_move_and_add_stations() {
     desktop.wait_for("the block to fill the canvas", |screen| {
         block(screen) > 3 * fitted
     });
-    desktop.xdotool("key f");
+    // Off the canvas, where what is left of the smoothed scroll cannot zoom in again.
+    desktop.xdotool("mousemove 700 10 sleep 0.3 key f");
     desktop.wait_for("the whole plan", |screen| is_station(screen, new, true));
 }
 

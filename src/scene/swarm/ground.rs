@@ -125,6 +125,22 @@ impl Ground {
         ground
     }
 
+    /// Whether some station lies mostly in a passage where two agents cannot pass.
+    pub fn has_a_single_file_station(&self) -> bool {
+        let radius = self.radius * self.pixels_per_metre();
+        let needed = (PASSING_WIDTH * radius).powi(2) as u32;
+        let wide: Vec<bool> = self.clearance.iter().map(|&room| room >= needed).collect();
+        let from_wide = squared_distances(&wide, self.width as u32, self.height as u32);
+        // As far as the corner of a wide room is from its wide part.
+        let furthest = (2.0 * ((PASSING_WIDTH - 1.0) * radius + 1.0).powi(2)) as u32;
+        self.arrivals.iter().any(|pixels| {
+            let narrow = pixels
+                .iter()
+                .filter(|&&pixel| from_wide[pixel as usize] > furthest);
+            2 * narrow.count() > pixels.len()
+        })
+    }
+
     pub fn pixels_per_metre(&self) -> f32 {
         (self.split as f64 / self.floor.resolution) as f32
     }

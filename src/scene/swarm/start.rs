@@ -97,7 +97,8 @@ fn sized_ground(floor: Arc<Floor>, count: u32, asked: f32, progress: &Progress) 
         let roomy = ground.home_pixels as f32
             >= 2.0 * count as f32 * PI as f32 * (radius * ground.pixels_per_metre()).powi(2);
         let mut stations = ground.arrivals.iter().zip(&for_two.arrivals);
-        let is_two_way = stations.all(|(alone, passing)| alone.is_empty() || !passing.is_empty());
+        let is_two_way = stations.all(|(alone, passing)| alone.is_empty() || !passing.is_empty())
+            && !ground.has_a_single_file_station();
         if roomy && (is_two_way || for_two.needed_clearance() == 1) {
             if radius < covering {
                 progress.warn(format!("agents that cover 10% of the floor could not pass each other, so their radius is {radius:.3} m, not {covering:.3} m"));
