@@ -1,5 +1,6 @@
 //! Boids in a box with reflecting walls.
 
+use super::Work;
 use super::common::Drawing;
 use super::grid::{MovedAgents, SortedAgents};
 
@@ -41,17 +42,17 @@ kernel_module! {
         /// A thread per boid, reading every cell around it: the reference.
         boids_simple(block 128, independent) BoidsSimple<'a> {
             step: BoidsStep<'a>,
-        }
+        } => does |boids| boids.step.work();
 
         /// A thread per boid, reading only the chords of its circle of sight, four boids at a time.
         boids_chords(block 256, independent) BoidsChords<'a> {
             step: BoidsStep<'a>,
-        }
+        } => does |boids| boids.step.work();
 
         /// The same with several threads to a boid, for counts that would leave a GPU idle.
         boids_teams(block 128, cooperative) BoidsTeams<'a> {
             step: BoidsStep<'a>,
-        }
+        } => does |boids| boids.step.work();
 
         boids_draw(block 256, independent) BoidsDraw<'a> {
             rule: BoidsRule,
@@ -59,6 +60,18 @@ kernel_module! {
             drawing: Drawing<'a>,
             /// The density at the top of the colour scale.
             densest: f32,
-        }
+        } => does |draw| Work::each(draw.drawing.count, 32, 25);
+    }
+}
+
+impl BoidsStep<'_> {
+    /// At the mean density; flocks that have formed have more neighbours.
+    fn work(&self) -> Work {
+        let (boids, sight) = (
+            f64::from(self.agents.count),
+            f64::from(self.rule.radius / self.rule.side),
+        );
+        let neighbours = boids * std::f64::consts::PI * sight * sight;
+        Work::each(boids, 40, 30.0 + 16.0 * neighbours)
     }
 }

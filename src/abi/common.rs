@@ -2,7 +2,7 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::Out;
+use super::{Out, Work};
 
 kernel_module! {
     module common("common/common.cu", architecture 61);
@@ -36,6 +36,6 @@ kernel_module! {
             words: Out<'a, u32>,
             count: u64,
             value: u32,
-        }
+        } => does |fill| Work::each(fill.count as f64, 4, 0);
     }
 }

@@ -1,6 +1,6 @@
 //! `kernel_module!`, and the descriptions that it produces.
 
-use super::CType;
+use super::{CType, Work};
 
 /// One translation unit under `kernels/`, with its header `abi/NAME.h` and `ptx/NAME.ptx`.
 #[derive(Debug)]
@@ -33,6 +33,11 @@ pub struct Kernel {
 /// The one struct that a kernel takes. Launching it launches that kernel.
 pub trait Arguments: CType {
     const KERNEL: &'static Kernel;
+
+    /// What a launch has to do. None for a kernel that only a ladder launches, whose rung counts it.
+    fn work(&self, _threads: f64) -> Option<Work> {
+        None
+    }
 }
 
 macro_rules! record {
@@ -81,7 +86,8 @@ macro_rules! is_cooperative {
     };
 }
 
-/// Declares a module's constants, shared records and kernels; `grid.rs` is an example.
+/// Declares a module's constants, shared records and kernels; `grid.rs` is an example. A kernel's
+/// `does` clause counts its work, from its arguments and if need be the launch's threads.
 macro_rules! kernel_module {
     (
         module $module:ident($source:literal, architecture $architecture:literal $(, uses $used:ident)*);
@@ -90,6 +96,7 @@ macro_rules! kernel_module {
         kernels {$(
             $(#[$meta:meta])*
             $kernel:ident(block $block:expr, $threads:ident) $arguments:ident<$life:lifetime> { $($fields:tt)* }
+            $(=> does |$given:pat_param $(, $launched:ident)?| $work:expr;)?
         )*}
     ) => {
         $($(#[$constant_meta])* pub const $constant: $constant_type = $value;)*
@@ -106,6 +113,12 @@ macro_rules! kernel_module {
                     arguments_type: stringify!($arguments),
                     arguments_size: size_of::<Self>(),
                 };
+
+                $(fn work(&self, _threads: f64) -> Option<$crate::abi::Work> {
+                    let $given = self;
+                    $(let $launched = _threads;)?
+                    Some($work)
+                })?
             }
         )*
 

@@ -7,7 +7,7 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::common::Drawing;
-use super::{In, Out};
+use super::{In, Out, Work};
 
 kernel_module! {
     module fleet("fleet/fleet.cu", architecture 61, uses common);
@@ -272,50 +272,50 @@ kernel_module! {
         /// One thread solves one field after another.
         fleet_fields_serial(block 1, independent) FieldsSerial<'a> {
             work: FieldWork<'a>,
-        }
+        } => does |fields| fields.work.work();
 
         /// One block solves one field after another.
         fleet_fields(block 128, cooperative) FieldsByBlock<'a> {
             work: FieldWork<'a>,
-        }
+        } => does |fields| fields.work.work();
 
         /// The same for large windows, of which there are few.
         fleet_fields_wide(block 1024, cooperative) FieldsByWideBlock<'a> {
             work: FieldWork<'a>,
-        }
+        } => does |fields| fields.work.work();
 
         /// Gives robots from `first` on the goal of the errand that they are on.
         fleet_assign(block 128, independent) Assign<'a> {
             state: FleetState<'a>,
             tasks: FleetTasks<'a>,
             first: u32,
-        }
+        } => does |assign| Work::each(assign.state.count - assign.first, 32, 0);
 
         /// Ranks the plans that each robot could have.
         fleet_rank(block 64, independent) Rank<'a> {
             state: FleetState<'a>,
             routes: FleetRoutes<'a>,
             tasks: FleetTasks<'a>,
-        }
+        } => does |rank| Work::each(rank.state.count, ROBOT_BYTES + 23 + 4 * rank.state.rule.options, 0);
 
         /// Each unsatisfied robot looks for a chain of pushes, and claims its cells.
         fleet_propose_serial(block 64, independent) Propose<'a> {
             state: FleetState<'a>,
             round: u32,
-        }
+        } => does |round| round.state.round_work();
 
         /// The same, with a warp for each search.
         fleet_propose(block 128, cooperative) ProposeByWarp<'a> {
             state: FleetState<'a>,
             round: u32,
             robots_per_warp: u32,
-        }
+        } => does |round| round.state.round_work();
 
         /// Chains that won all their cells replace their robots' plans.
         fleet_commit(block 128, independent) Commit<'a> {
             state: FleetState<'a>,
             round: u32,
-        }
+        } => does |round| round.state.round_work();
 
         /// Takes the first step of each plan, and keeps the books.
         fleet_move(block 128, independent) Move<'a> {
@@ -323,13 +323,13 @@ kernel_module! {
             routes: FleetRoutes<'a>,
             tasks: FleetTasks<'a>,
             tallies: FleetTallies<'a>,
-        }
+        } => does |step| Work::each(step.state.count, 2 * ROBOT_BYTES + 22 + 4 * step.state.rule.horizon, 0);
 
         /// Books the plans that robots take into the next step, and moves the clock on.
         fleet_book(block 256, independent) Book<'a> {
             state: FleetState<'a>,
             steps: u32,
-        }
+        } => does |book| Work::each(book.state.count, 14 + 4 * book.state.rule.horizon, 0);
 
         fleet_census(block 64, independent) TakeCensus<'a> {
             state: FleetState<'a>,
@@ -337,7 +337,7 @@ kernel_module! {
             threads: u32,
             /// A robot that has made no progress for this many steps is stuck.
             patience: u32,
-        }
+        } => does |census| Work::each(census.state.count, 22, 0);
 
         /// Writes each robot's number on its cell.
         fleet_locate(block 256, independent) Locate<'a> {
@@ -345,7 +345,7 @@ kernel_module! {
             robots: In<'a, Robot>,
             count: u32,
             occupants: Out<'a, u32>,
-        }
+        } => does |locate| Work::each(locate.count, 8, 0);
 
         fleet_inspect(block 1, independent) Inspect<'a> {
             grid: FleetGrid<'a>,
@@ -364,7 +364,7 @@ kernel_module! {
             queue: Out<'a, u32>,
             /// The robots of the queue, and after room for them all, the one under the pointer.
             seen: Out<'a, Robot>,
-        }
+        } => does |_| Work::each(1, 2 * ROBOT_BYTES, 0);
 
         fleet_draw(block 256, independent) FleetDraw<'a> {
             robots: In<'a, Robot>,
@@ -374,6 +374,22 @@ kernel_module! {
             top: f32,
             /// The age at the top of the colour scale.
             oldest: f32,
-        }
+        } => does |draw| Work::each(draw.drawing.count, 28, 15);
+    }
+}
+
+const ROBOT_BYTES: u32 = size_of::<Robot>() as u32;
+
+impl FieldWork<'_> {
+    fn work(&self) -> Work {
+        let fields = f64::from(self.end_field - self.first_field);
+        Work::each(fields * f64::from(self.window_cells), 6, 0)
+    }
+}
+
+impl FleetState<'_> {
+    /// A round in which every robot is content with its plan only reads that it is.
+    fn round_work(&self) -> Work {
+        Work::each(self.count, 1, 0)
     }
 }

@@ -2,7 +2,7 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::{Float4, In, Out};
+use super::{Float4, In, Out, Work};
 
 kernel_module! {
     module grid("common/grid.cu", architecture 61);
@@ -58,14 +58,14 @@ kernel_module! {
             agents: SortedAgents<'a>,
             moved: MovedAgents<'a>,
             stretch: f32,
-        }
+        } => does |grid| Work::each(grid.agents.count, 44, 4);
 
         /// Turns counts into starts and clears them, on one thread.
         grid_scan_serial(block 1, independent) GridScanSerial<'a> {
             counts: Out<'a, u32>,
             starts: Out<'a, u32>,
             cells: u32,
-        }
+        } => does |scan| Work::each(scan.cells + 1, 12, 0);
 
         /// The same in one pass of many blocks, each of which looks back at the tiles before it.
         grid_scan(block GRID_SCAN_BLOCK, cooperative) GridScan<'a> {
@@ -73,7 +73,7 @@ kernel_module! {
             starts: Out<'a, u32>,
             tiles: Out<'a, u64>,
             sorts: In<'a, u32>,
-        }
+        } => does |_, threads| Work::each(threads, 12 * GRID_SCAN_TILE / GRID_SCAN_BLOCK, 0);
 
         /// Moves each agent to its cell, at the rank of its key, which undoes the atomics' order.
         grid_sort(block 256, independent) GridSort<'a> {
@@ -84,7 +84,7 @@ kernel_module! {
             states: Out<'a, Float4>,
             keys: Out<'a, u32>,
             sorts: Out<'a, u32>,
-        }
+        } => does |sort| Work::each(sort.count, 44, 2);
 
         /// Agents per cell, averaged over blocks of cells, as an image from the bottom row up.
         grid_occupancy(block 128, independent) GridOccupancy<'a> {
@@ -93,6 +93,6 @@ kernel_module! {
             width: u32,
             height: u32,
             image: Out<'a, f32>,
-        }
+        } => does |image| Work::each(image.width * image.height, 8 * image.cells_per_pixel[1] + 4, 1);
     }
 }

@@ -1,7 +1,7 @@
 //! The blur ladder. Every rung repeats the image's edges.
 
 use super::lab_common::Plane;
-use super::{In, Out};
+use super::{In, Out, Work};
 
 kernel_module! {
     module lab_blur("lab/blur.cu", architecture 61, uses lab_common);
@@ -32,14 +32,40 @@ kernel_module! {
     kernels {
         /// `weights` runs from one end of the filter to the other, as does the constant `blur_weights`.
         blur_naive(block 256, independent) BlurNaive<'a> { blur: BlurSingle<'a>, weights: In<'a, f32> }
+            => does |args| args.blur.filter.square(args.blur.plane.items());
         blur_constant(block 256, independent) BlurConstant<'a> { blur: BlurSingle<'a>, weights: In<'a, f32> }
+            => does |args| args.blur.filter.square(args.blur.plane.items());
         blur_tiles(block 256, cooperative) BlurTiles<'a> { blur: BlurSingle<'a>, weights: In<'a, f32> }
+            => does |args| args.blur.filter.square(args.blur.plane.items());
         blur_texture(block 256, independent) BlurTexture<'a> { blur: BlurSingle<'a>, weights: In<'a, f32>, texture: u64 }
+            => does |args| args.blur.filter.square(args.blur.plane.items());
         blur_rows(block 256, independent) BlurRows<'a> { blur: BlurSingle<'a> }
+            => does |args| args.blur.filter.passes(1, args.blur.plane.items(), 4);
         blur_columns(block 256, independent) BlurColumns<'a> { blur: BlurSingle<'a> }
+            => does |args| args.blur.filter.passes(1, args.blur.plane.items(), 4);
         blur3_fused(block 128, independent) Blur3Fused<'a> { blur: BlurSingle<'a> }
+            => does |args| args.blur.filter.passes(2, args.blur.plane.items(), 4);
         blur3_half(block 128, independent) Blur3Half<'a> { blur: BlurHalf<'a> }
+            => does |args| args.blur.filter.passes(2, args.blur.plane.items(), 2);
         gaussian_fused(block 64, cooperative) GaussianFused<'a> { blur: BlurSingle<'a>, strip_rows: u32 }
+            => does |args| args.blur.filter.passes(2, args.blur.plane.items(), 4);
         gaussian_half(block 64, cooperative) GaussianHalf<'a> { blur: BlurHalf<'a>, strip_rows: u32 }
+            => does |args| args.blur.filter.passes(2, args.blur.plane.items(), 2);
+    }
+}
+
+impl BlurFilter {
+    /// The work of applying it as one square of taps.
+    pub fn square(&self, pixels: f64) -> Work {
+        Work::each(pixels, 8, 2 * self.taps().pow(2))
+    }
+
+    /// The work of applying it along this many axes, in one trip through memory.
+    pub fn passes(&self, axes: i32, pixels: f64, pixel_bytes: u32) -> Work {
+        Work::each(pixels, 2 * pixel_bytes, 2 * axes * self.taps())
+    }
+
+    fn taps(&self) -> i32 {
+        2 * self.radius + 1
     }
 }

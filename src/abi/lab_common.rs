@@ -1,6 +1,6 @@
 //! What the lab's cases share: making inputs, checking outputs and measuring the ceilings.
 
-use super::{Float4, In, Out};
+use super::{Float4, In, Out, Work};
 
 kernel_module! {
     module lab_common("lab/common.cu", architecture 61);
@@ -26,11 +26,23 @@ kernel_module! {
     kernels {
         /// Leaves NaN between the rows, so that a kernel that depends on it fails.
         noise_single(block 256, independent) NoiseSingle<'a> { items: Out<'a, f32>, plane: Plane, noise: Noise }
+            => does |fill| Work::each(fill.plane.items(), 4, 2);
         noise_half(block 256, independent) NoiseHalf<'a> { items: Out<'a, u16>, plane: Plane, noise: Noise }
+            => does |fill| Work::each(fill.plane.items(), 2, 2);
         /// Sets `found` if an item is infinite or NaN.
         find_nan_single(block 256, independent) FindNanSingle<'a> { items: In<'a, f32>, plane: Plane, found: Out<'a, u32> }
+            => does |search| Work::each(search.plane.items(), 4, 1);
         find_nan_half(block 256, independent) FindNanHalf<'a> { items: In<'a, u16>, plane: Plane, found: Out<'a, u32> }
+            => does |search| Work::each(search.plane.items(), 2, 1);
         ceiling_copy(block 256, independent) CeilingCopy<'a> { from: In<'a, Float4>, to: Out<'a, Float4>, count: u32 }
+            => does |copy| Work::each(copy.count, 32, 0);
         ceiling_arithmetic(block 128, independent) CeilingArithmetic<'a> { out: Out<'a, f32>, factor: f32, rounds: u32 }
+            => does |chains, threads| Work::each(threads, 4, 2 * chains.rounds * CEILING_CHAINS);
+    }
+}
+
+impl Plane {
+    pub fn items(self) -> f64 {
+        f64::from(self.width) * f64::from(self.height)
     }
 }

@@ -6,6 +6,7 @@
 #[macro_use]
 mod declare;
 mod types;
+mod work;
 
 pub mod boids;
 pub mod common;
@@ -24,6 +25,7 @@ pub mod swarm;
 
 pub use declare::{Arguments, Kernel, Module};
 pub use types::{CType, Float4, In, Out};
+pub use work::Work;
 
 #[rustfmt::skip]
 pub const MODULES: &[&Module] = &[

@@ -3,7 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::common::Drawing;
-use super::{Float4, In, Out};
+use super::{Float4, In, Out, Work};
 
 kernel_module! {
     module nbody("nbody/nbody.cu", architecture 61, uses common);
@@ -47,27 +47,27 @@ kernel_module! {
         /// A thread per body, reading the others from global memory.
         nbody_naive(block NBODY_BLOCK, independent) NbodyNaive<'a> {
             gravity: Gravity<'a>,
-        }
+        } => does |forces| forces.gravity.work(INTERACTION);
 
         /// A thread per body, reading the others from tiles in shared memory.
         nbody_tiled(block NBODY_BLOCK, cooperative) NbodyTiled<'a> {
             gravity: Gravity<'a>,
-        }
+        } => does |forces| forces.gravity.work(INTERACTION);
 
         /// Several bodies per thread, so that each read of a tile serves them all.
         nbody_coarsened(block NBODY_BLOCK, cooperative) NbodyCoarsened<'a> {
             gravity: Gravity<'a>,
-        }
+        } => does |forces| forces.gravity.work(INTERACTION);
 
         /// Each pair once, for both of its bodies.
         nbody_symmetric(block NBODY_BLOCK, cooperative) NbodySymmetric<'a> {
             gravity: Gravity<'a>,
-        }
+        } => does |forces| forces.gravity.work((INTERACTION + MIRROR_IMAGE) / 2.0);
 
         /// Bodies side by side in the lanes of the CPU's vector registers.
         nbody_vector(block NBODY_PADDING / VECTOR_BODIES, independent) NbodyVector<'a> {
             gravity: Gravity<'a>,
-        }
+        } => does |forces| forces.gravity.work(INTERACTION);
 
         /// Drift, kick, drift; then clears the sums and drifts to where the next forces are taken.
         nbody_leapfrog(block NBODY_BLOCK, independent) NbodyLeapfrog<'a> {
@@ -80,7 +80,7 @@ kernel_module! {
             from_fixed: f32,
             dt: f32,
             next_dt: f32,
-        }
+        } => does |leap| Work::each(leap.count, 128, 24);
 
         /// Each body's potential, per unit of its own mass.
         nbody_potential(block NBODY_PADDING / VECTOR_BODIES, independent) NbodyPotential<'a> {
@@ -88,7 +88,7 @@ kernel_module! {
             potentials: Out<'a, f64>,
             padded: u32,
             softening_squared: f32,
-        }
+        } => does |sum| Work::each(sum.padded, 24, 12.0 * f64::from(sum.padded));
 
         /// A share of the totals for each thread, which the host adds up.
         nbody_totals(block NBODY_BLOCK, independent) NbodyTotals<'a> {
@@ -97,7 +97,7 @@ kernel_module! {
             potentials: In<'a, f64>,
             totals: Out<'a, Totals>,
             count: u32,
-        }
+        } => does |sum| Work::each(sum.count, 40, 20);
 
         nbody_draw(block 256, independent) NbodyDraw<'a> {
             positions: In<'a, Float4>,
@@ -106,6 +106,20 @@ kernel_module! {
             fastest: f32,
             /// The first body of the second galaxy.
             second_galaxy: u32,
-        }
+        } => does |draw| Work::each(draw.drawing.count, 48, 8);
+    }
+}
+
+/// The customary count of operations for one body's pull on another, and what the pull back adds.
+const INTERACTION: f64 = 20.0;
+const MIRROR_IMAGE: f64 = 7.0;
+
+impl Gravity<'_> {
+    fn work(&self, flops_per_interaction: f64) -> Work {
+        Work::each(
+            self.padded,
+            40,
+            flops_per_interaction * f64::from(self.padded),
+        )
     }
 }

@@ -1,7 +1,7 @@
 //! Splatting: agents added into an image by kernels, where there are too many to draw as triangles.
 
 use super::common::Instance;
-use super::{In, Out};
+use super::{In, Out, Work};
 
 kernel_module! {
     module render("render/splat.cu", architecture 61, uses common);
@@ -37,7 +37,7 @@ kernel_module! {
             palette: In<'a, u32>,
             /// For each pixel, 32 bits each of weight and weighted red, then of green and blue.
             sums: Out<'a, u64>,
-        }
+        } => does |splat| Work::each(splat.count, 32, 6);
 
         /// Turns the sums into premultiplied colours, and clears them for the next frame.
         splat_resolve(block 256, independent) SplatResolve<'a> {
@@ -46,6 +46,6 @@ kernel_module! {
             /// The weight at which a pixel becomes opaque. Past it, it pales toward white.
             opaque_weight: f32,
             image: Out<'a, u32>,
-        }
+        } => does |splat| Work::each(splat.pixels, 20, 20);
     }
 }

@@ -2,7 +2,7 @@
 
 use super::common::Drawing;
 use super::grid::{MovedAgents, SortedAgents};
-use super::{In, Out};
+use super::{In, Out, Work};
 
 kernel_module! {
     module swarm("swarm/swarm.cu", architecture 61, uses common, uses grid);
@@ -93,17 +93,28 @@ kernel_module! {
         /// A step that reads the fields from constant memory.
         swarm_step_constant(block 128, independent) SwarmStepConstant<'a> {
             step: SwarmStep<'a>,
-        }
+        } => does |swarm| swarm.step.work();
 
         /// The same step, reading them from global memory.
         swarm_step_global(block 128, independent) SwarmStepGlobal<'a> {
             step: SwarmStep<'a>,
-        }
+        } => does |swarm| swarm.step.work();
 
         swarm_draw(block 256, independent) SwarmDraw<'a> {
             rule: SwarmRule,
             agents: SortedAgents<'a>,
             drawing: Drawing<'a>,
-        }
+        } => does |draw| Work::each(draw.drawing.count, 36, 35);
+    }
+}
+
+impl SwarmStep<'_> {
+    /// With the agents spread over the whole plan; in a queue they have more neighbours.
+    fn work(&self) -> Work {
+        let (agents, floor) = (f64::from(self.agents.count), self.floor);
+        let sight = f64::from(SIGHT * self.rule.diameter * floor.pixels_per_metre);
+        let neighbours =
+            agents * std::f64::consts::PI * sight * sight / f64::from(floor.width * floor.height);
+        Work::each(agents, 52, 140.0 + 50.0 * neighbours)
     }
 }

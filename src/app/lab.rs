@@ -9,6 +9,7 @@ use comfy_table::{CellAlignment, Table, presets};
 
 use super::options::{self, BackendOption, JsonOption, Settings};
 use super::terminal;
+use crate::compute::Timings;
 use crate::files::Draft;
 use crate::lab::CASES;
 use crate::lab::analysis::{self, Entry, KernelFacts};
@@ -16,10 +17,15 @@ use crate::lab::capture::{self, Capture};
 use crate::lab::ceilings::Ceilings;
 use crate::lab::ladder::{Case, Outcome};
 use crate::lab::ncu::{self, Subject};
+use crate::lab::support;
+use crate::render;
+use crate::scene::fleet::Fleet;
+use crate::scene::fleet::inspect::Question;
 use crate::scene::{SCENES, SceneKind, Simulation};
 
 /// The steps over which `lab` times a scene's kernels.
 const SCENE_STEPS: u64 = 60;
+const STEPS_PER_FRAME: u64 = 20;
 
 #[derive(Args)]
 pub struct LabOptions {
@@ -129,13 +135,10 @@ pub fn analyse(options: &LabOptions) -> Result<()> {
         if let Some(kind) = scene {
             let mut setup = options::open(None, Some(kind))?;
             setup.agents = options.agents;
-            let mut simulation = Simulation::start(&device, setup, progress)?;
-            for _ in 0..SCENE_STEPS {
-                simulation.sample_next_step();
-                simulation.advance(1)?;
-            }
-            simulation.report()?;
-            entries.extend(Entry::of_simulation(&simulation)?);
+            entries.extend(survey(Simulation::start(&device, setup, progress)?)?);
+        }
+        if name.is_none() {
+            entries.extend(support::measure(&device)?);
         }
         Ceilings::measure(&device)
     })?;
@@ -154,6 +157,31 @@ pub fn analyse(options: &LabOptions) -> Result<()> {
     ))?;
     ensure!(wrong == 0, "{wrong} of the variants gave a wrong result");
     Ok(())
+}
+
+/// Runs a scene as the window would, and lists every kernel that this launches.
+fn survey(mut simulation: Simulation) -> Result<Vec<Entry>> {
+    let mut drawing = Timings::default();
+    let mut inspector = None;
+    for step in 0..SCENE_STEPS {
+        simulation.sample_next_step();
+        simulation.advance(1)?;
+        if step % STEPS_PER_FRAME != 0 || simulation.scene.agents() == 0 {
+            continue;
+        }
+        drawing.sample(simulation.device(), || render::rehearse(&simulation))?;
+        simulation.readouts()?;
+        for overlay in 0..simulation.overlays().len() {
+            simulation.overlay(overlay)?;
+        }
+        if let Some(fleet) = Fleet::of(&simulation) {
+            simulation.time_on_the_side(|| fleet.inspect(&mut inspector, Question::default()))?;
+        }
+    }
+    simulation.device().synchronize()?;
+    simulation.collect()?;
+    drawing.collect()?;
+    Entry::of_simulation(&simulation, &drawing)
 }
 
 fn table(entries: &[Entry]) -> String {
@@ -175,6 +203,16 @@ fn table(entries: &[Entry]) -> String {
         let figure = |value: Option<f64>, decimals| {
             value.map_or(String::new(), |value| format!("{value:.decimals$}"))
         };
+        let rate = |rate: Option<f64>| {
+            figure(
+                rate,
+                if rate.is_some_and(|rate| rate > 0.0 && rate < 1.0) {
+                    3
+                } else {
+                    1
+                },
+            )
+        };
         let first = entry.kernels.first();
         let resources = first.and_then(|facts| facts.resources);
         let occupancy = first.and_then(KernelFacts::occupancy);
@@ -182,14 +220,15 @@ fn table(entries: &[Entry]) -> String {
             .kernels
             .iter()
             .map(|facts| facts.kernel.name)
+            .filter(|&name| name != entry.name)
             .collect();
         table.add_row([
             entry.group.to_owned(),
             entry.name.to_owned(),
             entry.size.clone(),
             figure(entry.ms.map(f64::from), 4),
-            figure(entry.gigabytes_per_second(), 1),
-            figure(entry.gigaflops(), 1),
+            rate(entry.gigabytes_per_second()),
+            rate(entry.gigaflops()),
             figure(resources.map(|used| used.registers.into()), 0),
             figure(resources.map(|used| used.shared_bytes.into()), 0),
             occupancy.map_or(String::new(), |share| format!("{:.0}%", 100.0 * share)),
@@ -238,4 +277,55 @@ pub fn profile(options: &ProfileOptions) -> Result<()> {
         report.device,
         lines.collect::<String>()
     ))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::compute::Device;
+    use crate::compute::testing::on_cpu_and_gpu;
+    use crate::progress::Progress;
+    use crate::scene::{Setup, Source};
+
+    fn every_kernel_is_on_a_ladder_or_listed_with_its_rates(device: &Device) {
+        let mut entries = support::measure(device).unwrap();
+        for kind in SCENES {
+            let setup = Setup {
+                agents: Some(2000),
+                ..Setup::new(kind, Source::Default)
+            };
+            entries.extend(
+                survey(Simulation::start(device, setup, &Progress::default()).unwrap()).unwrap(),
+            );
+        }
+        for entry in &entries {
+            let rates = [entry.gigabytes_per_second(), entry.gigaflops()];
+            assert!(
+                rates[0] > Some(0.0) && rates[1] >= Some(0.0),
+                "{}",
+                entry.name
+            );
+        }
+        // Of each of these families, a run uses the kernel that suits its device and its size.
+        let families = [
+            "grid_scan",
+            "swarm_step",
+            "boids_",
+            "nbody_",
+            "fleet_fields",
+            "fleet_propose",
+        ];
+        for kernel in analysis::kernels().filter(|kernel| Subject::rung_of(kernel).is_none()) {
+            let family = families
+                .into_iter()
+                .find(|family| kernel.name.starts_with(family));
+            let name = family.unwrap_or(kernel.name);
+            assert!(
+                entries.iter().any(|entry| entry.name.starts_with(name)),
+                "{name}"
+            );
+        }
+    }
+
+    on_cpu_and_gpu!(every_kernel_is_on_a_ladder_or_listed_with_its_rates);
 }

@@ -6,7 +6,7 @@ use std::time::Instant;
 use anyhow::Result;
 
 use super::{Row, Suite, Workload, median_ms};
-use crate::compute::Device;
+use crate::compute::{Device, Timings};
 use crate::files::MIB;
 use crate::params::Value;
 use crate::progress::Progress;
@@ -43,7 +43,7 @@ fn run(device: &Device, workload: &Workload, progress: &Progress) -> Result<Vec<
                 &device.fork()?,
                 &setup,
                 variant,
-                workload.quick,
+                workload,
                 progress,
             )?);
         }
@@ -55,7 +55,7 @@ fn measure(
     device: &Device,
     setup: &Setup,
     variant: &str,
-    quick: bool,
+    workload: &Workload,
     progress: &Progress,
 ) -> Result<[Row; 2]> {
     let site = Site::open(setup, progress)?;
@@ -73,27 +73,36 @@ fn measure(
     };
     let mut engine = Engine::new(device, world.clone(), &[spec], &setup.params)?;
     // Crowds take a while to form, and steps are slower in them.
-    let warm_up = if quick { 50 } else { 500 };
+    let warm_up = if workload.quick { 50 } else { 500 };
     let checked = (CHECKED_MOVES / robots).clamp(LEAST_CHECKED_STEPS, warm_up);
     (checked..warm_up).try_for_each(|_| engine.step())?;
     let is_legal = checks::checked_steps(&mut engine, checked).is_ok();
     let before = engine.census()?;
     let batch = Simulation::STEPS_PER_BATCH;
-    let batch_ms = median_ms(device, if quick { 3 } else { 20 }, || {
+    let batch_ms = median_ms(device, if workload.quick { 3 } else { 20 }, || {
         (0..batch).try_for_each(|_| engine.step())
     })?;
     let after = engine.census()?;
     let throughput =
         (after.tasks_finished - before.tasks_finished) as f64 / f64::from(after.step - before.step);
 
+    let mut timings = Timings::default();
+    timings.sample(device, || engine.step())?;
+    device.synchronize()?;
+    timings.collect()?;
+
     let row = |case, note| Row {
         verified: is_legal && after.lost == 0,
         floor_workload: robots == HEADLINE_COUNT,
         agents: Some(robots),
+        workload: Some(workload.floor_name()),
         note,
         ..Row::new(device, SUITE.name, case, variant)
     };
-    let step = row("step", format!("{size}, {throughput:.1} tasks a step"));
+    let step = Row {
+        work: timings.work(),
+        ..row("step", format!("{size}, {throughput:.1} tasks a step"))
+    };
     let tables = row(
         "routing_tables",
         format!(

@@ -28,14 +28,9 @@ pub fn step_ms(simulation: &mut Simulation, batches: u32) -> Result<f64> {
     Ok(median_ms(&device, batches, || simulation.advance(steps))? / steps as f64)
 }
 
-/// What a step has to do at the least, in those of its kernels whose work is known.
+/// What a step has to do at the least.
 pub fn step_work(simulation: &mut Simulation) -> Result<Option<Work>> {
     simulation.device().synchronize()?;
     simulation.collect()?;
-    let kernels = simulation.timings().kernels().iter();
-    let known = kernels.filter_map(|(kernel, _)| simulation.scene.work(kernel));
-    Ok(known.reduce(|sum, work| Work {
-        bytes: sum.bytes + work.bytes,
-        flops: sum.flops + work.flops,
-    }))
+    Ok(simulation.timings().work())
 }

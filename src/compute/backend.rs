@@ -19,6 +19,8 @@ pub struct DeviceInfo {
     pub processors: u32,
     /// NVIDIA's compute capability as in `Module::architecture`, or 0.
     pub architecture: u32,
+    /// The most threads that a block can have.
+    pub block_threads: u32,
     /// The most shared memory that a block can ask for.
     pub shared_bytes: u32,
     /// Lanes per warp, or None where cooperative kernels cannot run.

@@ -1,17 +1,16 @@
 //! A handle to one stream of work on one device.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use parking_lot::{MappedMutexGuard, Mutex, MutexGuard};
 
-use super::backend::{Backend, DeviceInfo};
+use super::backend::{Backend, DeviceInfo, Handle};
 use super::batch::{Batch, Shape};
-use super::timing::Mark;
+use super::timing::{Mark, TimedLaunch};
 use super::{BackendName, TraceRange};
-use crate::abi::{Arguments, Module};
+use crate::abi::{Arguments, Kernel, Module};
 
 /// Longer batches are submitted in parts, which bounds the memory that they and their graphs take.
 const LONGEST_BATCH: usize = 2048;
@@ -33,10 +32,8 @@ struct Shared {
 struct Stream {
     backend: Box<dyn Backend>,
     queued: Batch,
-    /// While a step is being profiled, each launch's name and the event after it.
-    profile: Option<Vec<(&'static str, u64)>>,
-    /// The latest shape of each kernel that was profiled.
-    shapes: HashMap<&'static str, Shape>,
+    /// The launches so far, while work is being profiled.
+    profile: Option<Vec<TimedLaunch<Handle>>>,
 }
 
 impl Stream {
@@ -50,6 +47,17 @@ impl Stream {
         self.queued.clear();
         result
     }
+
+    fn flush_between_events(&mut self, kernel: &'static Kernel) -> Result<[Handle; 2]> {
+        // Asking about a kernel loads it, which would otherwise count as its first launch.
+        let start = self
+            .backend
+            .resources(kernel)
+            .and_then(|_| self.backend.record());
+        // Nothing may stay queued once its buffers are no longer borrowed.
+        self.flush()?;
+        Ok([start?, self.backend.record()?])
+    }
 }
 
 impl Device {
@@ -58,7 +66,6 @@ impl Device {
             backend,
             queued: Batch::default(),
             profile: None,
-            shapes: HashMap::new(),
         });
         Self(Arc::new(Shared {
             info,
@@ -88,8 +95,28 @@ impl Device {
         self.info().backend != BackendName::Cpu
     }
 
-    pub fn runs_cooperative_kernels(&self) -> bool {
-        self.info().warp_size.is_some()
+    /// Why the device cannot run a kernel with this much shared memory.
+    pub fn obstacle(&self, kernel: &Kernel, shared_bytes: u32) -> Option<String> {
+        let (info, block) = (self.info(), kernel.block);
+        if kernel.cooperative && info.warp_size.is_none() {
+            Some("its threads cooperate, which needs a GPU".to_owned())
+        } else if block > info.block_threads {
+            Some(format!(
+                "it needs blocks of {block} threads, and this GPU gives a block {}",
+                info.block_threads
+            ))
+        } else if shared_bytes > info.shared_bytes {
+            Some(format!(
+                "it needs {shared_bytes} bytes of shared memory, and this GPU gives a block {}",
+                info.shared_bytes
+            ))
+        } else {
+            None
+        }
+    }
+
+    pub fn can_run(&self, kernel: &Kernel) -> bool {
+        self.obstacle(kernel, 0).is_none()
     }
 
     /// Loads modules now, so that their first launch does not stall a frame or a measurement.
@@ -108,36 +135,30 @@ impl Device {
     }
 
     pub fn launch_blocks<A: Arguments>(&self, shape: Shape, arguments: A) -> Result<()> {
-        let name = A::KERNEL.name;
-        ensure!(
-            !A::KERNEL.cooperative || self.runs_cooperative_kernels(),
-            "{name} needs threads that cooperate, which the CPU back end does not have"
-        );
-        let (wanted, limit) = (shape.shared_bytes, self.info().shared_bytes);
-        ensure!(
-            wanted <= limit || !self.is_gpu(),
-            "{name} needs {wanted} bytes of shared memory, and this GPU gives a block {limit}"
-        );
+        let kernel = A::KERNEL;
+        if let Some(obstacle) = self.obstacle(kernel, shape.shared_bytes) {
+            bail!("{} cannot run: {obstacle}", kernel.name);
+        }
         if shape.blocks.contains(&0) {
             return Ok(());
         }
         let stream = &mut *self.0.stream.lock();
         stream.queued.push(shape, &arguments);
         if stream.profile.is_some() {
-            let _range = TraceRange::new(name);
-            stream.shapes.insert(name, shape);
-            stream.flush()?;
-            let event = stream.backend.record()?;
-            stream.profile.get_or_insert_default().push((name, event));
+            let _range = TraceRange::new(kernel.name);
+            let ends = stream.flush_between_events(kernel)?;
+            stream.profile.get_or_insert_default().push(TimedLaunch {
+                kernel,
+                work: arguments.work(
+                    shape.blocks.map(f64::from).iter().product::<f64>() * f64::from(kernel.block),
+                ),
+                shared_bytes: shape.shared_bytes,
+                ends,
+            });
         } else if stream.queued.len() >= LONGEST_BATCH {
             stream.flush()?;
         }
         Ok(())
-    }
-
-    /// How a kernel was last launched under `Timings::sample`.
-    pub fn sampled_shape(&self, kernel: &str) -> Option<Shape> {
-        self.0.stream.lock().shapes.get(kernel).copied()
     }
 
     /// Submits what is queued, without waiting for it.
@@ -195,19 +216,22 @@ impl Device {
             .fetch_add(change as u64, Ordering::Relaxed);
     }
 
-    /// Runs `work` with each launch submitted alone and followed by a mark.
-    pub(super) fn profile(
+    /// Runs `work` with each launch submitted alone, between two marks.
+    pub(super) fn profile<T>(
         &self,
-        work: impl FnOnce() -> Result<()>,
-    ) -> Result<Vec<(&'static str, Mark)>> {
+        work: impl FnOnce() -> Result<T>,
+    ) -> Result<(T, Vec<TimedLaunch<Mark>>)> {
         self.flush()?;
         self.0.stream.lock().profile = Some(Vec::new());
         let result = work();
-        let events = self.0.stream.lock().profile.take().unwrap_or_default();
-        let marks = events
-            .into_iter()
-            .map(|(name, event)| (name, Mark::adopt(self, event)))
-            .collect();
-        result.map(|()| marks)
+        let launches = self.0.stream.lock().profile.take().unwrap_or_default();
+        let adopt = |launch: TimedLaunch<Handle>| TimedLaunch {
+            kernel: launch.kernel,
+            work: launch.work,
+            shared_bytes: launch.shared_bytes,
+            ends: launch.ends.map(|event| Mark::adopt(self, event)),
+        };
+        let launches = launches.into_iter().map(adopt).collect();
+        Ok((result?, launches))
     }
 }

@@ -5,24 +5,6 @@ use anyhow::Result;
 use super::{Device, Resources};
 use crate::abi::Kernel;
 
-/// What a job has to do at the least, counted from its rule: each input read once and each output
-/// written once, and a multiply-add as two operations.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Work {
-    pub bytes: f64,
-    pub flops: f64,
-}
-
-impl Work {
-    pub fn each(count: impl Into<f64>, bytes: f64, flops: f64) -> Self {
-        let count = count.into();
-        Self {
-            bytes: count * bytes,
-            flops: count * flops,
-        }
-    }
-}
-
 impl Device {
     /// With `shared_bytes` asked for at launch. None on the CPU.
     pub fn resources(

@@ -1,6 +1,6 @@
 //! Registers a test once per kind of device.
 
-pub use super::cpu::fibers::open as fibers;
+pub use super::cpu::fibers::{open as fibers, open_limited as limited_fibers};
 pub use super::cpu::open as cpu;
 
 pub fn gpu() -> super::Device {

@@ -55,10 +55,14 @@ fn a_sample_sums_the_launches_of_a_kernel(device: &Device) {
     }
     device.synchronize().unwrap();
     timings.collect().unwrap();
-    let [(name, series)] = timings.kernels() else {
+    let [times] = timings.kernels() else {
         panic!("expected one kernel")
     };
-    assert_eq!((*name, series.values().len()), ("fill_words", 3));
+    assert_eq!(
+        (times.kernel.name, times.ms.values().len()),
+        ("fill_words", 3)
+    );
+    assert_eq!(times.work.unwrap().bytes, 800.0);
 }
 
 fn too_much_memory_is_an_error_and_the_device_carries_on(device: &Device) {

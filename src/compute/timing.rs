@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use super::Device;
 use super::backend::Handle;
+use crate::abi::{Kernel, Work};
 
 /// A point in a device's stream.
 pub struct Mark {
@@ -104,11 +105,28 @@ pub struct KernelTiming {
     pub p95_ms: f32,
 }
 
+/// One launch, with the points in its stream before and after it.
+pub(super) struct TimedLaunch<Point> {
+    pub kernel: &'static Kernel,
+    pub work: Option<Work>,
+    pub shared_bytes: u32,
+    pub ends: [Point; 2],
+}
+
+/// One kernel, over the samples that launched it.
+pub struct KernelTimes {
+    pub kernel: &'static Kernel,
+    pub ms: Series,
+    /// In the latest sample.
+    pub work: Option<Work>,
+    pub shared_bytes: u32,
+}
+
 /// Milliseconds per kernel, over the work that was sampled.
 #[derive(Default)]
 pub struct Timings {
-    kernels: Vec<(&'static str, Series)>,
-    on_their_way: VecDeque<(Mark, Vec<(&'static str, Mark)>)>,
+    kernels: Vec<KernelTimes>,
+    on_their_way: VecDeque<Vec<TimedLaunch<Mark>>>,
 }
 
 impl Timings {
@@ -117,58 +135,72 @@ impl Timings {
 
     /// Runs `work` with its kernels timed one by one, which is slower than running them as a batch.
     /// A kernel that it launches several times counts once, with their sum.
-    pub fn sample(&mut self, device: &Device, work: impl FnOnce() -> Result<()>) -> Result<()> {
+    pub fn sample<T>(&mut self, device: &Device, work: impl FnOnce() -> Result<T>) -> Result<T> {
         self.collect()?;
         if self.on_their_way.len() >= Self::BACKLOG {
             return work();
         }
-        let start = device.mark()?;
-        self.on_their_way.push_back((start, device.profile(work)?));
-        Ok(())
+        let (result, launches) = device.profile(work)?;
+        self.on_their_way.push_back(launches);
+        Ok(result)
     }
 
     /// Takes in the samples that have finished, without waiting for the others.
     pub fn collect(&mut self) -> Result<()> {
-        while let Some((start, marks)) = self.on_their_way.front() {
-            if !marks.last().map_or(start, |(_, mark)| mark).is_reached()? {
-                break;
+        while let Some(mut launches) = self.take_finished()? {
+            while let Some(&TimedLaunch {
+                kernel,
+                shared_bytes,
+                ..
+            }) = launches.first()
+            {
+                let (mut ms, mut work) = (0.0, Some(Work::default()));
+                for launch in launches.extract_if(.., |launch| launch.kernel == kernel) {
+                    ms += launch.ends[1].milliseconds_since(&launch.ends[0])?;
+                    work = work.zip(launch.work).map(|(sum, work)| sum + work);
+                }
+                match self.kernels.iter_mut().find(|known| known.kernel == kernel) {
+                    Some(known) => {
+                        known.ms.push(ms);
+                        (known.work, known.shared_bytes) = (work, shared_bytes);
+                    }
+                    None => self.kernels.push(KernelTimes {
+                        kernel,
+                        ms: Series::from_iter([ms]),
+                        work,
+                        shared_bytes,
+                    }),
+                }
             }
-            let mut sums: Vec<(&'static str, f32)> = Vec::new();
-            let mut before = start;
-            for (name, mark) in marks {
-                *entry(&mut sums, name) += mark.milliseconds_since(before)?;
-                before = mark;
-            }
-            for (name, milliseconds) in sums {
-                entry(&mut self.kernels, name).push(milliseconds);
-            }
-            self.on_their_way.pop_front();
         }
         Ok(())
     }
 
+    fn take_finished(&mut self) -> Result<Option<Vec<TimedLaunch<Mark>>>> {
+        match self.on_their_way.front().and_then(|oldest| oldest.last()) {
+            Some(last) if !last.ends[1].is_reached()? => Ok(None),
+            _ => Ok(self.on_their_way.pop_front()),
+        }
+    }
+
     /// In the order of their first launch.
-    pub fn kernels(&self) -> &[(&'static str, Series)] {
+    pub fn kernels(&self) -> &[KernelTimes] {
         &self.kernels
     }
 
+    /// What all the kernels did in their latest samples, if that is known of each.
+    pub fn work(&self) -> Option<Work> {
+        self.kernels
+            .iter()
+            .try_fold(Work::default(), |sum, times| Some(sum + times.work?))
+    }
+
     pub fn summary(&self) -> Vec<KernelTiming> {
-        let summarise = |(name, series): &(&'static str, Series)| KernelTiming {
-            name,
-            median_ms: series.median(),
-            p95_ms: series.percentile(0.95),
+        let summarise = |times: &KernelTimes| KernelTiming {
+            name: times.kernel.name,
+            median_ms: times.ms.median(),
+            p95_ms: times.ms.percentile(0.95),
         };
         self.kernels.iter().map(summarise).collect()
     }
-}
-
-fn entry<'a, T: Default>(entries: &'a mut Vec<(&'static str, T)>, name: &'static str) -> &'a mut T {
-    let index = entries
-        .iter()
-        .position(|(known, _)| *known == name)
-        .unwrap_or_else(|| {
-            entries.push((name, T::default()));
-            entries.len() - 1
-        });
-    &mut entries[index].1
 }

@@ -7,11 +7,9 @@ use serde::Serialize;
 
 use super::ladder::Measurement;
 use crate::abi::{Kernel, MODULES};
-use crate::compute::{Device, Resources, Timings, Work};
+use crate::compute::{Device, KernelTimes, Resources, Timings, Work};
 use crate::params;
 use crate::scene::Simulation;
-
-const LARGEST_BLOCK: u32 = 1024;
 
 #[derive(Clone, Debug)]
 pub struct KernelFacts {
@@ -26,23 +24,21 @@ pub struct KernelFacts {
 
 impl KernelFacts {
     pub fn of(device: &Device, kernel: &'static Kernel, timings: &Timings) -> Result<Self> {
-        let shared_bytes = device
-            .sampled_shape(kernel.name)
-            .map_or(0, |shape| shape.shared_bytes);
-        let resources = device.resources(kernel, shared_bytes)?;
-        let mut occupancy_by_block = Vec::new();
-        if let (Some(_), Some(warp)) = (resources, device.info().warp_size) {
-            for block in (warp..=LARGEST_BLOCK).step_by(warp as usize) {
-                occupancy_by_block.push((block, device.occupancy(kernel, block, shared_bytes)?));
-            }
-        }
         let timed = timings
             .kernels()
             .iter()
-            .find(|(name, _)| *name == kernel.name);
+            .find(|times| times.kernel == kernel);
+        let shared_bytes = timed.map_or(0, |times| times.shared_bytes);
+        let resources = device.resources(kernel, shared_bytes)?;
+        let mut occupancy_by_block = Vec::new();
+        if let (Some(_), Some(warp)) = (resources, device.info().warp_size) {
+            for block in (warp..=device.info().block_threads).step_by(warp as usize) {
+                occupancy_by_block.push((block, device.occupancy(kernel, block, shared_bytes)?));
+            }
+        }
         Ok(Self {
             kernel,
-            ms: timed.map(|(_, series)| series.median()),
+            ms: timed.map(|times| times.ms.median()),
             resources,
             occupancy_by_block,
         })
@@ -75,7 +71,7 @@ pub fn kernel_named(name: &str) -> Result<&'static Kernel> {
         })
 }
 
-/// One line of the analysis: a rung, or a kernel of a running scene.
+/// One line of the analysis: a rung, or one kernel.
 #[derive(Clone, Debug)]
 pub struct Entry {
     /// The case or the scene.
@@ -103,27 +99,41 @@ impl Entry {
         }
     }
 
-    /// The kernels that the simulation has timed so far.
-    pub fn of_simulation(simulation: &Simulation) -> Result<Vec<Self>> {
-        let timings = simulation.timings();
-        let timed = timings
-            .kernels()
-            .iter()
-            .filter_map(|(name, _)| kernels().find(|kernel| kernel.name == *name));
-        timed
-            .map(|kernel| {
-                let facts = KernelFacts::of(simulation.device(), kernel, timings)?;
-                Ok(Self {
-                    group: simulation.setup().kind.name,
-                    name: kernel.name,
-                    size: simulation.scene.agents().to_string(),
-                    ms: facts.ms,
-                    work: simulation.scene.work(kernel.name),
-                    kernels: vec![facts],
-                    note: None,
-                })
+    /// The kernels that the simulation has timed so far: its step's, those that draw it, and the rest.
+    pub fn of_simulation(simulation: &Simulation, drawing: &Timings) -> Result<Vec<Self>> {
+        let (group, size) = (
+            simulation.setup().kind.name,
+            simulation.scene.agents().to_string(),
+        );
+        let mut entries: Vec<Self> = Vec::new();
+        for timings in [simulation.timings(), drawing, &simulation.side_timings()] {
+            for entry in Self::of_timings(group, &size, simulation.device(), timings)? {
+                if entries.iter().all(|listed| listed.name != entry.name) {
+                    entries.push(entry);
+                }
+            }
+        }
+        Ok(entries)
+    }
+
+    pub fn of_timings(
+        group: &'static str,
+        size: &str,
+        device: &Device,
+        timings: &Timings,
+    ) -> Result<Vec<Self>> {
+        let entry = |times: &KernelTimes| {
+            Ok(Self {
+                group,
+                name: times.kernel.name,
+                size: size.to_owned(),
+                ms: Some(times.ms.median()),
+                work: times.work,
+                kernels: vec![KernelFacts::of(device, times.kernel, timings)?],
+                note: None,
             })
-            .collect()
+        };
+        timings.kernels().iter().map(entry).collect()
     }
 
     pub fn gigabytes_per_second(&self) -> Option<f64> {
@@ -136,7 +146,7 @@ impl Entry {
 
     fn rate(&self, amount: f64) -> Option<f64> {
         let ms = f64::from(self.ms?);
-        (amount > 0.0 && ms > 0.0).then(|| amount / ms / 1e6)
+        (ms > 0.0).then(|| amount / ms / 1e6)
     }
 }
 

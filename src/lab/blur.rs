@@ -141,13 +141,11 @@ impl Variant {
 
     /// The arithmetic is the variant's own, as the lower rungs do more of it.
     pub fn work(self, filter: Filter, pixels: f64) -> Work {
-        let taps = f64::from(2 * filter.radius + 1);
+        let filter = filter.for_kernels();
         match self {
-            Self::Naive | Self::Constant | Self::Tiles | Self::Texture => {
-                Work::each(pixels, 8.0, 2.0 * taps * taps)
-            }
-            Self::Separable | Self::Fused => Work::each(pixels, 8.0, 4.0 * taps),
-            Self::Half => Work::each(pixels, 4.0, 4.0 * taps),
+            Self::Naive | Self::Constant | Self::Tiles | Self::Texture => filter.square(pixels),
+            Self::Separable | Self::Fused => filter.passes(2, pixels, 4),
+            Self::Half => filter.passes(2, pixels, 2),
         }
     }
 }

@@ -4,9 +4,9 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::ladder::Stopwatch;
-use crate::abi::Float4;
-use crate::abi::lab_common::{CEILING_CHAINS, CeilingArithmetic, CeilingCopy};
-use crate::compute::{Device, Work};
+use crate::abi::lab_common::{CeilingArithmetic, CeilingCopy};
+use crate::abi::{Arguments, Float4};
+use crate::compute::{Buffer, Device, Work};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Ceilings {
@@ -18,9 +18,15 @@ pub struct Ceilings {
 
 impl Ceilings {
     pub fn measure(device: &Device) -> Result<Self> {
+        let probes = Probes::new(device)?;
+        let per_second = |probe: fn(&Probes) -> Result<Work>, amount: fn(Work) -> f64| {
+            let work = probe(&probes)?;
+            let ms = Stopwatch::new(device).median_ms(None, || probe(&probes).map(drop))?;
+            anyhow::Ok(amount(work) / f64::from(ms) / 1e6)
+        };
         Ok(Self {
-            gigabytes_per_second: bandwidth(device)?,
-            gigaflops: arithmetic(device)?,
+            gigabytes_per_second: per_second(Probes::copy, |work| work.bytes)?,
+            gigaflops: per_second(Probes::compute, |work| work.flops)?,
         })
     }
 
@@ -36,45 +42,47 @@ impl Ceilings {
     }
 }
 
-fn bandwidth(device: &Device) -> Result<f64> {
-    // Well past any cache.
-    let wanted: u64 = if device.is_gpu() { 1 << 30 } else { 1 << 27 };
-    let count = (wanted.min(device.free_bytes()? / 4) / size_of::<Float4>() as u64) as u32;
-    let (from, to) = (
-        device.zeros(count as usize, "a copy")?,
-        device.zeros(count as usize, "a copy")?,
-    );
-    // Pages that were never written can all be one page.
-    from.fill(1.0f32.to_bits())?;
-    let copy = || {
-        device.launch(
-            count,
-            CeilingCopy {
-                from: from.input(),
-                to: to.output(),
-                count,
-            },
-        )
-    };
-    copy()?;
-    let ms = Stopwatch::new(device).median_ms(None, copy)?;
-    Ok(2.0 * f64::from(count) * size_of::<Float4>() as f64 / f64::from(ms) / 1e6)
+/// The two kernels that nothing holds back but the memory, and nothing but the arithmetic units.
+pub struct Probes {
+    from: Buffer<Float4>,
+    to: Buffer<Float4>,
+    sums: Buffer<f32>,
 }
 
-fn arithmetic(device: &Device) -> Result<f64> {
-    let (threads, rounds) = (device.info().processors * 2048, 2048);
-    let out = device.zeros(threads as usize, "the sums")?;
-    let run = || {
-        device.launch(
+impl Probes {
+    pub fn new(device: &Device) -> Result<Self> {
+        // Well past any cache.
+        let wanted: u64 = if device.is_gpu() { 1 << 30 } else { 1 << 27 };
+        let count = wanted.min(device.free_bytes()? / 4) as usize / size_of::<Float4>();
+        let from = device.zeros(count, "a copy")?;
+        // Pages that were never written can all be one page.
+        from.fill(1.0f32.to_bits())?;
+        Ok(Self {
+            from,
+            to: device.zeros(count, "a copy")?,
+            sums: device.zeros(device.info().processors as usize * 2048, "the sums")?,
+        })
+    }
+
+    pub fn copy(&self) -> Result<Work> {
+        let (from, to, count) = (self.from.input(), self.to.output(), self.to.len() as u32);
+        self.launch(count, CeilingCopy { from, to, count })
+    }
+
+    pub fn compute(&self) -> Result<Work> {
+        let (out, threads) = (self.sums.output(), self.sums.len() as u32);
+        self.launch(
             threads,
             CeilingArithmetic {
-                out: out.output(),
+                out,
                 factor: -0.999,
-                rounds,
+                rounds: 2048,
             },
         )
-    };
-    run()?;
-    let ms = Stopwatch::new(device).median_ms(None, run)?;
-    Ok(2.0 * f64::from(threads) * f64::from(rounds * CEILING_CHAINS) / f64::from(ms) / 1e6)
+    }
+
+    fn launch(&self, threads: u32, probe: impl Arguments) -> Result<Work> {
+        let work = probe.work(threads.into()).unwrap_or_default();
+        self.sums.device().launch(threads, probe).map(|()| work)
+    }
 }

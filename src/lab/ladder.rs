@@ -126,14 +126,14 @@ impl Rung {
     }
 
     /// Why `device` cannot run its kernels.
-    pub fn obstacle(&self, device: &Device) -> Option<&'static str> {
+    pub fn obstacle(&self, device: &Device) -> Option<String> {
         self.kernels
             .iter()
             .find_map(|kernel| obstacle(kernel, device))
     }
 }
 
-fn obstacle(kernel: &Kernel, device: &Device) -> Option<&'static str> {
+fn obstacle(kernel: &Kernel, device: &Device) -> Option<String> {
     let info = device.info();
     let module = MODULES.iter().find(|module| module.name == kernel.module)?;
     let has = |architectures: std::ops::RangeInclusive<u32>| match info.backend {
@@ -143,14 +143,14 @@ fn obstacle(kernel: &Kernel, device: &Device) -> Option<&'static str> {
         BackendName::Hip => false,
     };
     match module.architecture {
-        80 if !has(80..=u32::MAX) => {
-            Some("it needs the tensor cores of an NVIDIA GPU of compute capability 8.0 or later")
+        80 if !has(80..=u32::MAX) => Some(
+            "it needs the tensor cores of an NVIDIA GPU of compute capability 8.0 or later"
+                .to_owned(),
+        ),
+        90 if !has(90..=90) => {
+            Some("it needs an NVIDIA Hopper GPU (compute capability 9.0)".to_owned())
         }
-        90 if !has(90..=90) => Some("it needs an NVIDIA Hopper GPU (compute capability 9.0)"),
-        _ if kernel.cooperative && !device.runs_cooperative_kernels() => {
-            Some("its threads cooperate, which needs a GPU")
-        }
-        _ => None,
+        _ => device.obstacle(kernel, 0),
     }
 }
 
@@ -275,7 +275,7 @@ impl Climb<'_> {
         self.progress
             .advance(place.unwrap_or(0) as u64, self.case.rungs.len() as u64)?;
         let outcome = match rung.obstacle(self.device) {
-            Some(reason) => Outcome::Unavailable(reason.to_owned()),
+            Some(reason) => Outcome::Unavailable(reason),
             None => attempt(Stopwatch {
                 kernels: rung.kernels,
                 ..self.stopwatch

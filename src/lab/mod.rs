@@ -12,6 +12,7 @@ pub mod ncu;
 pub mod picture;
 pub mod preview;
 pub mod scene;
+pub mod support;
 #[cfg(test)]
 mod tests;
 

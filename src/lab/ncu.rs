@@ -13,7 +13,6 @@ use serde::Serialize;
 use super::CASES;
 use super::ladder::{Case, Rung};
 use crate::abi::Kernel;
-use crate::compute::Work;
 use crate::files::{self, MIB};
 use crate::progress::Progress;
 use crate::scenario;
@@ -253,14 +252,6 @@ fn explain(kernel: &str, output: &str) -> anyhow::Error {
 }
 
 impl Report {
-    /// What the kernel was seen to do.
-    pub fn work(&self) -> Work {
-        Work {
-            bytes: self.dram_bytes,
-            flops: self.flops,
-        }
-    }
-
     /// The short table, as labels and values.
     pub fn lines(&self) -> Vec<(String, String)> {
         let rate = |amount: f64| amount / self.ms / 1e6;

@@ -40,7 +40,7 @@ pub struct Request {
 
 /// A finished image on the device, which any stream may read.
 #[derive(Clone)]
-pub struct Image(Arc<Pitched<f32>>);
+pub struct Image(pub(super) Arc<Pitched<f32>>);
 
 impl Image {
     pub fn size(&self) -> [u32; 2] {

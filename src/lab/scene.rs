@@ -8,7 +8,7 @@ use serde_json::{Map, Value};
 use super::blur::{Blur, Filter, MAX_RADIUS, Variant};
 use super::picture::Picture;
 use crate::abi::common::Drawing;
-use crate::compute::{Device, Pitched, Work};
+use crate::compute::{Device, Pitched};
 use crate::map::{self, Floor};
 use crate::params::{Param, Params};
 use crate::progress::Progress;
@@ -143,16 +143,6 @@ impl Scene for Lab {
 
     fn draw(&self, _drawing: Drawing<'_>) -> Result<()> {
         Ok(())
-    }
-
-    fn work(&self, _kernel: &str) -> Option<Work> {
-        let (variant, filter) = self.chosen;
-        let whole = variant.work(filter, self.picture.pixels.len() as f64);
-        // Each pass of the separable blur moves the whole image.
-        Some(Work {
-            flops: whole.flops / variant.rung(filter).kernels.len() as f64,
-            ..whole
-        })
     }
 
     fn state(&self) -> Result<State> {

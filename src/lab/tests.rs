@@ -303,3 +303,40 @@ fn gpu_reports_registers_shared_memory_and_occupancy() {
     let registers = &measurements[2].timed().unwrap().kernels[0];
     assert!(0.0 < registers.occupancy().unwrap() && registers.occupancy() < tiles.occupancy());
 }
+
+#[test]
+fn a_card_with_smaller_blocks_runs_what_fits_and_says_why_not_the_rest() {
+    let small = crate::compute::testing::limited_fibers(32, 256, 48 << 10);
+    let (mut notes, progress) = (Vec::new(), Progress::default());
+    let mut report = |done: Measurement| notes.push((done.rung.name, done.note()));
+    Case::named("hgemm")
+        .unwrap()
+        .check(&small, [3, 5, 7], &progress, &mut report)
+        .unwrap();
+    let note = |name| {
+        notes
+            .iter()
+            .find(|(rung, _)| *rung == name)
+            .unwrap()
+            .1
+            .as_deref()
+    };
+    assert_eq!(note("tensor_cores"), None);
+    assert!(
+        note("tensor_pipelined")
+            .unwrap()
+            .ends_with("98304 bytes of shared memory, and this GPU gives a block 49152")
+    );
+
+    let hash = |device: &Device| {
+        use crate::scene::{Setup, Simulation, Source, boids};
+        let setup = Setup {
+            agents: Some(300),
+            ..Setup::new(&boids::KIND, Source::Default)
+        };
+        let mut simulation = Simulation::start(device, setup, &progress).unwrap();
+        simulation.advance(3).unwrap();
+        simulation.report().unwrap().state_hash
+    };
+    assert_eq!(hash(&small), hash(&crate::compute::testing::cpu()));
+}

@@ -24,6 +24,7 @@ pub use feed::Interop;
 pub use gl::Display;
 pub use offscreen::Offscreen;
 pub use panes::pane_texture;
+pub use splat::rehearse;
 
 use crate::compute::{Device, Timings, TraceRange};
 use crate::lab::preview::Pane;

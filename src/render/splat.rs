@@ -1,15 +1,17 @@
 //! Agents added into an image on the device, at a cost that does not depend on the rasteriser.
 
 use anyhow::Result;
+use glam::DVec2;
 
-use super::Projection;
 use super::palette::Palette;
+use super::{Projection, gl};
 use crate::abi::Out;
-use crate::abi::common::Instance;
+use crate::abi::common::{Drawing, Instance};
 use crate::abi::render::{
     self, SPLAT_DART, SPLAT_DISC, SPLAT_DOT, SPLAT_WHOLE, SplatAdd, SplatResolve, SplatView,
 };
 use crate::compute::{Buffer, Device};
+use crate::scene::Simulation;
 use crate::scene::view::{Glyph, Space, Stage};
 
 /// Agents are packed this many at a time, so that they are still in the cache when they are added.
@@ -135,13 +137,49 @@ impl Splat {
     }
 }
 
+/// Launches the kernels that would draw all of a scene in a window of the usual size, without GL.
+pub fn rehearse(simulation: &Simulation) -> Result<()> {
+    const CANVAS: (u32, u32) = (1600, 900);
+    let (device, scene, stage) = (
+        simulation.device(),
+        &simulation.scene,
+        simulation.scene.stage(),
+    );
+    let pack = |out: Out<'_, Instance>, first: u32, count: u32| {
+        scene.draw(Drawing {
+            out,
+            first,
+            count,
+            colouring: 0,
+            blend: 1.0,
+        })
+    };
+    let agents = scene.agents();
+    let Space::Plane { width, height } = stage.space else {
+        return pack(
+            device.zeros(agents as usize, "drawing")?.output(),
+            0,
+            agents,
+        );
+    };
+    let projection = Projection {
+        viewport: gl::whole(CANVAS),
+        origin: DVec2::ZERO,
+        scale: (CANVAS.0 as f32 / width)
+            .min(CANVAS.1 as f32 / height)
+            .into(),
+        pixels_per_point: 1.0,
+    };
+    let pixels = (CANVAS.0 * CANVAS.1) as usize;
+    let exposure = Exposure::new(&projection, &stage, agents, &Palette::categories());
+    let image = device.zeros(pixels, "drawing")?;
+    Splat::new(device, pixels)?.expose(&exposure, image.output(), pack)
+}
+
 #[cfg(test)]
 mod tests {
-    use glam::DVec2;
-
     use super::*;
     use crate::compute::testing::on_cpu_and_gpu;
-    use crate::render::gl;
     use crate::render::palette::CATEGORIES;
 
     const SIDE: usize = 64;

@@ -24,7 +24,7 @@ pub use setup::{Setup, Source};
 pub use simulation::{Report, Simulation};
 
 use crate::abi::common::Drawing;
-use crate::compute::{Device, Work};
+use crate::compute::Device;
 use crate::map::Floor;
 use crate::params::{Param, Params};
 use crate::progress::Progress;
@@ -113,11 +113,6 @@ pub trait Scene: Any + Send {
     /// The latest figures to show, asked for once a frame.
     fn readouts(&mut self) -> Result<Vec<Readout>> {
         Ok(Vec::new())
-    }
-
-    /// What a kernel has to do in one step, for the lab's roofline; None where the data decides.
-    fn work(&self, _kernel: &str) -> Option<Work> {
-        None
     }
 
     /// Completes the files that it has been writing as it ran.

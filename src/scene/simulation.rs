@@ -1,6 +1,7 @@
 //! A scene with its clock and its timings: what both the window and `run` drive.
 
 use std::any::Any;
+use std::cell::{Ref, RefCell};
 use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Instant;
@@ -10,7 +11,7 @@ use serde::Serialize;
 
 use super::journal::{Entry, Journal};
 use super::state::State;
-use super::view::{Overlay, OverlayKind, Pointer, Space};
+use super::view::{Overlay, OverlayKind, Pointer, Readout, Space};
 use super::{Scene, Setup};
 use crate::compute::{BackendName, Device, KernelTiming, Mark, Series, Timings, TraceRange};
 use crate::lab::density::{self, Density};
@@ -35,6 +36,8 @@ pub struct Simulation {
     steps: u64,
     next_sample: u64,
     timings: Timings,
+    /// Of the kernels that are no part of a step: set-up, readouts and overlays.
+    side_timings: RefCell<Timings>,
     density: Option<Density>,
     in_flight: VecDeque<(Mark, Mark, u64)>,
     step_ms: Series,
@@ -78,7 +81,8 @@ impl Simulation {
             kind.name
         );
         let device = device.fork_named(kind.name)?;
-        let scene = (kind.build)(&device, &setup, progress)?;
+        let mut side_timings = Timings::default();
+        let scene = side_timings.sample(&device, || (kind.build)(&device, &setup, progress))?;
         device.synchronize()?;
         setup.floor = scene.stage().floor;
         Ok(Self {
@@ -90,6 +94,7 @@ impl Simulation {
             steps: 0,
             next_sample: 0,
             timings: Timings::default(),
+            side_timings: side_timings.into(),
             density: None,
             in_flight: VecDeque::new(),
             step_ms: Series::default(),
@@ -148,6 +153,22 @@ impl Simulation {
         &self.timings
     }
 
+    pub fn side_timings(&self) -> Ref<'_, Timings> {
+        self.side_timings.borrow()
+    }
+
+    /// Runs `work`, whose kernels then count among the `side_timings`.
+    pub fn time_on_the_side<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        self.side_timings.borrow_mut().sample(&self.device, work)
+    }
+
+    /// The latest figures to show, asked for once a frame.
+    pub fn readouts(&mut self) -> Result<Vec<Readout>> {
+        self.side_timings
+            .get_mut()
+            .sample(&self.device, || self.scene.readouts())
+    }
+
     /// Milliseconds per whole step, a value for each `advance` that has finished.
     pub fn step_ms(&self) -> &Series {
         &self.step_ms
@@ -162,11 +183,13 @@ impl Simulation {
 
     /// The latest picture of one of `overlays`, asked for in each frame that shows it.
     pub fn overlay(&mut self, index: usize) -> Result<Option<Arc<Overlay>>> {
-        if index < self.scene.overlays().len() {
-            return self.scene.overlay(index);
-        }
-        let space = self.scene.stage().space;
-        Density::kept(&mut self.density, &self.device, space, true)?.overlay(&*self.scene)
+        self.side_timings.get_mut().sample(&self.device, || {
+            if index < self.scene.overlays().len() {
+                return self.scene.overlay(index);
+            }
+            let space = self.scene.stage().space;
+            Density::kept(&mut self.density, &self.device, space, true)?.overlay(&*self.scene)
+        })
     }
 
     /// Changes a parameter. One that is not live waits in `setup` for the next start.
@@ -256,6 +279,7 @@ impl Simulation {
             self.total_ms += f64::from(milliseconds);
             self.in_flight.pop_front();
         }
+        self.side_timings.get_mut().collect()?;
         self.timings.collect()
     }
 

@@ -11,10 +11,7 @@ pub struct Variants<V: 'static>(pub &'static [(&'static str, V, &'static Kernel)
 impl<V: Copy> Variants<V> {
     /// The names of those that the device can run.
     pub fn available(&self, device: &Device) -> Vec<&'static str> {
-        let runnable = self
-            .0
-            .iter()
-            .filter(|(.., kernel)| !kernel.cooperative || device.runs_cooperative_kernels());
+        let runnable = self.0.iter().filter(|(.., kernel)| device.can_run(kernel));
         runnable.map(|(name, ..)| *name).collect()
     }
 

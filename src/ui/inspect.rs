@@ -94,8 +94,9 @@ impl Panel for Inspect {
             return false;
         }
         // A device that has failed is reported by the scene's own steps.
-        self.findings = fleet
-            .inspect(&mut self.inspector, question)
+        self.findings = view
+            .simulation
+            .time_on_the_side(|| fleet.inspect(&mut self.inspector, question))
             .unwrap_or_default();
         let radius = (view.stage.agent_radius * canvas.points_per_unit() as f32).max(3.0) + 3.0;
         self.paint(canvas, radius, view);

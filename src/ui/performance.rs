@@ -5,7 +5,7 @@ use indicatif::HumanBytes;
 
 use super::widgets::{self, figure, number, section};
 use super::{Panel, Side, View, theme};
-use crate::compute::Series;
+use crate::compute::KernelTimes;
 
 pub struct Performance;
 
@@ -54,14 +54,15 @@ fn headline(ui: &mut Ui, value: &str, caption: &str) {
     ui.label(RichText::new(caption).small().weak());
 }
 
-fn kernels(ui: &mut Ui, heading: &str, kernels: &[(&'static str, Series)]) {
+fn kernels(ui: &mut Ui, heading: &str, kernels: &[KernelTimes]) {
     if kernels.is_empty() {
         return;
     }
     ui.spacing_mut().item_spacing.y = 2.0;
-    let total: f32 = kernels.iter().map(|(_, series)| series.median()).sum();
+    let total: f32 = kernels.iter().map(|times| times.ms.median()).sum();
     table_row(ui, [heading, "median", "p95"], 0.0, theme::WEAK);
-    for (name, series) in kernels {
+    for times in kernels {
+        let (name, series) = (times.kernel.name, &times.ms);
         let [median, p95] = [0.5, 0.95].map(|share| series.percentile(share));
         let [median_text, p95_text] =
             [median, p95].map(|ms| format!("{ms:.*}", if ms < 100.0 { 3 } else { 1 }));

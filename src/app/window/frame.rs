@@ -335,7 +335,7 @@ impl Running {
         self.clock.paused |= self.remote.advance(simulation, steps)?;
         self.meter.count_steps(simulation.steps() - before);
 
-        self.shown.readouts = simulation.scene.readouts()?;
+        self.shown.readouts = simulation.readouts()?;
         let overlay = self
             .interface
             .look

@@ -11,8 +11,8 @@ use corosensei::stack::DefaultStack;
 use corosensei::{Coroutine, CoroutineResult, Yielder};
 
 use super::entry;
-use crate::compute::Device;
 use crate::compute::batch::Launch;
+use crate::compute::{Device, DeviceInfo};
 
 /// `HostFiber` in `kernels/host/host.h`.
 #[repr(C)]
@@ -41,7 +41,18 @@ thread_local! {
 
 /// A CPU device whose warps have this many lanes.
 pub fn open(warp_size: u32) -> Device {
-    super::open_with(run, Some(warp_size))
+    open_limited(warp_size, u32::MAX, u32::MAX)
+}
+
+/// The same, with a card's limits on a block.
+pub fn open_limited(warp_size: u32, block_threads: u32, shared_bytes: u32) -> Device {
+    let info = DeviceInfo {
+        warp_size: Some(warp_size),
+        block_threads,
+        shared_bytes,
+        ..super::describe()
+    };
+    super::open_with(run, info)
 }
 
 extern "C" fn wait(yielder: &Yielder<(), Stop>, whole_block: bool) {

@@ -27,10 +27,10 @@ struct Cpu {
 }
 
 pub fn open() -> Device {
-    open_with(entry::run_in_loops, None)
+    open_with(entry::run_in_loops, describe())
 }
 
-fn open_with(runner: Runner, warp_size: Option<u32>) -> Device {
+fn describe() -> DeviceInfo {
     let system = System::new_with_specifics(
         RefreshKind::nothing()
             .with_cpu(CpuRefreshKind::nothing())
@@ -41,18 +41,22 @@ fn open_with(runner: Runner, warp_size: Option<u32>) -> Device {
         .first()
         .map_or("CPU", |cpu| cpu.brand().trim());
     let processors = rayon::current_num_threads() as u32;
-    let info = DeviceInfo {
+    DeviceInfo {
         backend: BackendName::Cpu,
         name: format!("{brand}, {processors} threads"),
         memory_bytes: system.total_memory(),
         processors,
         architecture: 0,
-        shared_bytes: 48 << 10,
-        warp_size,
-    };
+        block_threads: u32::MAX,
+        shared_bytes: u32::MAX,
+        warp_size: None,
+    }
+}
+
+fn open_with(runner: Runner, info: DeviceInfo) -> Device {
     let cpu = Cpu {
         runner,
-        warp_size: warp_size.unwrap_or(1),
+        warp_size: info.warp_size.unwrap_or(1),
         epoch: Instant::now(),
     };
     Device::new(info, Box::new(cpu))

@@ -97,6 +97,7 @@ constants! {
     hipErrorNoDevice: c_int = 100;
     hipErrorNotReady: c_int = 600;
     hipDeviceAttributeConcurrentManagedAccess: c_int = 9;
+    hipDeviceAttributeMaxThreadsPerBlock: c_int = 56;
     hipDeviceAttributeMaxThreadsPerMultiProcessor: c_int = 57;
     hipDeviceAttributeMultiprocessorCount: c_int = 63;
     hipDeviceAttributeMaxSharedMemoryPerBlock: c_int = 74;

@@ -80,6 +80,7 @@ impl Card {
             memory_bytes: properties.totalGlobalMem as u64,
             processors: attribute(hip, api::hipDeviceAttributeMultiprocessorCount)?,
             architecture: 0,
+            block_threads: attribute(hip, api::hipDeviceAttributeMaxThreadsPerBlock)?,
             shared_bytes: attribute(hip, api::hipDeviceAttributeMaxSharedMemoryPerBlock)?,
             warp_size: Some(card.target.warp_size),
         };

@@ -76,16 +76,12 @@ struct Problem {
 }
 
 fn blur3(climb: &mut Climb<'_>, size: Size) -> Result<()> {
-    let problem = Problem::new(
-        climb,
-        size,
-        Filter {
-            radius: 1,
-            sigma: 1.0,
-        },
-    )?;
+    let filter = Filter {
+        radius: 1,
+        sigma: 1.0,
+    };
+    let problem = Problem::after_the_variants(climb, size, filter)?;
     let (device, image) = (climb.device, &*problem.image);
-    problem.variants(climb)?;
     climb.rung(&NPP_3, problem.work(Variant::Fused), |watch| {
         let (npp, to) = (Npp::open(device)?, like(image)?);
         let run = || npp.gaussian_3_by_3(image, &to);
@@ -101,16 +97,12 @@ fn blur3(climb: &mut Climb<'_>, size: Size) -> Result<()> {
 }
 
 fn gaussian(climb: &mut Climb<'_>, size: Size) -> Result<()> {
-    let problem = Problem::new(
-        climb,
-        size,
-        Filter {
-            radius: 16,
-            sigma: 4.0,
-        },
-    )?;
+    let filter = Filter {
+        radius: 16,
+        sigma: 4.0,
+    };
+    let problem = Problem::after_the_variants(climb, size, filter)?;
     let (device, image) = (climb.device, &*problem.image);
-    problem.variants(climb)?;
     climb.rung(&NPP, problem.work(Variant::Fused), |watch| {
         let (npp, between, to) = (Npp::open(device)?, like(image)?, like(image)?);
         let weights = device.upload(&problem.filter.single_weights(), "the weights")?;
@@ -121,15 +113,20 @@ fn gaussian(climb: &mut Climb<'_>, size: Size) -> Result<()> {
 }
 
 impl Problem {
-    fn new(climb: &Climb<'_>, [width, height, _]: Size, filter: Filter) -> Result<Self> {
+    fn after_the_variants(
+        climb: &mut Climb<'_>,
+        [width, height, _]: Size,
+        filter: Filter,
+    ) -> Result<Self> {
         let image = climb.device.pitched(width, height, "the image")?;
         f32::fill(image.buffer(), image.plane(), PIXELS)?;
         let reference = reference(image.plane(), filter);
-        Ok(Self {
+        let problem = Self {
             filter,
             image: Arc::new(image),
             reference,
-        })
+        };
+        problem.variants(climb).map(|()| problem)
     }
 
     fn pixels(&self) -> f64 {

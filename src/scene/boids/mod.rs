@@ -21,7 +21,7 @@ use super::{Scene, SceneKind, Setup};
 use crate::abi::Float4;
 use crate::abi::boids::{self, BoidsDraw, BoidsRule, BoidsStep};
 use crate::abi::common::Drawing;
-use crate::compute::{Device, Work};
+use crate::compute::Device;
 use crate::params::Params;
 use crate::progress::Progress;
 use crate::random::Random;
@@ -169,19 +169,6 @@ impl Scene for Boids {
 
     fn point(&mut self, pointer: Option<Pointer>) {
         self.pointer = pointer;
-    }
-
-    fn work(&self, kernel: &str) -> Option<Work> {
-        // At the mean density; flocks that have formed have more.
-        let neighbours = std::f64::consts::PI
-            * f64::from(self.agents())
-            * f64::from(self.rule.radius / self.rule.side).powi(2);
-        match kernel {
-            "boids_simple" | "boids_chords" | "boids_teams" => {
-                Some(Work::each(self.agents(), 40.0, 30.0 + 16.0 * neighbours))
-            }
-            _ => self.particles.work(kernel),
-        }
     }
 
     fn stage(&self) -> Stage {

@@ -32,7 +32,7 @@ use super::view::{Colouring, Glyph, Overlay, OverlayKind, Readout, Scale, Space,
 use super::{FloorJob, Scene, SceneKind, Setup};
 use crate::abi::common::Drawing;
 use crate::abi::fleet::{FleetDraw, Robot, TASKS_ONE_SHOT};
-use crate::compute::{Device, Work};
+use crate::compute::Device;
 use crate::map::Floor;
 use crate::mapf::paths::{PathWriter, Pose};
 use crate::params::Params;
@@ -222,13 +222,6 @@ impl Scene for Fleet {
             "the floor was prepared for another kind of fleet"
         );
         self.rearrange(Arc::from(world), self.agents())
-    }
-
-    fn work(&self, kernel: &str) -> Option<Work> {
-        // All of it is in integers, and how many robots the rounds touch depends on the traffic.
-        let robot = size_of::<crate::abi::fleet::Robot>() as f64;
-        matches!(kernel, "fleet_rank" | "fleet_move")
-            .then(|| Work::each(self.agents(), 2.0 * robot, 0.0))
     }
 
     fn stage(&self) -> Stage {

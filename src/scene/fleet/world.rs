@@ -7,6 +7,7 @@ use super::site::Site;
 use super::topology::{self, NONE};
 use super::zones::Layout;
 use super::{lanes, traffic};
+use crate::abi::Arguments;
 use crate::abi::fleet::{
     DELAY_SHIFT, DISTRICT_SHIFT, EXIT_SHIFT, Field, FieldWork, FieldsByBlock, FieldsByWideBlock,
     FieldsSerial, FleetGrid, FleetRoutes, FleetTasks, Goal, MODULE, STEP_COST, Span32,
@@ -114,7 +115,6 @@ impl World {
             .collect();
         let costs = device.upload(&costs, "the lanes")?;
         let targets = device.upload(&layout.targets, "the zones")?;
-        let cooperative = device.runs_cooperative_kernels();
         let per_processor = if device.is_gpu() { 8 } else { 2 };
         let most_scratch = MOST_SCRATCH_BYTES.min(device.free_bytes()? / 8);
         let starts = [0].iter().chain(&layout.level_ends);
@@ -150,9 +150,10 @@ impl World {
                     turn_cost: turn_cost(self.turns),
                 };
                 let shape = Shape::blocks(blocks as u32, 1);
-                if cooperative && window_cells > LARGEST_NARROW_WINDOW {
+                if window_cells > LARGEST_NARROW_WINDOW && device.can_run(FieldsByWideBlock::KERNEL)
+                {
                     device.launch_blocks(shape, FieldsByWideBlock { work })?;
-                } else if cooperative {
+                } else if device.can_run(FieldsByBlock::KERNEL) {
                     device.launch_blocks(shape, FieldsByBlock { work })?;
                 } else {
                     device.launch_blocks(shape, FieldsSerial { work })?;

@@ -24,7 +24,7 @@ use super::view::{Colouring, Glyph, Readout, Scale, Space, Stage};
 use super::{Scene, SceneKind, Setup};
 use crate::abi::common::Drawing;
 use crate::abi::nbody::{self, NbodyDraw};
-use crate::compute::{Device, Work};
+use crate::compute::Device;
 use crate::params::Params;
 use crate::progress::Progress;
 
@@ -132,19 +132,6 @@ impl Scene for Nbody {
             self.conservation.restart(&self.bodies)?;
         }
         Ok(())
-    }
-
-    fn work(&self, kernel: &str) -> Option<Work> {
-        let bodies = f64::from(self.agents());
-        match kernel {
-            "nbody_leapfrog" => Some(Work::each(bodies, 128.0, 24.0)),
-            // 20 is the customary count for an interaction; its mirror image adds 7.
-            "nbody_symmetric" => Some(Work::each(bodies, 40.0, 27.0 * bodies / 2.0)),
-            "nbody_naive" | "nbody_tiled" | "nbody_coarsened" | "nbody_vector" => {
-                Some(Work::each(bodies, 40.0, 20.0 * bodies))
-            }
-            _ => None,
-        }
     }
 
     fn stage(&self) -> Stage {

@@ -12,8 +12,8 @@ use crate::abi::grid::{
     self, GRID_GUARDS, GRID_SCAN_TILE, GridCount, GridScan, GridScanSerial, GridShape, GridSort,
     Link, MovedAgents, SortedAgents,
 };
-use crate::abi::{Float4, common};
-use crate::compute::{Buffer, Device, Shape, Work};
+use crate::abi::{Arguments, Float4, common};
+use crate::compute::{Buffer, Device, Shape};
 
 pub const STATE_COLUMNS: &[&str] = &["x", "y", "vx", "vy"];
 
@@ -111,17 +111,6 @@ impl Particles {
         Ok(particles)
     }
 
-    /// What one of the sort's kernels has to do.
-    pub fn work(&self, kernel: &str) -> Option<Work> {
-        match kernel {
-            "grid_scan" | "grid_scan_serial" => {
-                Some(Work::each(self.counts.len() as f64, 12.0, 0.0))
-            }
-            "grid_sort" => Some(Work::each(self.count, 44.0, 0.0)),
-            _ => None,
-        }
-    }
-
     pub fn count(&self) -> u32 {
         self.count
     }
@@ -169,7 +158,7 @@ impl Particles {
             ..
         } = self;
         let (counts, starts) = (self.counts.output(), self.starts.output());
-        if device.runs_cooperative_kernels() {
+        if device.can_run(GridScan::KERNEL) {
             let tiles = Shape::blocks(shape.cells() / GRID_SCAN_TILE + 1, 1);
             device.launch_blocks(
                 tiles,

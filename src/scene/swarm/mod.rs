@@ -31,7 +31,7 @@ use crate::abi::swarm::{
     self, KEY_ID_SHIFT, KEY_TO_DROP_OFF, SIGHT, SwarmDraw, SwarmRule, SwarmStep, SwarmStepConstant,
     SwarmStepGlobal,
 };
-use crate::compute::{Buffer, Device, Readback, Work};
+use crate::compute::{Buffer, Device, Readback};
 use crate::map::Floor;
 use crate::params::Params;
 use crate::progress::Progress;
@@ -236,16 +236,6 @@ impl Scene for Swarm {
         self.alerts = alerts(&ground);
         self.floor = ground.floor;
         Ok(())
-    }
-
-    fn work(&self, kernel: &str) -> Option<Work> {
-        match kernel {
-            // Its arithmetic depends on the crowding.
-            "swarm_step_constant" | "swarm_step_global" => {
-                Some(Work::each(self.agents(), 52.0, 0.0))
-            }
-            _ => self.particles.work(kernel),
-        }
     }
 
     fn stage(&self) -> Stage {

@@ -13,7 +13,7 @@ use crate::job::Job;
 use crate::lab::analysis::{self, Entry};
 use crate::lab::ceilings::Ceilings;
 use crate::lab::ladder::{Case, Measurement};
-use crate::lab::{self, CASES, ncu};
+use crate::lab::{self, CASES, ncu, support};
 use crate::progress::{Cancelled, Progress, Status};
 use crate::scene::Setup;
 use crate::ui::{Command, Severity, View};
@@ -22,6 +22,7 @@ use crate::ui::{Command, Severity, View};
 pub struct Results {
     pub ladders: HashMap<&'static str, Vec<Measurement>>,
     pub ceilings: Option<Ceilings>,
+    support: Vec<Entry>,
     /// The kernels of each scene as it last ran.
     pub scenes: Vec<(Setup, Vec<Entry>)>,
     /// By kernel: Nsight Compute's table, or why there is none.
@@ -35,6 +36,7 @@ enum Finding {
     Started(&'static Case),
     Rung(Measurement),
     Ceilings(Ceilings),
+    Support(Vec<Entry>),
     Profile(&'static Kernel, Result<ncu::Report, String>),
 }
 
@@ -62,6 +64,7 @@ impl Results {
             if needs_ceilings {
                 progress.stage("Measuring the ceilings")?;
                 let _ = found.send(Finding::Ceilings(Ceilings::measure(&device)?));
+                let _ = found.send(Finding::Support(support::measure(&device)?));
             }
             Ok(())
         });
@@ -106,6 +109,7 @@ impl Results {
                 Finding::Started(case) => drop(self.ladders.insert(case.name, Vec::new())),
                 Finding::Rung(done) => self.ladders.entry(done.case).or_default().push(done),
                 Finding::Ceilings(ceilings) => self.ceilings = Some(ceilings),
+                Finding::Support(entries) => self.support = entries,
                 Finding::Profile(kernel, report) => drop(self.profiles.insert(kernel.name, report)),
             }
         }
@@ -121,7 +125,8 @@ impl Results {
     pub fn note_scene(&mut self, view: &View) {
         let setup = view.simulation.setup();
         // A device that fails has already paused the scene with its error.
-        let entries = Entry::of_simulation(view.simulation).unwrap_or_default();
+        let entries =
+            Entry::of_simulation(view.simulation, &view.drawn.timings).unwrap_or_default();
         if !entries.is_empty() {
             self.scenes
                 .retain(|(known, _)| known.kind.name != setup.kind.name);
@@ -129,23 +134,18 @@ impl Results {
         }
     }
 
-    /// The scenes' kernels, then the ladders.
+    /// The scenes' kernels, the ladders, then the lab's own.
     pub fn entries(&self) -> Vec<Entry> {
         let scenes = self.scenes.iter().flat_map(|(_, entries)| entries).cloned();
         let rungs = CASES
             .iter()
             .filter_map(|case| self.ladders.get(case.name))
             .flatten();
-        let mut entries: Vec<Entry> = scenes.chain(rungs.map(Entry::of_rung)).collect();
-        for entry in entries
-            .iter_mut()
-            .filter(|entry| entry.work.is_none_or(|work| work.flops == 0.0))
-        {
-            if let Some(Ok(report)) = self.profiles.get(entry.name) {
-                entry.work = Some(report.work());
-            }
-        }
-        entries
+        let rungs = rungs.map(Entry::of_rung);
+        scenes
+            .chain(rungs)
+            .chain(self.support.iter().cloned())
+            .collect()
     }
 
     pub fn export(&self, view: &View, path: PathBuf) {
