@@ -5,6 +5,7 @@ mod compare;
 mod control;
 mod crosscheck;
 mod doctor;
+mod integration;
 mod lab;
 mod map_command;
 mod options;
@@ -41,6 +42,8 @@ pub fn main() -> ExitCode {
         Some(Command::Compare(options)) => compare::run(options),
         Some(Command::Crosscheck(options)) => crosscheck::run(options),
         Some(Command::Doctor(options)) => doctor::run(options),
+        Some(Command::Completions(options)) => integration::completions(options),
+        Some(Command::Launcher(options)) => integration::launcher(options),
     };
     match result {
         Ok(()) => ExitCode::SUCCESS,

@@ -48,6 +48,10 @@ pub enum Command {
     Crosscheck(super::crosscheck::CrosscheckOptions),
     /// List back ends, devices and interop, and why any is unavailable
     Doctor(JsonOption),
+    /// Print the script with which a shell completes commands and options
+    Completions(super::integration::CompletionOptions),
+    /// Add swarmfloor to this user's applications menu, on Linux
+    Launcher(super::integration::LauncherOptions),
 }
 
 #[derive(Args)]

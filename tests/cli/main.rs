@@ -4,6 +4,7 @@ mod backends;
 mod control;
 mod film;
 mod fleet;
+mod install;
 mod lab;
 mod particles;
 mod plans;

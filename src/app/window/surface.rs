@@ -53,7 +53,15 @@ pub fn attributes(event_loop: &ActiveEventLoop) -> WindowAttributes {
     let within = |size: LogicalSize<f64>| {
         LogicalSize::new(size.width.min(screen.width), size.height.min(screen.height))
     };
-    Window::default_attributes()
+    let attributes = Window::default_attributes();
+    // The name by which a desktop finds the window's entry and icon, under X11 and Wayland alike.
+    #[cfg(target_os = "linux")]
+    let attributes = winit::platform::x11::WindowAttributesExtX11::with_name(
+        attributes,
+        "swarmfloor",
+        "swarmfloor",
+    );
+    attributes
         .with_title("swarmfloor")
         .with_window_icon(icon())
         .with_theme(Some(winit::window::Theme::Dark))
@@ -63,7 +71,7 @@ pub fn attributes(event_loop: &ActiveEventLoop) -> WindowAttributes {
 
 fn icon() -> Option<Icon> {
     let drawing = usvg::Tree::from_data(
-        include_bytes!("../../../assets/icon.svg"),
+        crate::app::integration::ICON.as_bytes(),
         &Default::default(),
     )
     .ok()?;
