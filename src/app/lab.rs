@@ -38,6 +38,14 @@ pub struct LabOptions {
     /// How many agents the scene has
     #[arg(long, value_name = "N", requires = "case", conflicts_with = "variant")]
     agents: Option<u32>,
+    /// The plan, problem or scenario to run the scene on
+    #[arg(
+        long,
+        value_name = "FILE",
+        requires = "case",
+        conflicts_with = "variant"
+    )]
+    plan: Option<PathBuf>,
     /// Also save the table
     #[arg(long, value_name = "F.csv")]
     csv: Option<PathBuf>,
@@ -103,8 +111,8 @@ pub fn analyse(options: &LabOptions) -> Result<()> {
         (_, Some(_)) => Vec::new(),
     };
     ensure!(
-        scene.is_some() || options.agents.is_none(),
-        "--agents is for a scene, not a ladder"
+        scene.is_some() || (options.agents.is_none() && options.plan.is_none()),
+        "--agents and --plan are for a scene, not a ladder"
     );
     let only = options.variant.as_deref().map(|variant| {
         cases
@@ -133,11 +141,11 @@ pub fn analyse(options: &LabOptions) -> Result<()> {
             )?;
         }
         if let Some(kind) = scene {
-            let mut setup = options::open(None, Some(kind))?;
-            setup.agents = options.agents;
+            let mut setup = options::open(options.plan.clone(), Some(kind))?;
+            setup.agents = options.agents.or(setup.agents);
             entries.extend(survey(Simulation::start(&device, setup, progress)?)?);
         }
-        if name.is_none() {
+        if scene.is_some_and(|kind| kind.name == support::GROUP) {
             entries.extend(support::measure(&device)?);
         }
         Ceilings::measure(&device)

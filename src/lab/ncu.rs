@@ -20,6 +20,7 @@ use crate::scene::Setup;
 
 pub const WARM_UP_STEPS: u32 = 100;
 const STALLS_SHOWN: usize = 3;
+const SCENARIO: &str = "profiled.toml";
 
 const DURATION: &str = "gpu__time_duration.sum";
 const COMPUTE: &str = "sm__throughput.avg.pct_of_peak_sustained_elapsed";
@@ -97,9 +98,53 @@ pub struct Stall {
 pub fn profile(kernel: &'static Kernel, subject: &Subject, progress: &Progress) -> Result<Report> {
     progress.stage(format!("Profiling {}", kernel.name))?;
     let folder = tempfile::tempdir()?;
-    let [log, errors] = ["ncu.csv", "errors.txt"].map(|name| folder.path().join(name));
-    let mut command = command(kernel, subject, folder.path(), &log)?;
+    let run =
+        |options: &[&str], line: &[&str]| run_ncu(kernel, folder.path(), options, line, progress);
+    let report = match subject {
+        Subject::Rung(case, rung) => run(&[], &["lab", case.name, "--variant", rung.name])?,
+        Subject::Scene { setup, after } => {
+            scenario::save(&folder.path().join(SCENARIO), setup)?;
+            let (after, steps) = (after.to_string(), (u64::from(*after) + 1).to_string());
+            let step = [
+                "run",
+                SCENARIO,
+                "--steps",
+                &steps,
+                "--capture",
+                "1",
+                "--capture-after",
+                &after,
+            ];
+            match run(&["--profile-from-start", "off"], &step)? {
+                // It may be one that sets the scene up, draws it or measures it.
+                None => run(&[], &["lab", setup.kind.name, "--plan", SCENARIO])?,
+                in_the_step => in_the_step,
+            }
+        }
+    };
+    report.with_context(|| format!(
+        "{} was not launched. `swarmfloor lab SCENE` lists the kernels of a scene, and `swarmfloor lab` the rungs that this GPU runs",
+        kernel.name
+    ))
+}
+
+/// Profiles the first launch of `kernel` by this program's command `line`, if there is one.
+fn run_ncu(
+    kernel: &'static Kernel,
+    folder: &Path,
+    options: &[&str],
+    line: &[&str],
+    progress: &Progress,
+) -> Result<Option<Report>> {
+    let [log, errors] = ["ncu.csv", "errors.txt"].map(|name| folder.join(name));
+    let mut command = command(kernel, &log);
     command
+        .args(options)
+        .arg(std::env::current_exe()?)
+        .args(line)
+        .args(["--backend", "cuda"]);
+    command
+        .current_dir(folder)
         .stdin(Stdio::null())
         .stdout(Stdio::null())
         .stderr(File::create(&errors)?);
@@ -123,7 +168,7 @@ pub fn profile(kernel: &'static Kernel, subject: &Subject, progress: &Progress) 
     read_report(kernel.name, &log, &errors)
 }
 
-fn command(kernel: &Kernel, subject: &Subject, folder: &Path, log: &Path) -> Result<Command> {
+fn command(kernel: &Kernel, log: &Path) -> Command {
     let mut ncu = Command::new(if cfg!(windows) { "ncu.bat" } else { "ncu" });
     // The kernel is measured as it runs in the program: at the card's own clocks, with warm caches.
     ncu.args(["--clock-control", "none", "--cache-control", "none"]);
@@ -151,38 +196,13 @@ fn command(kernel: &Kernel, subject: &Subject, folder: &Path, log: &Path) -> Res
     ])
     .arg(log);
     ncu.env("LC_ALL", "C");
-    let program = std::env::current_exe()?;
-    match subject {
-        Subject::Rung(case, rung) => {
-            ncu.arg(program)
-                .args(["lab", case.name, "--variant", rung.name])
-        }
-        Subject::Scene { setup, after } => {
-            let file = folder.join("profiled.toml");
-            scenario::save(&file, setup)?;
-            let (after, steps) = (after.to_string(), (u64::from(*after) + 1).to_string());
-            ncu.args(["--profile-from-start", "off"])
-                .arg(program)
-                .arg("run")
-                .arg(file);
-            ncu.args([
-                "--steps",
-                &steps,
-                "--capture",
-                "1",
-                "--capture-after",
-                &after,
-            ])
-        }
-    };
-    ncu.args(["--backend", "cuda"]);
-    Ok(ncu)
+    ncu
 }
 
 /// `log` is what ncu wrote, and `errors` what it or the profiled program wrote to stderr.
-fn read_report(kernel: &'static str, log: &str, errors: &str) -> Result<Report> {
+fn read_report(kernel: &'static str, log: &str, errors: &str) -> Result<Option<Report>> {
     let Some(start) = log.find("\"ID\",") else {
-        return Err(explain(kernel, &format!("{errors}\n{log}")));
+        return failure(kernel, &format!("{errors}\n{log}")).map_or(Ok(None), Err);
     };
     // A row of units comes between the names and the values.
     let mut rows = csv::Reader::from_reader(&log.as_bytes()[start..]).into_deserialize();
@@ -215,7 +235,7 @@ fn read_report(kernel: &'static str, log: &str, errors: &str) -> Result<Report> 
         reason,
         percent: 100.0 * cycles / total,
     });
-    Ok(Report {
+    Ok(Some(Report {
         kernel,
         device: row
             .get("device__attribute_display_name")
@@ -230,25 +250,20 @@ fn read_report(kernel: &'static str, log: &str, errors: &str) -> Result<Report> 
         possible_occupancy_percent: number(POSSIBLE_OCCUPANCY)?,
         registers: number(REGISTERS)? as u32,
         stalls: stalls.take(STALLS_SHOWN).collect(),
-    })
+    }))
 }
 
-fn explain(kernel: &str, output: &str) -> anyhow::Error {
+fn failure(kernel: &str, output: &str) -> Option<anyhow::Error> {
     if output.contains("ERR_NVGPUCTRPERM") {
-        return anyhow!(
+        return Some(anyhow!(
             "this user may not read the GPU's performance counters. On Linux run the command with sudo, or put \
              `options nvidia NVreg_RestrictProfilingToAdminUsers=0` in /etc/modprobe.d/nvidia-profiling.conf and \
              reboot. On Windows allow them in the NVIDIA Control Panel, under Developer"
-        );
+        ));
     }
     let said = |prefix| output.lines().find_map(|line| line.strip_prefix(prefix));
-    match said("swarmfloor: error: ").or_else(|| said("==ERROR== ")) {
-        Some(cause) => anyhow!("cannot profile {kernel}: {cause}"),
-        None => anyhow!(
-            "{kernel} was not launched. `swarmfloor run` lists the kernels of a scene's step, and `swarmfloor lab` \
-             the rungs that this GPU runs"
-        ),
-    }
+    let cause = said("swarmfloor: error: ").or_else(|| said("==ERROR== "))?;
+    Some(anyhow!("cannot profile {kernel}: {cause}"))
 }
 
 impl Report {
@@ -325,7 +340,7 @@ mod tests {
     #[test]
     fn a_real_log_gives_the_short_table() {
         for log in [LOG.to_owned(), LOG.replace('\n', "\r\n")] {
-            let report = read_report("gaussian_fused", &log, "").unwrap();
+            let report = read_report("gaussian_fused", &log, "").unwrap().unwrap();
             let values: Vec<String> = report.lines().into_iter().map(|(_, value)| value).collect();
             assert_eq!(report.device, "NVIDIA H200");
             assert_eq!(
@@ -354,10 +369,8 @@ mod tests {
             message(exited, "swarmfloor: error: no driver\n"),
             "cannot profile grid_sort: no driver"
         );
-        assert!(
-            message("==WARNING== No kernels were profiled.", "")
-                .starts_with("grid_sort was not launched")
-        );
+        let unlaunched = read_report("grid_sort", "==WARNING== No kernels were profiled.", "");
+        assert_eq!(unlaunched.unwrap(), None);
         let without_dram = LOG.replace(DRAM_BYTES, "other");
         assert_eq!(
             message(&without_dram, ""),

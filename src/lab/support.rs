@@ -12,7 +12,8 @@ use super::preview::{Image, Pane};
 use crate::abi::lab_common::Noise;
 use crate::compute::{Device, Pitched, Timings};
 
-pub const GROUP: &str = "support";
+/// They are listed with the kernels of the lab's scene.
+pub const GROUP: &str = super::scene::KIND.name;
 const SAMPLES: u32 = 3;
 
 pub fn measure(device: &Device) -> Result<Vec<Entry>> {

@@ -94,7 +94,13 @@ fn profile_prints_the_table_from_the_log_of_ncu() {
 
     let folder = tempfile::tempdir().unwrap();
     let ncu = folder.path().join("ncu");
-    let script = "#!/bin/sh\necho \"$@\" > arguments\nuntil [ \"$1\" = --log-file ]; do shift; done\n/bin/cat log > \"$2\"\n";
+    // A step does not launch boids_draw.
+    let script = r#"#!/bin/sh
+line=$*
+echo "$line" > "${0%/*}/arguments"
+until [ "$1" = --log-file ]; do shift; done
+case $line in *boids_draw*--capture*) ;; *) /bin/cat "${0%/*}/log" > "$2" ;; esac
+"#;
     std::fs::write(&ncu, script).unwrap();
     std::fs::set_permissions(&ncu, PermissionsExt::from_mode(0o755)).unwrap();
     std::fs::write(
@@ -111,6 +117,10 @@ fn profile_prints_the_table_from_the_log_of_ncu() {
         (
             "profile boids_chords --after 7",
             "--steps 8 --capture 1 --capture-after 7 --backend cuda\n",
+        ),
+        (
+            "profile boids_draw",
+            "lab boids --plan profiled.toml --backend cuda\n",
         ),
     ] {
         let table = String::from_utf8(swarmfloor(folder.path(), line).stdout).unwrap();

@@ -8,15 +8,18 @@ use egui_file_dialog::FileDialog;
 use super::plots;
 use super::results::Results;
 use crate::compute::BackendName;
-use crate::lab::CASES;
 use crate::lab::analysis::{Entry, KernelFacts};
 use crate::lab::ladder::Case;
 use crate::lab::ncu::{self, Subject};
+use crate::lab::{CASES, scene};
+use crate::scene::{Setup, Source};
 use crate::ui::widgets::{count, number, section};
 use crate::ui::{View, theme};
 
 /// How often the running scene's figures are read again.
 const REFRESH_INTERVAL: Duration = Duration::from_millis(500);
+const NOTHING_YET: &str =
+    "The kernels of each ladder that you measure, and of each scene that you run, are listed here.";
 
 #[derive(Default)]
 pub struct Analysis {
@@ -80,21 +83,37 @@ impl Analysis {
                 });
             });
         egui::CentralPanel::default().show_inside(ui, |ui| {
-            ui.horizontal(|ui| {
-                if ui.add_enabled(results.progress().is_none(), Button::new("Measure all ladders")).clicked() {
-                    results.measure(view, CASES.to_vec());
-                }
-                if ui.add_enabled(!entries.is_empty(), Button::new("Export CSV…")).clicked() {
-                    let dialog = || FileDialog::new().title("Export the analysis").default_file_name("kernels.csv").anchor(Align2::CENTER_CENTER, [0.0, 0.0]).default_size([760.0, 440.0]);
-                    self.dialog.get_or_insert_with(dialog).save_file();
-                }
-            });
+            ui.horizontal(|ui| self.buttons(ui, view, results, !entries.is_empty()));
             if entries.is_empty() {
-                ui.weak("The kernels of each ladder that you measure, and of each scene that you run, are listed here.");
+                ui.weak(NOTHING_YET);
             } else {
-                ScrollArea::both().auto_shrink(false).show(ui, |ui| self.table(ui, &entries, chosen));
+                let area = ScrollArea::both().auto_shrink(false);
+                area.show(ui, |ui| self.table(ui, &entries, chosen));
             }
         });
+    }
+
+    fn buttons(&mut self, ui: &mut Ui, view: &View, results: &mut Results, has_entries: bool) {
+        let measure = Button::new("Measure all ladders");
+        if ui
+            .add_enabled(results.progress().is_none(), measure)
+            .clicked()
+        {
+            results.measure(view, CASES.to_vec());
+        }
+        if ui
+            .add_enabled(has_entries, Button::new("Export CSV…"))
+            .clicked()
+        {
+            let dialog = || {
+                FileDialog::new()
+                    .title("Export the analysis")
+                    .default_file_name("kernels.csv")
+                    .anchor(Align2::CENTER_CENTER, [0.0, 0.0])
+                    .default_size([760.0, 440.0])
+            };
+            self.dialog.get_or_insert_with(dialog).save_file();
+        }
     }
 
     fn table(&mut self, ui: &mut Ui, entries: &[Entry], chosen: Option<&Entry>) {
@@ -187,12 +206,15 @@ fn subject(results: &Results, entry: &Entry) -> Option<Subject> {
     if let Ok(case) = Case::named(entry.group) {
         return Some(Subject::Rung(case, case.rung(entry.name).ok()?));
     }
-    let (setup, _) = results
+    let ran = results
         .scenes
         .iter()
-        .find(|(setup, _)| setup.kind.name == entry.group)?;
+        .find(|(setup, _)| setup.kind.name == entry.group);
+    let setup = ran.map_or(Setup::new(&scene::KIND, Source::Default), |(setup, _)| {
+        setup.clone()
+    });
     Some(Subject::Scene {
-        setup: Box::new(setup.clone()),
+        setup: Box::new(setup),
         after: ncu::WARM_UP_STEPS,
     })
 }
