@@ -13,6 +13,7 @@ mod job;
 mod lab;
 mod map;
 mod mapf;
+mod nsight;
 mod params;
 mod progress;
 mod random;

@@ -13,11 +13,11 @@ use crate::compute::Timings;
 use crate::files::Draft;
 use crate::lab::CASES;
 use crate::lab::analysis::{self, Entry, KernelFacts};
-use crate::lab::capture::{self, Capture};
 use crate::lab::ceilings::Ceilings;
 use crate::lab::ladder::{Case, Outcome};
-use crate::lab::ncu::{self, Subject};
 use crate::lab::support;
+use crate::nsight::capture::{self, Capture};
+use crate::nsight::ncu::{self, Subject};
 use crate::render;
 use crate::scene::fleet::Fleet;
 use crate::scene::fleet::inspect::Question;
@@ -189,7 +189,7 @@ fn survey(mut simulation: Simulation) -> Result<Vec<Entry>> {
     simulation.device().synchronize()?;
     simulation.collect()?;
     drawing.collect()?;
-    Entry::of_simulation(&simulation, &drawing)
+    simulation.analysis(&drawing)
 }
 
 fn table(entries: &[Entry]) -> String {

@@ -11,7 +11,7 @@ use super::outputs::Outputs;
 use super::record::Film;
 use super::terminal;
 use crate::input::{Action, Remote};
-use crate::lab::capture::Capture;
+use crate::nsight::capture::Capture;
 use crate::progress::Progress;
 use crate::scene::Simulation;
 

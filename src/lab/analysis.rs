@@ -9,7 +9,6 @@ use super::ladder::Measurement;
 use crate::abi::{Kernel, MODULES};
 use crate::compute::{Device, KernelTimes, Resources, Timings, Work};
 use crate::params;
-use crate::scene::Simulation;
 
 #[derive(Clone, Debug)]
 pub struct KernelFacts {
@@ -97,23 +96,6 @@ impl Entry {
                 .map_or(Vec::new(), |timed| timed.kernels.clone()),
             note: measurement.note(),
         }
-    }
-
-    /// The kernels that the simulation has timed so far: its step's, those that draw it, and the rest.
-    pub fn of_simulation(simulation: &Simulation, drawing: &Timings) -> Result<Vec<Self>> {
-        let (group, size) = (
-            simulation.setup().kind.name,
-            simulation.scene.agents().to_string(),
-        );
-        let mut entries: Vec<Self> = Vec::new();
-        for timings in [simulation.timings(), drawing, &simulation.side_timings()] {
-            for entry in Self::of_timings(group, &size, simulation.device(), timings)? {
-                if entries.iter().all(|listed| listed.name != entry.name) {
-                    entries.push(entry);
-                }
-            }
-        }
-        Ok(entries)
     }
 
     pub fn of_timings(

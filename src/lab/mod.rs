@@ -2,16 +2,12 @@
 
 pub mod analysis;
 pub mod blur;
-pub mod capture;
 mod cases;
 pub mod ceilings;
 mod check;
-pub mod density;
 pub mod ladder;
-pub mod ncu;
 pub mod picture;
 pub mod preview;
-pub mod scene;
 pub mod support;
 #[cfg(test)]
 mod tests;

@@ -13,7 +13,7 @@ use crate::abi::lab_common::Noise;
 use crate::compute::{Device, Pitched, Timings};
 
 /// They are listed with the kernels of the lab's scene.
-pub const GROUP: &str = super::scene::KIND.name;
+pub const GROUP: &str = "lab";
 const SAMPLES: u32 = 3;
 
 pub fn measure(device: &Device) -> Result<Vec<Entry>> {

@@ -1,8 +1,10 @@
 //! The simulations. A scene knows devices and floors, and nothing of windows or command lines.
 
 pub mod boids;
+pub mod density;
 pub mod fleet;
 pub mod journal;
+pub mod lab;
 pub mod nbody;
 mod particles;
 mod rate;
@@ -38,7 +40,7 @@ pub const SCENES: &[&SceneKind] = &[
     &fleet::KIND,
     &boids::KIND,
     &nbody::KIND,
-    &crate::lab::scene::KIND,
+    &lab::KIND,
 ];
 
 /// What is known of a scene before one runs.

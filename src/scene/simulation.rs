@@ -1,7 +1,7 @@
 //! A scene with its clock and its timings: what both the window and `run` drive.
 
 use std::any::Any;
-use std::cell::{Ref, RefCell};
+use std::cell::RefCell;
 use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Instant;
@@ -9,12 +9,13 @@ use std::time::Instant;
 use anyhow::{Result, ensure};
 use serde::Serialize;
 
+use super::density::{self, Density};
 use super::journal::{Entry, Journal};
 use super::state::State;
 use super::view::{Overlay, OverlayKind, Pointer, Readout, Space};
 use super::{Scene, Setup};
 use crate::compute::{BackendName, Device, KernelTiming, Mark, Series, Timings, TraceRange};
-use crate::lab::density::{self, Density};
+use crate::lab::analysis;
 use crate::map::Edit;
 use crate::params::{Binding, Params, Value};
 use crate::progress::Progress;
@@ -153,11 +154,21 @@ impl Simulation {
         &self.timings
     }
 
-    pub fn side_timings(&self) -> Ref<'_, Timings> {
-        self.side_timings.borrow()
+    /// The kernels that have been timed so far: the step's, those that draw, and the rest.
+    pub fn analysis(&self, drawing: &Timings) -> Result<Vec<analysis::Entry>> {
+        let (group, size) = (self.setup.kind.name, self.scene.agents().to_string());
+        let mut entries: Vec<analysis::Entry> = Vec::new();
+        for timings in [&self.timings, drawing, &self.side_timings.borrow()] {
+            for entry in analysis::Entry::of_timings(group, &size, &self.device, timings)? {
+                if entries.iter().all(|listed| listed.name != entry.name) {
+                    entries.push(entry);
+                }
+            }
+        }
+        Ok(entries)
     }
 
-    /// Runs `work`, whose kernels then count among the `side_timings`.
+    /// Runs `work`, whose kernels are then in the `analysis`.
     pub fn time_on_the_side<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
         self.side_timings.borrow_mut().sample(&self.device, work)
     }

@@ -19,7 +19,7 @@ use crate::app::record::Film;
 use crate::app::terminal;
 use crate::compute::TraceRange;
 use crate::input::Remote;
-use crate::lab::capture::{self, Capture};
+use crate::nsight::capture::{self, Capture};
 use crate::render::{Interop, Picture, Renderer};
 use crate::scenario::Change;
 use crate::scene::view::{Colouring, Overlay, Readout, Scale, Stage};

@@ -2,19 +2,19 @@
 
 use std::time::{Duration, Instant};
 
-use egui::{Align2, Button, Context, Grid, RichText, ScrollArea, SidePanel, Ui};
+use egui::{Align, Button, Context, Grid, Layout, RichText, ScrollArea, SidePanel, Ui};
 use egui_file_dialog::FileDialog;
 
 use super::plots;
 use super::results::Results;
 use crate::compute::BackendName;
+use crate::lab::CASES;
 use crate::lab::analysis::{Entry, KernelFacts};
 use crate::lab::ladder::Case;
-use crate::lab::ncu::{self, Subject};
-use crate::lab::{CASES, scene};
-use crate::scene::{Setup, Source};
+use crate::nsight::ncu::{self, Subject};
+use crate::scene::{Setup, Source, lab};
 use crate::ui::widgets::{count, number, section};
-use crate::ui::{View, theme};
+use crate::ui::{View, open, theme};
 
 /// How often the running scene's figures are read again.
 const REFRESH_INTERVAL: Duration = Duration::from_millis(500);
@@ -32,11 +32,8 @@ pub struct Analysis {
 
 impl Analysis {
     pub fn poll_dialog(&mut self, context: &Context, view: &View, results: &mut Results) {
-        if let Some(dialog) = &mut self.dialog {
-            dialog.update(context);
-            if let Some(path) = dialog.take_picked() {
-                results.export(view, path);
-            }
+        if let Some(path) = open::picked(&mut self.dialog, context) {
+            results.export(view, path);
         }
     }
 
@@ -106,11 +103,8 @@ impl Analysis {
             .clicked()
         {
             let dialog = || {
-                FileDialog::new()
-                    .title("Export the analysis")
+                open::dialog("Export the analysis", "Tables", &["csv"])
                     .default_file_name("kernels.csv")
-                    .anchor(Align2::CENTER_CENTER, [0.0, 0.0])
-                    .default_size([760.0, 440.0])
             };
             self.dialog.get_or_insert_with(dialog).save_file();
         }
@@ -131,7 +125,7 @@ impl Analysis {
                     "Shared",
                     "Occupancy",
                 ] {
-                    ui.label(RichText::new(heading).small().weak());
+                    figure(ui, RichText::new(heading).small().weak());
                 }
                 ui.end_row();
                 for entry in entries {
@@ -159,12 +153,20 @@ impl Analysis {
                             .and_then(KernelFacts::occupancy)
                             .map(|share| format!("{:.0}%", 100.0 * share)),
                     ] {
-                        ui.monospace(cell.unwrap_or("–".to_owned()));
+                        figure(
+                            ui,
+                            RichText::new(cell.unwrap_or("–".to_owned())).monospace(),
+                        );
                     }
                     ui.end_row();
                 }
             });
     }
+}
+
+/// A cell of the table, set to the right so that digits line up.
+fn figure(ui: &mut Ui, text: RichText) {
+    ui.with_layout(Layout::right_to_left(Align::Center), |ui| ui.label(text));
 }
 
 fn kernel(ui: &mut Ui, view: &View, results: &mut Results, entry: &Entry, facts: &KernelFacts) {
@@ -175,8 +177,12 @@ fn kernel(ui: &mut Ui, view: &View, results: &mut Results, entry: &Entry, facts:
             return;
         };
         ui.label(format!(
-            "Blocks of {} threads with {} bytes of shared memory. A thread has {} registers and {} bytes of local memory.",
-            kernel.block, count(used.shared_bytes.into()), used.registers, used.local_bytes
+            "Blocks of {} threads with {} bytes of shared memory. \
+             A thread has {} registers and {} bytes of local memory.",
+            kernel.block,
+            count(used.shared_bytes.into()),
+            used.registers,
+            used.local_bytes
         ));
         plots::occupancy(ui, facts);
         let can_profile = results.progress().is_none()
@@ -210,7 +216,7 @@ fn subject(results: &Results, entry: &Entry) -> Option<Subject> {
         .scenes
         .iter()
         .find(|(setup, _)| setup.kind.name == entry.group);
-    let setup = ran.map_or(Setup::new(&scene::KIND, Source::Default), |(setup, _)| {
+    let setup = ran.map_or(Setup::new(&lab::KIND, Source::Default), |(setup, _)| {
         setup.clone()
     });
     Some(Subject::Scene {

@@ -5,26 +5,29 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use egui::{
-    Align2, Button, Color32, Context, FontId, Rect, RichText, ScrollArea, Sense, SidePanel, Ui,
-    Vec2, pos2, vec2,
+    Button, Color32, Context, FontId, Rect, RichText, ScrollArea, Sense, SidePanel, Ui, Vec2, pos2,
+    vec2,
 };
 use egui_file_dialog::FileDialog;
 
 use crate::job::Job;
-use crate::lab::density::Density;
 use crate::lab::picture::Picture;
 use crate::lab::preview::{Blurred, Image, Pane, Previewer, Request, Subject};
-use crate::lab::scene::{self, PARAMS};
 use crate::params::Params;
 use crate::render::palette::Palette;
 use crate::render::{Interop, pane_texture};
+use crate::scene::density::Density;
+use crate::scene::lab::{self, PARAMS};
 use crate::ui::widgets::{self, figure, number, section};
-use crate::ui::{Command, View, display, parameters, theme};
+use crate::ui::{Command, View, display, open, parameters, theme};
 
 /// How often the density is counted again.
 const DENSITY_INTERVAL: Duration = Duration::from_millis(50);
 /// The closest zoom, in image pixels per point.
 const FINEST_STEP: f32 = 1.0 / 64.0;
+const IMAGES: &[&str] = &[
+    "png", "jpg", "jpeg", "tif", "tiff", "bmp", "pgm", "pbm", "ppm", "pnm", "svg",
+];
 
 #[derive(Clone, Copy, PartialEq)]
 enum Source {
@@ -77,11 +80,8 @@ impl BlurTab {
     }
 
     pub fn poll_dialog(&mut self, context: &Context, view: &View) {
-        if let Some(dialog) = &mut self.dialog {
-            dialog.update(context);
-            if let Some(path) = dialog.take_picked() {
-                self.opening = Some(Job::spawn(move |progress| Picture::read(&path, progress)));
-            }
+        if let Some(path) = open::picked(&mut self.dialog, context) {
+            self.opening = Some(Job::spawn(move |progress| Picture::read(&path, progress)));
         }
         if let Some(opened) = self.opening.as_mut().and_then(Job::poll) {
             self.opening = None;
@@ -148,12 +148,7 @@ impl BlurTab {
                 }
             });
             if ui.button("Open an image…").clicked() {
-                let dialog = || {
-                    FileDialog::new()
-                        .title("Open an image")
-                        .anchor(Align2::CENTER_CENTER, [0.0, 0.0])
-                        .default_size([760.0, 440.0])
-                };
+                let dialog = || open::dialog("Open an image", "Images", IMAGES);
                 self.dialog.get_or_insert_with(dialog).pick_file();
             }
         });
@@ -168,7 +163,7 @@ impl BlurTab {
                     view.send(Command::Set(param.name, value));
                 }
             }
-            let (variant, filter) = scene::chosen(view.simulation.device(), &self.params);
+            let (variant, filter) = lab::chosen(view.simulation.device(), &self.params);
             ui.label(RichText::new(variant.rung(filter).idea).small().weak());
         });
         section(ui, "Result", |ui| self.figures(ui, view));
@@ -229,7 +224,7 @@ impl BlurTab {
 
     fn update(&mut self, view: &View) -> Result<()> {
         let device = view.simulation.device();
-        let (variant, filter) = scene::chosen(device, &self.params);
+        let (variant, filter) = lab::chosen(device, &self.params);
         let request = self.subject(view)?.map(|subject| Request {
             subject,
             variant,
@@ -384,7 +379,7 @@ impl BlurTab {
 fn plan(view: &View) -> Option<Subject> {
     let scene: &dyn std::any::Any = &*view.simulation.scene;
     let own = scene
-        .downcast_ref::<scene::Lab>()
+        .downcast_ref::<lab::Lab>()
         .map(|lab| Subject::Picture(lab.picture.clone()));
     own.or_else(|| view.stage.floor.clone().map(Subject::Floor))
 }

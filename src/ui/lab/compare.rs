@@ -46,7 +46,8 @@ impl Compare {
     pub fn show(&mut self, ui: &mut Ui, view: &View) {
         self.machines(ui, view);
         if self.files.is_empty() {
-            ui.weak("Run `swarmfloor bench --json > NAME.json` on each machine, and add the files here.");
+            ui.weak("Run this on each machine, and add the files here:");
+            ui.code("swarmfloor bench --json > NAME.json");
             return;
         }
         ui.separator();

@@ -168,9 +168,11 @@ fn row(
         format!("{}×", number(gain)),
         theme::TEXT,
     );
-    ui.interact(track, ui.id().with(rung.name), Sense::hover()).on_hover_text(format!(
-        "Size {}. Checked before it was timed: the largest error was {}. The last figure is its speed against the first rung.",
-        done.size_text(),
-        number(timed.error)
-    ));
+    ui.interact(track, ui.id().with(rung.name), Sense::hover())
+        .on_hover_text(format!(
+            "Size {}. Checked before it was timed: the largest error was {}. \
+         The last figure is its speed against the first rung.",
+            done.size_text(),
+            number(timed.error)
+        ));
 }

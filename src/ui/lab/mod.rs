@@ -12,7 +12,7 @@ use egui::{Align, Button, Context, DragValue, Key, Layout, RichText, Ui, Window}
 use super::shortcuts::{Shortcut, entry};
 use super::{Command, Menu, Panel, View, theme};
 use crate::lab::preview::Pane;
-use crate::lab::scene::KIND;
+use crate::scene::lab::KIND;
 use results::Results;
 
 pub const LAB: Shortcut = Shortcut::plain(Key::L, "Kernel lab");

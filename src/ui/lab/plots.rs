@@ -1,7 +1,9 @@
 //! The lab's drawings: the roofline, occupancy against block size, and the streams' timelines.
 
 use egui::{Align2, Color32, FontId, Rect, RichText, Sense, Ui, vec2};
-use egui_plot::{GridInput, GridMark, Line, LineStyle, MarkerShape, Plot, PlotPoint, Points, Text};
+use egui_plot::{
+    AxisHints, GridInput, GridMark, Line, LineStyle, MarkerShape, Plot, PlotPoint, Points, Text,
+};
 
 use crate::lab::analysis::{Entry, KernelFacts};
 use crate::lab::ceilings::Ceilings;
@@ -87,14 +89,17 @@ pub fn roofline<'a>(
         large => number(large),
     };
 
+    let across_axis = AxisHints::new_x()
+        .label("FLOP per byte")
+        .formatter(power)
+        .label_spacing(20.0..=30.0);
     let plot = still("roofline", 250.0)
-        .x_axis_label("FLOP per byte")
+        .custom_x_axes(vec![across_axis])
         .y_axis_label("GFLOP/s")
         .y_axis_min_width(48.0);
     let plot = plot
         .x_grid_spacer(whole_numbers)
         .y_grid_spacer(whole_numbers)
-        .x_axis_formatter(power)
         .y_axis_formatter(power);
     let shown = plot.set_margin_fraction(vec2(0.0, 0.1)).show(ui, |plot| {
         plot.line(
@@ -137,10 +142,16 @@ pub fn roofline<'a>(
             }
         }
     });
-    ui.label(RichText::new(format!(
-        "Measured here: {} GB/s and {} GFLOP/s. A kernel's bytes are the least that its job must move.",
-        number(ceilings.gigabytes_per_second), number(ceilings.gigaflops)
-    )).small().weak());
+    ui.label(
+        RichText::new(format!(
+            "Measured here: {} GB/s and {} GFLOP/s. \
+         A kernel's bytes are the least that its job must move.",
+            number(ceilings.gigabytes_per_second),
+            number(ceilings.gigaflops)
+        ))
+        .small()
+        .weak(),
+    );
 
     let pointer = shown.response.hover_pos()?;
     let distance = |at: [f64; 2]| {

@@ -13,7 +13,8 @@ use crate::job::Job;
 use crate::lab::analysis::{self, Entry};
 use crate::lab::ceilings::Ceilings;
 use crate::lab::ladder::{Case, Measurement};
-use crate::lab::{self, CASES, ncu, support};
+use crate::lab::{self, CASES, support};
+use crate::nsight::ncu;
 use crate::progress::{Cancelled, Progress, Status};
 use crate::scene::Setup;
 use crate::ui::{Command, Severity, View};
@@ -125,8 +126,10 @@ impl Results {
     pub fn note_scene(&mut self, view: &View) {
         let setup = view.simulation.setup();
         // A device that fails has already paused the scene with its error.
-        let entries =
-            Entry::of_simulation(view.simulation, &view.drawn.timings).unwrap_or_default();
+        let entries = view
+            .simulation
+            .analysis(&view.drawn.timings)
+            .unwrap_or_default();
         if !entries.is_empty() {
             self.scenes
                 .retain(|(known, _)| known.kind.name != setup.kind.name);

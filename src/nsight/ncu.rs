@@ -10,10 +10,10 @@ use std::time::Duration;
 use anyhow::{Context, Result, anyhow};
 use serde::Serialize;
 
-use super::CASES;
-use super::ladder::{Case, Rung};
 use crate::abi::Kernel;
 use crate::files::{self, MIB};
+use crate::lab::CASES;
+use crate::lab::ladder::{Case, Rung};
 use crate::progress::Progress;
 use crate::scenario;
 use crate::scene::Setup;

@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use super::blur::{Blur, Filter, Variant};
-use super::picture::Picture;
 use crate::abi::common::{Drawing, Instance};
 use crate::abi::lab_preview::{DensityCount, DensityImage};
 use crate::compute::{Buffer, Device, Pitched, Readback};
+use crate::lab::blur::{Blur, Filter, Variant};
+use crate::lab::picture::Picture;
 use crate::scene::Scene;
 use crate::scene::view::{Heat, Overlay, OverlayKind, Space};
 

@@ -5,10 +5,10 @@ use std::sync::Arc;
 use anyhow::Result;
 use serde_json::{Map, Value};
 
-use super::blur::{Blur, Filter, MAX_RADIUS, Variant};
-use super::picture::Picture;
 use crate::abi::common::Drawing;
 use crate::compute::{Device, Pitched};
+use crate::lab::blur::{Blur, Filter, MAX_RADIUS, Variant};
+use crate::lab::picture::Picture;
 use crate::map::{self, Floor};
 use crate::params::{Param, Params};
 use crate::progress::Progress;

@@ -1,0 +1,4 @@
+//! Working with NVIDIA's profilers.
+
+pub mod capture;
+pub mod ncu;
