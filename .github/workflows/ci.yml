@@ -1,0 +1,51 @@
+name: CI
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+
+permissions:
+  contents: read
+
+env:
+  CARGO_INCREMENTAL: 0
+
+jobs:
+  test:
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [ubuntu-24.04, windows-2022]
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 45
+    steps:
+      - uses: actions/checkout@v4
+      - uses: dtolnay/rust-toolchain@stable
+        with:
+          components: clippy, rustfmt
+      - uses: Swatinem/rust-cache@v2
+      - run: cargo fmt --all --check
+      - run: cargo clippy --locked --workspace --all-targets -- -D warnings
+      - run: cargo test --locked
+      - name: The window
+        if: runner.os == 'Linux'
+        run: |
+          sudo .ci/install xvfb xdotool libgl1 libegl1 libgl1-mesa-dri libxkbcommon-x11-0 libxcursor1 libxi6 libx11-xcb1
+          cargo test --locked --test window -- --ignored --skip gpu
+
+  install:
+    name: Install with the oldest supported Rust
+    runs-on: ubuntu-24.04
+    timeout-minutes: 45
+    steps:
+      - uses: actions/checkout@v4
+      - uses: dtolnay/rust-toolchain@1.89
+      - run: cargo package --locked --no-verify
+      - run: tar -C "$RUNNER_TEMP" -xf target/package/swarmfloor-*.crate
+      - run: cargo install --locked --path "$RUNNER_TEMP"/swarmfloor-*
+      - name: Run every scene from an empty folder
+        run: |
+          rm -r "$RUNNER_TEMP"/swarmfloor-*
+          cd "$(mktemp -d)"
+          for scene in swarm fleet boids nbody lab; do swarmfloor run --scene "$scene" --steps 5; done
