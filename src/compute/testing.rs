@@ -1,12 +1,22 @@
 //! Registers a test once per kind of device.
 
-pub use super::cpu::fibers::{open as fibers, open_limited as limited_fibers};
+pub use super::cpu::fibers::open as fibers;
 pub use super::cpu::open as cpu;
 
 pub fn gpu() -> super::Device {
     let chosen = super::Chosen::open(None).unwrap();
     assert!(chosen.device.is_gpu(), "{chosen}");
     chosen.device
+}
+
+/// The same device, posing as one with lower limits.
+pub fn limited(
+    device: &super::Device,
+    limit: impl FnOnce(&mut super::DeviceInfo),
+) -> super::Device {
+    let mut info = device.info().clone();
+    limit(&mut info);
+    super::Device::new(info, device.backend_now().fork().unwrap())
 }
 
 /// Runs each `fn(&Device)` on the CPU, on fibers with both warp sizes and, if asked, on the GPU.

@@ -305,8 +305,8 @@ fn gpu_reports_registers_shared_memory_and_occupancy() {
 }
 
 #[test]
-fn a_card_with_smaller_blocks_runs_what_fits_and_says_why_not_the_rest() {
-    let small = crate::compute::testing::limited_fibers(32, 256, 48 << 10);
+fn a_card_with_less_shared_memory_runs_what_fits_and_says_why_not_the_rest() {
+    let small = testing::limited(&testing::fibers(32), |card| card.shared_bytes = 48 << 10);
     let (mut notes, progress) = (Vec::new(), Progress::default());
     let mut report = |done: Measurement| notes.push((done.rung.name, done.note()));
     Case::named("hgemm")
@@ -327,16 +327,4 @@ fn a_card_with_smaller_blocks_runs_what_fits_and_says_why_not_the_rest() {
             .unwrap()
             .ends_with("98304 bytes of shared memory, and this GPU gives a block 49152")
     );
-
-    let hash = |device: &Device| {
-        use crate::scene::{Setup, Simulation, Source, boids};
-        let setup = Setup {
-            agents: Some(300),
-            ..Setup::new(&boids::KIND, Source::Default)
-        };
-        let mut simulation = Simulation::start(device, setup, &progress).unwrap();
-        simulation.advance(3).unwrap();
-        simulation.report().unwrap().state_hash
-    };
-    assert_eq!(hash(&small), hash(&crate::compute::testing::cpu()));
 }

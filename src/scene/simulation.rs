@@ -315,3 +315,50 @@ impl Simulation {
         })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::compute::testing;
+    use crate::scene::{SceneKind, Source, boids, fleet};
+
+    fn hash(device: &Device, kind: &'static SceneKind) -> String {
+        let mut setup = Setup {
+            agents: Some(100),
+            ..Setup::new(kind, Source::Default)
+        };
+        let (name, value) = if kind.uses_floor {
+            ("warehouse", "generated")
+        } else {
+            ("variant", "chords")
+        };
+        setup.params.set_text(name, value).unwrap();
+        let mut simulation = Simulation::start(device, setup, &Progress::default()).unwrap();
+        simulation.advance(3).unwrap();
+        simulation.report().unwrap().state_hash
+    }
+
+    #[test]
+    fn a_card_with_smaller_blocks_gets_kernels_that_fit_and_the_same_result() {
+        let small = testing::limited(&testing::fibers(32), |card| card.block_threads = 256);
+        assert_eq!(
+            hash(&small, &boids::KIND),
+            hash(&testing::cpu(), &boids::KIND)
+        );
+    }
+
+    #[test]
+    #[ignore = "needs a GPU"]
+    fn a_gpu_gets_the_same_result_from_the_kernels_for_lesser_devices() {
+        let gpu = testing::gpu();
+        let small = testing::limited(&gpu, |card| card.block_threads = 256);
+        let plain = testing::limited(&gpu, |card| card.warp_size = None);
+        for kind in [&boids::KIND, &fleet::KIND] {
+            let wanted = hash(&gpu, kind);
+            assert_eq!(
+                [hash(&small, kind), hash(&plain, kind)],
+                [wanted.clone(), wanted]
+            );
+        }
+    }
+}

@@ -41,15 +41,8 @@ thread_local! {
 
 /// A CPU device whose warps have this many lanes.
 pub fn open(warp_size: u32) -> Device {
-    open_limited(warp_size, u32::MAX, u32::MAX)
-}
-
-/// The same, with a card's limits on a block.
-pub fn open_limited(warp_size: u32, block_threads: u32, shared_bytes: u32) -> Device {
     let info = DeviceInfo {
         warp_size: Some(warp_size),
-        block_threads,
-        shared_bytes,
         ..super::describe()
     };
     super::open_with(run, info)
