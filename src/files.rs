@@ -1,11 +1,11 @@
 //! Reading users' files within a size limit, and saving without ever leaving half a file.
 
 use std::fs::{self, File};
-use std::io::{BufWriter, Read, Write};
+use std::io::{self, BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use tempfile::NamedTempFile;
+use atomic_write_file::AtomicWriteFile;
 
 pub const MIB: u64 = 1 << 20;
 
@@ -36,82 +36,96 @@ pub fn read_text(path: &Path, limit: u64) -> Result<String> {
 /// Writes a file that appears whole or not at all.
 pub fn save(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
     let mut draft = Draft::create(path)?;
-    write(&mut draft).with_context(|| cannot_write(path))?;
+    draft.add(write)?;
     draft.finish()
 }
 
-/// A file being written, which replaces its destination only on `finish`.
+/// Saves a file that is read with a `limit`, unless it would then not open.
+pub fn save_within(path: &Path, bytes: &[u8], limit: u64) -> Result<()> {
+    save(path, |out| write_within(out, bytes, limit))
+}
+
+pub fn write_within(out: &mut dyn Write, bytes: &[u8], limit: u64) -> Result<()> {
+    ensure!(
+        bytes.len() as u64 <= limit,
+        "it would be larger than the limit of {} MiB",
+        limit.div_ceil(MIB)
+    );
+    Ok(out.write_all(bytes)?)
+}
+
+/// A file being written, which replaces its destination only on `finish`. On Linux it has no name
+/// until then, so that not even a killed program leaves it behind.
 ///
 /// Create it before long work, so that a destination that cannot be written fails at once.
 pub struct Draft {
-    destination: PathBuf,
-    writer: BufWriter<File>,
-    /// None for a pipe or a device, which is written in place.
-    temporary: Option<tempfile::TempPath>,
+    path: PathBuf,
+    writer: BufWriter<Destination>,
+}
+
+enum Destination {
+    File(AtomicWriteFile),
+    /// A pipe or a device, which is written in place.
+    Stream(File),
 }
 
 impl Draft {
     pub fn create(path: &Path) -> Result<Self> {
-        let create = || -> Result<Self> {
-            // Saving through a link must keep the link.
-            let destination = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
-            let existing = fs::metadata(path).ok();
-            let (file, temporary) = if existing.as_ref().is_some_and(|found| !found.is_file()) {
-                (File::create(path)?, None)
-            } else {
-                let (file, temporary) = temporary_beside(&destination)?.into_parts();
-                if let Some(existing) = existing {
-                    file.set_permissions(existing.permissions())?;
+        let open = || {
+            Ok(match fs::metadata(path) {
+                Ok(found) if !found.is_file() => Destination::Stream(File::create(path)?),
+                Ok(found) => {
+                    ensure!(!found.permissions().readonly(), "it is read-only");
+                    // Saving through a link must keep the link.
+                    Destination::File(AtomicWriteFile::open(fs::canonicalize(path)?)?)
                 }
-                (file, Some(temporary))
-            };
-            Ok(Self {
-                destination,
-                writer: BufWriter::new(file),
-                temporary,
+                Err(_) => Destination::File(AtomicWriteFile::open(path)?),
             })
         };
-        create().with_context(|| cannot_write(path))
+        Ok(Self {
+            path: path.to_owned(),
+            writer: BufWriter::new(open().with_context(|| cannot_write(path))?),
+        })
     }
 
     pub fn path(&self) -> &Path {
-        &self.destination
+        &self.path
+    }
+
+    /// Writes more of the file, and names it in any error.
+    pub fn add(&mut self, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
+        write(&mut self.writer).with_context(|| cannot_write(&self.path))
     }
 
     pub fn finish(self) -> Result<()> {
-        let Self {
-            destination,
-            writer,
-            temporary,
-        } = self;
-        let finish = || -> std::io::Result<()> {
-            let file = writer.into_inner()?;
-            if let Some(temporary) = temporary {
-                file.sync_all()?;
-                temporary.persist(&destination)?;
-            }
-            Ok(())
+        let finished = match self.writer.into_inner() {
+            Ok(Destination::File(file)) => file.commit(),
+            Ok(Destination::Stream(_)) => Ok(()),
+            Err(error) => Err(error.into_error()),
         };
-        finish().with_context(|| cannot_write(&destination))
+        finished.with_context(|| cannot_write(&self.path))
+    }
+
+    /// Files that belong together: a full disk is found out before any of them is replaced.
+    pub fn finish_all(mut drafts: Vec<Self>) -> Result<()> {
+        for draft in &mut drafts {
+            draft.add(|out| Ok(out.flush()?))?;
+        }
+        drafts.into_iter().try_for_each(Self::finish)
     }
 }
 
-impl Write for Draft {
-    fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
-        self.writer.write(bytes)
+impl Write for Destination {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        match self {
+            Self::File(file) => file.write(bytes),
+            Self::Stream(stream) => stream.write(bytes),
+        }
     }
 
-    fn flush(&mut self) -> std::io::Result<()> {
-        self.writer.flush()
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
     }
-}
-
-fn temporary_beside(destination: &Path) -> std::io::Result<NamedTempFile> {
-    let folder = destination.parent().unwrap_or(Path::new(""));
-    // `make_in` gives the usual permissions, where `tempfile_in` would keep the file private.
-    tempfile::Builder::new()
-        .prefix(".swarmfloor-")
-        .make_in(folder, |path| File::create_new(path))
 }
 
 fn cannot_write(path: &Path) -> String {
@@ -134,6 +148,30 @@ mod tests {
         assert!(format!("{:#}", failed.unwrap_err()).ends_with("state.csv: disk full"));
         assert_eq!(fs::read(&path).unwrap(), b"old");
         assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
+    }
+
+    #[test]
+    fn a_read_only_file_is_not_replaced() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("kept.toml");
+        fs::write(&path, "old").unwrap();
+        let mut permissions = fs::metadata(&path).unwrap().permissions();
+        permissions.set_readonly(true);
+        fs::set_permissions(&path, permissions).unwrap();
+        let refusal = save(&path, |_| Ok(())).unwrap_err();
+        assert!(format!("{refusal:#}").ends_with("kept.toml: it is read-only"));
+    }
+
+    #[cfg(unix)]
+    #[test]
+    fn saving_through_a_link_keeps_the_link() {
+        let folder = tempfile::tempdir().unwrap();
+        let [file, link] = ["file", "link"].map(|name| folder.path().join(name));
+        fs::write(&file, "old").unwrap();
+        std::os::unix::fs::symlink(&file, &link).unwrap();
+        save(&link, |out| Ok(out.write_all(b"new")?)).unwrap();
+        assert!(link.is_symlink());
+        assert_eq!(fs::read(&file).unwrap(), b"new");
     }
 
     #[test]

@@ -8,6 +8,8 @@ mod bench;
 mod compute;
 mod crosscheck;
 mod files;
+#[cfg(any(fuzzing, test))]
+pub mod fuzzing;
 mod input;
 mod job;
 mod lab;

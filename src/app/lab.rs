@@ -152,8 +152,7 @@ pub fn analyse(options: &LabOptions) -> Result<()> {
     })?;
 
     if let Some(mut draft) = draft {
-        analysis::write_csv(&mut draft, &device.info().name, &entries)
-            .with_context(|| format!("cannot write {}", draft.path().display()))?;
+        draft.add(|out| analysis::write_csv(out, &device.info().name, &entries))?;
         draft.finish()?;
     }
     terminal::print(format_args!(

@@ -6,6 +6,7 @@ mod control;
 mod crosscheck;
 mod doctor;
 mod integration;
+mod interrupt;
 mod lab;
 mod map_command;
 mod options;
@@ -49,6 +50,7 @@ pub fn main() -> ExitCode {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             terminal::say(format_args!("error: {error:#}"));
+            interrupt::pass_on();
             ExitCode::FAILURE
         }
     }

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use serde_json::{Map, Value};
 
 use super::options::SimulationOptions;
@@ -37,17 +37,19 @@ impl Outputs {
 
     /// Saves the state and prints the report, with `extra` among its keys.
     pub fn finish(self, simulation: &mut Simulation, extra: Map<String, Value>) -> Result<()> {
-        if let Some(mut draft) = self.state {
-            let written = simulation.scene.state()?.write(&mut draft);
-            written.with_context(|| format!("cannot write {}", draft.path().display()))?;
-            draft.finish()?;
-        }
-        if let Some(draft) = self.recording
-            && let Some(warning) = scenario::save_recording(draft, simulation)?
-        {
+        let state = self.state.map_or(Ok(()), |mut draft| {
+            let state = simulation.scene.state()?;
+            draft.add(|out| state.write(out))?;
+            draft.finish()
+        });
+        let recording = self.recording.map_or(Ok(None), |draft| {
+            scenario::save_recording(draft, simulation)
+        });
+        if let Ok(Some(warning)) = &recording {
             terminal::say(format_args!("warning: {warning}"));
         }
-        simulation.scene.finish()?;
+        // One file that cannot be saved does not cost the others.
+        state.and(recording).and(simulation.scene.finish())?;
         let mut report = simulation.report()?;
         report.results.extend(extra);
         if self.json {

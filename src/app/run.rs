@@ -3,13 +3,13 @@
 use std::thread;
 use std::time::{Duration, Instant};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use super::control::say_notes;
 use super::options::RunOptions;
 use super::outputs::Outputs;
 use super::record::Film;
-use super::terminal;
+use super::{interrupt, terminal};
 use crate::input::{Action, Remote};
 use crate::nsight::capture::Capture;
 use crate::progress::Progress;
@@ -33,7 +33,7 @@ pub fn run(options: &RunOptions) -> Result<()> {
     terminal::say(&chosen);
     say_notes(&mut remote);
     let mut film = options.simulation.film.open()?;
-    terminal::with_progress(|progress| {
+    let ran = terminal::with_progress(|progress| {
         step_to_the_end(
             &mut simulation,
             &mut remote,
@@ -43,12 +43,20 @@ pub fn run(options: &RunOptions) -> Result<()> {
             options.simulation.capture.plan(),
             progress,
         )
-    })?;
-    if let Some(mut film) = film {
+    });
+    ensure!(
+        !interrupt::has_come(),
+        "interrupted at step {} of {last_step}; unfinished files were not saved",
+        simulation.steps()
+    );
+    ran?;
+    let filmed = film.map_or(Ok(()), |mut film| {
         film.observe(&simulation)?;
-        terminal::say(film.finish()?);
-    }
-    outputs.finish(&mut simulation, remote.results())
+        film.finish().map(terminal::say)
+    });
+    outputs
+        .finish(&mut simulation, remote.results())
+        .and(filmed)
 }
 
 fn step_to_the_end(
@@ -99,13 +107,13 @@ fn step_to_the_end(
         };
         remote.advance(simulation, steps.min(last_step - simulation.steps()))?;
         say_notes(remote);
+        progress.advance(simulation.steps(), last_step)?;
         if paused {
             remote.rest();
             thread::sleep(LIVE_SLICE);
             due = Instant::now();
             continue;
         }
-        progress.advance(simulation.steps(), last_step)?;
         if realtime && last_step > 0 {
             due += Duration::from_secs_f64(simulation.scene.step_seconds());
             thread::sleep(due.saturating_duration_since(Instant::now()));

@@ -150,15 +150,24 @@ pub fn sweep(options: &SweepOptions) -> Result<()> {
             counted(share, "run")
         ));
     }
-    let outcomes = Mutex::new(known);
-    terminal::with_progress(|progress| {
+    let finished = Mutex::new(Vec::new());
+    let ran = terminal::with_progress(|progress| {
         sweep.run(&chosen.device, &folder, runs, progress, &|outcome| {
-            outcomes.lock().push(outcome)
+            finished.lock().push(outcome)
         })
-    })?;
+    });
+    let finished = finished.into_inner();
+    if let Err(error) = ran {
+        bail!(
+            "{error:#}; {} has {} of {}, and the same command runs the rest",
+            options.out.display(),
+            resumed + finished.len(),
+            counted(share, "run")
+        );
+    }
 
     let Some(Shard { index, count }) = options.shard else {
-        let mut outcomes = outcomes.into_inner();
+        let mut outcomes = [known, finished].concat();
         outcomes.sort_by_key(|outcome| outcome.key);
         return answer(&folder, &outcomes, &options.answer);
     };
@@ -190,6 +199,10 @@ fn answer(folder: &Folder, outcomes: &[Outcome], options: &AnswerOptions) -> Res
     let (manifest, demand) = (&folder.manifest, options.demand.or(folder.manifest.demand));
     let answers = folder.report(outcomes, demand)?;
     if options.output.json {
+        let curves = answers
+            .curves
+            .iter()
+            .map(|curve| curve_json(folder, curve, demand));
         terminal::print_json(&json!({
             "study": manifest.id,
             "runs": outcomes.len(),
@@ -197,7 +210,7 @@ fn answer(folder: &Folder, outcomes: &[Outcome], options: &AnswerOptions) -> Res
             "demand": demand,
             "runs_csv": folder.table_file().display().to_string(),
             "report": folder.report_file().display().to_string(),
-            "curves": answers.curves.iter().map(|curve| curve_json(folder, curve, demand)).collect::<Result<Vec<_>>>()?,
+            "curves": curves.collect::<Result<Vec<_>>>()?,
         }))?;
     } else {
         terminal::print(summary(folder, &answers, demand))?;
@@ -213,11 +226,12 @@ fn answer(folder: &Folder, outcomes: &[Outcome], options: &AnswerOptions) -> Res
 
 fn curve_json(folder: &Folder, curve: &Curve, demand: Option<f64>) -> Result<Value> {
     let stations = folder.manifest.variants[curve.variant].stations.iter();
+    let smallest = demand.and_then(|demand| curve.meeting(demand));
     Ok(json!({
         "label": curve.label,
         "peak": curve.peak().agents,
         "knee": curve.knee().map(|point| point.agents),
-        "smallest_fleet": demand.and_then(|demand| curve.meeting(demand)).map(|point| point.agents),
+        "smallest_fleet": smallest.map(|point| point.agents),
         "limit": curve.largest().limit(),
         "cautions": wording::cautions(curve),
         "stations": stations.map(|station| &station.name).collect::<Vec<_>>(),

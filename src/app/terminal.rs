@@ -5,16 +5,19 @@ use std::io::{self, IsTerminal, Write};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result};
-use crossbeam_channel::RecvTimeoutError;
+use anyhow::{Context, Result, ensure};
+use crossbeam_channel::{Receiver, RecvTimeoutError};
 use indicatif::{HumanDuration, ProgressBar, ProgressStyle};
 use serde::Serialize;
 
+use super::interrupt;
 use crate::progress::Progress;
 
 const TICK: Duration = Duration::from_millis(100);
 /// How often progress is written where stderr is a log, not a terminal.
 const LOG_INTERVAL: Duration = Duration::from_secs(5);
+/// The ticks that interrupted work has to tidy up in.
+const PATIENCE: u32 = 20;
 
 pub fn print(text: impl Display) -> Result<()> {
     match writeln!(io::stdout().lock(), "{text}") {
@@ -33,22 +36,35 @@ pub fn say(text: impl Display) {
     let _ = writeln!(io::stderr().lock(), "swarmfloor: {text}");
 }
 
-/// Runs `work` and shows its progress and warnings as it goes.
+/// Runs `work` and shows its progress and warnings as it goes. Ctrl-C cancels it.
 pub fn with_progress<T>(work: impl FnOnce(&Progress) -> Result<T>) -> Result<T> {
     let progress = Progress::default();
     let (working, finished) = crossbeam_channel::bounded::<()>(0);
-    thread::scope(|scope| {
-        scope.spawn(|| {
-            let mut display = ProgressDisplay::new();
-            while finished.recv_timeout(TICK) == Err(RecvTimeoutError::Timeout) {
-                display.update(&progress);
-            }
-            display.bar.finish_and_clear();
-            say_warnings(&progress);
-        });
+    let result = thread::scope(|scope| {
+        scope.spawn(|| watch(&progress, &finished));
         let _working = working;
-        work(&progress)
-    })
+        interrupt::deferred(|| work(&progress))
+    });
+    ensure!(!interrupt::has_come(), "interrupted");
+    result
+}
+
+fn watch(progress: &Progress, finished: &Receiver<()>) {
+    let (mut display, mut waited) = (ProgressDisplay::new(), 0);
+    while finished.recv_timeout(TICK) == Err(RecvTimeoutError::Timeout) {
+        display.update(progress);
+        if interrupt::has_come() {
+            progress.cancel();
+            waited += 1;
+        }
+        if waited == PATIENCE {
+            display.bar.finish_and_clear();
+            say("error: interrupted");
+            interrupt::pass_on();
+        }
+    }
+    display.bar.finish_and_clear();
+    say_warnings(progress);
 }
 
 fn say_warnings(progress: &Progress) {

@@ -107,6 +107,25 @@ impl Remote {
             }
         }
         messages.sort_by_key(|&(_, received)| received);
+        self.act(messages, setup, replaying)
+    }
+
+    /// What these bytes from a serial port would ask for.
+    #[cfg(any(fuzzing, test))]
+    pub fn hear(&mut self, bytes: &[u8], setup: &Setup) -> Vec<Action> {
+        let (mut lines, mut batch) = (super::serial::Lines::default(), Batch::default());
+        lines.feed(bytes, &mut batch);
+        lines.end(&mut batch);
+        self.accepted += batch.accepted;
+        self.act(batch.messages, setup, false)
+    }
+
+    fn act(
+        &mut self,
+        messages: Vec<(Message, Instant)>,
+        setup: &Setup,
+        replaying: bool,
+    ) -> Vec<Action> {
         let (mut actions, mut oldest) = (Vec::new(), None);
         for (message, received) in messages {
             let is_value = match message {

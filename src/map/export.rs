@@ -1,6 +1,5 @@
 //! Writing a floor in other programs' formats.
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
@@ -52,21 +51,22 @@ pub fn ros_map(floor: &Floor, path: &Path) -> Result<Vec<PathBuf>> {
             );
         }
         let mut draft = Draft::create(&image)?;
-        write!(draft, "P5\n{} {}\n255\n", floor.width, floor.height)?;
-        draft.write_all(greys)?;
+        draft.add(|out| {
+            write!(out, "P5\n{} {}\n255\n", floor.width, floor.height)?;
+            Ok(out.write_all(greys)?)
+        })?;
         drafts.push(draft);
 
         // A JSON string is also a YAML string, whatever it holds.
         let name = serde_json::to_string(&image.file_name().unwrap_or_default().to_string_lossy())?;
         let (resolution, origin) = (floor.resolution, floor.origin);
         let mut draft = Draft::create(yaml)?;
-        writeln!(
-            draft,
-            "image: {name}\nresolution: {resolution}\norigin: {origin:?}"
-        )?;
-        writeln!(draft, "negate: 0\n{reading}")?;
+        draft.add(|out| {
+            writeln!(out, "image: {name}\nresolution: {resolution}")?;
+            Ok(writeln!(out, "origin: {origin:?}\nnegate: 0\n{reading}")?)
+        })?;
         drafts.push(draft);
     }
-    drafts.into_iter().try_for_each(Draft::finish)?;
+    Draft::finish_all(drafts)?;
     Ok(maps.into_iter().map(|(yaml, ..)| yaml).collect())
 }

@@ -53,24 +53,24 @@ impl PathWriter {
 
     /// The starts, and then each step.
     pub fn push(&mut self, poses: &[Pose]) -> Result<()> {
-        let written = match &mut self.league {
-            Some(league) => league.push(self.steps, poses),
-            None => write_line(&mut self.draft, self.steps, poses),
-        };
+        let step = self.steps;
         self.steps += 1;
-        written.with_context(|| format!("cannot write {}", self.draft.path().display()))
+        self.draft.add(|out| match &mut self.league {
+            Some(league) => league.push(step, poses),
+            None => write_line(out, step, poses),
+        })
     }
 
     pub fn finish(mut self) -> Result<()> {
         if let Some(league) = self.league {
-            let written = league.write(&mut self.draft, self.steps.saturating_sub(1));
-            written.with_context(|| format!("cannot write {}", self.draft.path().display()))?;
+            let steps = self.steps.saturating_sub(1);
+            self.draft.add(|mut out| league.write(&mut out, steps))?;
         }
         self.draft.finish()
     }
 }
 
-fn write_line(out: &mut impl Write, step: usize, poses: &[Pose]) -> Result<()> {
+fn write_line(out: &mut dyn Write, step: usize, poses: &[Pose]) -> Result<()> {
     write!(out, "{step}:")?;
     for Pose { at: [x, y], .. } in poses {
         write!(out, "({x},{y}),")?;
@@ -135,22 +135,10 @@ impl League {
             out,
             r#"{{"actionModel":"MAPF_T","AllValid":"Yes","teamSize":{robots},"start":"#
         )?;
-        write_list(
-            out,
-            &self.starts,
-            |out,
-             Pose {
-                 at: [x, y],
-                 heading,
-                 ..
-             }| {
-                Ok(write!(
-                    out,
-                    r#"[{y},{x},"{}"]"#,
-                    ["E", "S", "W", "N"][usize::from(*heading)]
-                )?)
-            },
-        )?;
+        write_list(out, &self.starts, |out, start| {
+            let ([x, y], heading) = (start.at, ["E", "S", "W", "N"][usize::from(start.heading)]);
+            Ok(write!(out, r#"[{y},{x},"{heading}"]"#)?)
+        })?;
         let (finished, cost) = (self.tasks.len() - robots, robots * steps);
         write!(
             out,

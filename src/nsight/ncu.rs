@@ -200,7 +200,7 @@ fn command(kernel: &Kernel, log: &Path) -> Command {
 }
 
 /// `log` is what ncu wrote, and `errors` what it or the profiled program wrote to stderr.
-fn read_report(kernel: &'static str, log: &str, errors: &str) -> Result<Option<Report>> {
+pub fn read_report(kernel: &'static str, log: &str, errors: &str) -> Result<Option<Report>> {
     let Some(start) = log.find("\"ID\",") else {
         return failure(kernel, &format!("{errors}\n{log}")).map_or(Ok(None), Err);
     };
@@ -335,7 +335,7 @@ mod tests {
     use super::*;
 
     /// From Nsight Compute 2025.3, without the columns that are not read.
-    const LOG: &str = include_str!("../../tests/fixtures/ncu-gaussian.log");
+    const LOG: &str = include_str!("../../tests/samples/ncu.log");
 
     #[test]
     fn a_real_log_gives_the_short_table() {

@@ -4,11 +4,14 @@ use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
+use serde::{Deserialize, Serialize};
 
 use crate::files::{self, MIB};
 
 const MAX_RECENT: usize = 10;
+const RECENT: &str = "recent.json";
+const RECENT_VERSION: u32 = 1;
 const LOCK: &str = "lock";
 const COPY: &str = "scenario.toml";
 
@@ -23,21 +26,44 @@ pub fn home() -> Option<PathBuf> {
         .or_else(usual)
 }
 
-/// The files opened or saved last, newest first. A list that cannot be read is an empty one.
+#[derive(Default, Serialize, Deserialize)]
+struct Recent {
+    version: u32,
+    #[serde(default)]
+    files: Vec<PathBuf>,
+}
+
+impl Recent {
+    /// A list that cannot be read is an empty one.
+    fn read(home: &Path) -> Self {
+        let text = files::read_text(&home.join(RECENT), MIB).unwrap_or_default();
+        serde_json::from_str(&text).unwrap_or_default()
+    }
+}
+
+/// The files opened or saved last, newest first.
 pub fn recent(home: &Path) -> Vec<PathBuf> {
-    let text = files::read_text(&home.join("recent.json"), MIB).unwrap_or_default();
-    serde_json::from_str(&text).unwrap_or_default()
+    Recent::read(home).files
 }
 
 pub fn remember(home: &Path, file: &Path) -> Result<()> {
-    let file = std::path::absolute(file)?;
-    let mut list = recent(home);
-    list.retain(|other| *other != file);
-    list.insert(0, file);
-    list.truncate(MAX_RECENT);
+    let (path, file) = (home.join(RECENT), std::path::absolute(file)?);
+    let Recent { version, mut files } = Recent::read(home);
+    ensure!(
+        version <= RECENT_VERSION,
+        "{} is from a newer swarmfloor, and is left as it is",
+        path.display()
+    );
+    files.retain(|other| *other != file);
+    files.insert(0, file);
+    files.truncate(MAX_RECENT);
+    let version = RECENT_VERSION;
     fs::create_dir_all(home)?;
-    files::save(&home.join("recent.json"), |out| {
-        Ok(serde_json::to_writer_pretty(out, &list)?)
+    files::save(&path, |out| {
+        Ok(serde_json::to_writer_pretty(
+            out,
+            &Recent { version, files },
+        )?)
     })
 }
 

@@ -23,6 +23,7 @@ pub use write::save;
 
 /// The format that this release writes, and the newest that it reads.
 const VERSION: i64 = 1;
+const MAX_BYTES: u64 = 16 * crate::files::MIB;
 /// A floor with more is saved with the edits of its stations, not with a list of them.
 const MAX_STATIONS: usize = 1000;
 

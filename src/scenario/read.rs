@@ -10,14 +10,12 @@ use serde::de::DeserializeOwned;
 use toml::Spanned;
 
 use super::location::Location;
-use super::{MAX_STATIONS, VERSION, recording};
-use crate::files::{MIB, read_text};
+use super::{MAX_BYTES, MAX_STATIONS, VERSION, recording};
+use crate::files::read_text;
 use crate::map::edit::Placed;
 use crate::map::{BUILT_IN, Edit};
 use crate::params::{Binding, Kind, Params, nearest};
 use crate::scene::{SceneKind, Setup, Source};
-
-const MAX_BYTES: u64 = 16 * MIB;
 
 type Settings = BTreeMap<Spanned<String>, toml::Value>;
 
@@ -29,7 +27,7 @@ struct File {
     plan: Option<Spanned<Location>>,
     built_in: Option<Spanned<String>>,
     state_in: Option<Spanned<Location>>,
-    agents: Option<u32>,
+    agents: Option<Spanned<u64>>,
     seed: Option<u64>,
     #[serde(default)]
     import: Settings,
@@ -100,7 +98,9 @@ impl Text {
             kind.name
         );
         let mut setup = Setup::new(kind, source);
-        setup.agents = file.agents;
+        if let Some(agents) = &file.agents {
+            setup.agents = Some(self.with(agents, |&count| kind.check_count(count))?);
+        }
         setup.seed = file.seed.unwrap_or(setup.seed);
         if let Some(state) = &file.state_in {
             setup.state_in = Some(self.with(state, |state| state.find(folder))?);

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 use toml::Spanned;
 
-use crate::files::Draft;
+use crate::files::{self, Draft};
 use crate::params::{Param, Params};
 use crate::scene::journal::{Entry, Journal, Recording};
 use crate::scene::{Setup, Simulation};
@@ -88,23 +88,24 @@ pub fn save_recording(mut draft: Draft, simulation: &Simulation) -> Result<Optio
         bindings: simulation.setup().bindings.clone(),
         ..journal.start.clone()
     };
-    let mut write = || -> Result<()> {
-        super::write::write(&mut draft, &path, &start)?;
-        let steps = journal.stopped().map_or(simulation.steps(), |(at, _)| at);
-        writeln!(draft, "\n[recording]\nsteps = {steps}")?;
-        super::write::entry(&mut draft, "backend", simulation.device().info().backend)?;
-        if journal.stopped().is_none() {
+    let (mut text, stopped) = (Vec::new(), journal.stopped());
+    draft.add(|file| {
+        super::write::write(&mut text, &path, &start)?;
+        let steps = stopped.map_or(simulation.steps(), |(at, _)| at);
+        writeln!(text, "\n[recording]\nsteps = {steps}")?;
+        super::write::entry(&mut text, "backend", simulation.device().info().backend)?;
+        if stopped.is_none() {
             let hash = simulation.scene.state_hash()?;
-            writeln!(draft, "state_hash = \"{hash:016x}\"")?;
+            writeln!(text, "state_hash = \"{hash:016x}\"")?;
         }
-        writeln!(draft, "changes = \"\"\"")?;
+        writeln!(text, "changes = \"\"\"")?;
         for Entry { step, name, value } in journal.entries() {
-            writeln!(draft, "{step} {name}={value}")?;
+            writeln!(text, "{step} {name}={value}")?;
         }
-        Ok(writeln!(draft, "\"\"\"")?)
-    };
-    write().with_context(|| format!("cannot write {}", path.display()))?;
+        writeln!(text, "\"\"\"")?;
+        files::write_within(file, &text, super::MAX_BYTES)
+    })?;
     draft.finish()?;
     let warning = |(step, reason)| format!("{} ends at step {step}, when {reason}", path.display());
-    Ok(journal.stopped().map(warning))
+    Ok(stopped.map(warning))
 }

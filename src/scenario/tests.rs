@@ -365,6 +365,20 @@ fn recent_files_are_the_last_ten_without_repeats() {
 }
 
 #[test]
+fn recent_files_of_version_1_are_read_and_a_later_list_is_left_alone() {
+    let home = tempfile::tempdir().unwrap();
+    let list = home.path().join("recent.json");
+    fs::write(&list, r#"{"version": 1, "files": ["a.png"]}"#).unwrap();
+    assert_eq!(recent(home.path()), [Path::new("a.png")]);
+
+    let later = r#"{"version": 2, "opened": []}"#;
+    fs::write(&list, later).unwrap();
+    let refusal = remember(home.path(), Path::new("b.png")).unwrap_err();
+    assert!(refusal.to_string().contains("from a newer swarmfloor"));
+    assert_eq!(fs::read_to_string(list).unwrap(), later);
+}
+
+#[test]
 fn the_version_1_file_opens_as_it_always_did() {
     let setup = opened("tests/scenarios/version-1.toml".as_ref()).unwrap();
     assert_eq!(

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 use serde::Serialize;
 
 use super::location::{Location, real_folder};
-use super::{MAX_STATIONS, VERSION};
+use super::{MAX_BYTES, MAX_STATIONS, VERSION};
 use crate::files;
 use crate::map::edit::Placed;
 use crate::map::{self, BUILT_IN, Edit};
@@ -17,7 +17,11 @@ use crate::scene::{Setup, Source, fleet};
 
 /// Saves every parameter and every station, so that no later change of a default alters the run.
 pub fn save(path: &Path, setup: &Setup) -> Result<()> {
-    files::save(path, |out| write(out, path, setup))
+    files::save(path, |file| {
+        let mut text = Vec::new();
+        write(&mut text, path, setup)?;
+        files::write_within(file, &text, MAX_BYTES)
+    })
 }
 
 pub(super) fn write(out: &mut dyn Write, path: &Path, setup: &Setup) -> Result<()> {
@@ -79,7 +83,8 @@ fn is_generated(setup: &Setup) -> Result<bool> {
     let generated = (floor.width, floor.height) != (built_in.width, built_in.height);
     ensure!(
         !generated || (setup.kind.name == fleet::KIND.name && setup.edits.is_empty()),
-        "this floor was generated, so it has no plan to refer to; export it as a MovingAI map and open that"
+        "this floor was generated, so it has no plan to refer to; export it as a MovingAI map \
+         and open that"
     );
     Ok(generated)
 }

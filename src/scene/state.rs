@@ -8,8 +8,8 @@ use anyhow::{Context, Result, bail, ensure};
 
 use crate::files::{self, MIB};
 
-/// Room for 16 million rows of seven columns.
-const LARGEST_FILE: u64 = 2048 * MIB;
+/// Room for 16 million rows of seven columns, with every digit.
+const LARGEST_FILE: u64 = 4096 * MIB;
 /// Squares and sums of values up to this stay finite in 32-bit floats.
 const LARGEST_VALUE: f64 = 1e12;
 /// How far down the header may be, under a title or notes.

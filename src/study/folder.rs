@@ -4,7 +4,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use rayon::prelude::*;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize};
@@ -58,8 +58,10 @@ impl Folder {
         let format = read::<Versioned>(&file)?.format;
         ensure!(
             format <= FORMAT,
-            "{} was written by a newer swarmfloor",
-            file.display()
+            "{} is a version {format} study, from a newer swarmfloor; swarmfloor {} reads version \
+             {FORMAT}",
+            file.display(),
+            env!("CARGO_PKG_VERSION")
         );
         let manifest: Manifest = read(&file)?;
         manifest
@@ -81,6 +83,16 @@ impl Folder {
         layouts: &[Setup],
         progress: &Progress,
     ) -> Result<(Self, Vec<Outcome>)> {
+        let files = (0..).map(|index| path.join(Self::layout_file(index)));
+        let copies: Vec<_> = files
+            .zip(layouts)
+            .filter(|(file, layout)| !is_read_from(layout, file))
+            .collect();
+        // Looked for first: another shard writes the manifest before them.
+        let present = copies
+            .iter()
+            .map(|(file, _)| file)
+            .find(|file| file.exists());
         if path.join(MANIFEST).exists() {
             let theirs = Self::open(path)?.manifest;
             let parts = theirs.identity().into_iter().zip(manifest.identity());
@@ -94,6 +106,12 @@ impl Folder {
                 path.display(),
                 differences.join(" and ")
             );
+        } else if let Some(file) = present {
+            bail!(
+                "a study in {} would replace {}; choose another folder",
+                path.display(),
+                file.display()
+            );
         }
         fs::create_dir_all(path.join(RUNS))
             .with_context(|| format!("cannot write {}", path.display()))?;
@@ -102,17 +120,11 @@ impl Folder {
             manifest,
         };
         let outcomes = folder.outcomes(progress)?;
-        for (index, layout) in layouts.iter().enumerate() {
-            let file = path.join(Self::layout_file(index));
-            let is_the_input =
-                |input: &PathBuf| fs::canonicalize(input).ok() == fs::canonicalize(&file).ok();
-            if !layout.scenario.as_ref().is_some_and(is_the_input) {
-                scenario::save(&file, layout)?;
-            }
+        let manifest = serde_json::to_vec_pretty(&folder.manifest)?;
+        files::save_within(&path.join(MANIFEST), &manifest, LARGEST_FILE)?;
+        for (file, layout) in copies {
+            scenario::save(&file, layout)?;
         }
-        files::save(&path.join(MANIFEST), |out| {
-            Ok(serde_json::to_writer_pretty(out, &folder.manifest)?)
-        })?;
         Ok((folder, outcomes))
     }
 
@@ -129,18 +141,10 @@ impl Folder {
         self.path.join("runs.csv")
     }
 
-    fn run_file(
-        &self,
-        RunKey {
-            variant,
-            agents,
-            seed,
-        }: RunKey,
-    ) -> PathBuf {
-        self.path.join(RUNS).join(format!(
-            "variant-{}-agents-{agents}-seed-{seed}.json",
-            variant + 1
-        ))
+    fn run_file(&self, run: RunKey) -> PathBuf {
+        let (variant, agents, seed) = (run.variant + 1, run.agents, run.seed);
+        let name = format!("variant-{variant}-agents-{agents}-seed-{seed}.json");
+        self.path.join(RUNS).join(name)
     }
 
     pub(super) fn save(&self, run: &Outcome, maps: &Maps) -> Result<()> {
@@ -149,7 +153,7 @@ impl Folder {
             run,
             maps,
         })?;
-        files::save(&self.run_file(run.key), |out| Ok(out.write_all(&saved)?))
+        files::save_within(&self.run_file(run.key), &saved, LARGEST_FILE)
     }
 
     /// The finished runs in order. A damaged one counts as missing; another study's is an error.
@@ -242,6 +246,14 @@ impl Folder {
         }
         Ok(setup)
     }
+}
+
+fn is_read_from(layout: &Setup, file: &Path) -> bool {
+    let real = |path: &Path| fs::canonicalize(path).ok();
+    layout
+        .scenario
+        .as_deref()
+        .is_some_and(|input| real(input) == real(file))
 }
 
 fn read<T: DeserializeOwned>(path: &Path) -> Result<T> {

@@ -166,13 +166,13 @@ impl Manifest {
         let runs = (self.variants.len() as u64)
             .saturating_mul(self.sizes.len() as u64)
             .saturating_mul(self.seeds.into());
-        let is_whole = |Variant {
-                            ground, settings, ..
-                        }: &Variant| {
+        let is_whole = |variant: &Variant| {
+            let ground = &variant.ground;
             let tiles = u64::from(ground.columns) * u64::from(ground.rows);
             tiles > 0
                 && tiles == ground.tiles.len() as u64
-                && settings.len() == self.variants[0].settings.len()
+                && variant.step_seconds > 0.0
+                && variant.settings.len() == self.variants[0].settings.len()
         };
         let is_sound = (1..=MOST_RUNS).contains(&runs)
             && self.variants.len() <= MOST_VARIANTS

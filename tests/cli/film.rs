@@ -80,6 +80,19 @@ fn a_film_that_cannot_work_says_why() {
 
 #[test]
 #[ignore = "needs ffmpeg"]
+#[cfg(target_os = "linux")]
+fn a_run_that_fails_keeps_the_old_video() {
+    let desk = Desk::new();
+    fs::write(desk.0.path().join("f.mp4"), "old").unwrap();
+    std::os::unix::fs::symlink("/dev/full", desk.0.path().join("full.txt")).unwrap();
+    let film = "--film f.mp4 --film-size 32x32 --film-every 50";
+    let line = format!("run hall.map --agents 9 --steps 900 --paths full.txt {film}");
+    desk.refuses(&line, 1, "full.txt");
+    assert_eq!(desk.read("f.mp4"), "old");
+}
+
+#[test]
+#[ignore = "needs ffmpeg"]
 fn a_video_needs_no_window_and_has_a_frame_for_each_step() {
     let desk = Desk::new();
     desk.json("run hall.map --agents 5 --steps 9 --film ./-a:b.mp4 --film-size 101x55");

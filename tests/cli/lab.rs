@@ -105,7 +105,7 @@ case $line in *boids_draw*--capture*) ;; *) /bin/cat "${0%/*}/log" > "$2" ;; esa
     std::fs::set_permissions(&ncu, PermissionsExt::from_mode(0o755)).unwrap();
     std::fs::write(
         folder.path().join("log"),
-        include_str!("../fixtures/ncu-gaussian.log"),
+        include_str!("../samples/ncu.log"),
     )
     .unwrap();
 

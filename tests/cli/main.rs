@@ -2,8 +2,10 @@
 
 mod backends;
 mod control;
+mod faults;
 mod film;
 mod fleet;
+mod formats;
 mod install;
 mod lab;
 mod particles;

@@ -1,6 +1,7 @@
 //! `--film`: the view as a sequence of pictures or as a video.
 
 mod sink;
+mod video;
 
 use std::path::{Path, PathBuf};
 use std::thread::{self, JoinHandle};
@@ -26,7 +27,8 @@ pub struct FilmOptions {
     #[arg(long, value_name = "F.png|F.mp4")]
     film: Option<PathBuf>,
     /// Steps from one filmed frame to the next
-    #[arg(long, value_name = "N", default_value_t = 1, requires = "film", value_parser = value_parser!(u64).range(1..))]
+    #[arg(long, value_name = "N", default_value_t = 1, requires = "film")]
+    #[arg(value_parser = value_parser!(u64).range(1..))]
     film_every: u64,
     /// The size of a filmed frame [default: 1280x720, or in the window that of the view]
     #[arg(long, value_name = "WxH", requires = "film", value_parser = size)]
@@ -60,9 +62,11 @@ pub struct Film {
     last_step: Option<u64>,
     offscreen: Offscreen,
     pub frames: u64,
-    sender: Sender<RgbImage>,
-    writer: Option<JoinHandle<Result<String>>>,
+    writer: Writer,
 }
+
+/// Dropping it waits for its thread, so that a film that was not finished is cleared away.
+struct Writer(Option<(Sender<RgbImage>, JoinHandle<Result<Sink>>)>);
 
 impl Film {
     /// With no `size`, every frame gets that of the first.
@@ -70,21 +74,19 @@ impl Film {
         let mut sink = Sink::open(path)?;
         let (sender, frames) = crossbeam_channel::bounded::<RgbImage>(MOST_WAITING);
         let offscreen = Offscreen::new(size.unwrap_or(DEFAULT_SIZE));
-        let writer = thread::spawn(move || {
-            let written = frames.into_iter().try_for_each(|frame| {
+        let thread = thread::spawn(move || {
+            for frame in frames {
                 let size = *size.get_or_insert(frame.dimensions().into());
-                sink.write(&fitted(frame, size))
-            });
-            // ffmpeg's own reason for ending says more than the broken pipe does.
-            sink.finish().and_then(|saved| written.map(|()| saved))
+                sink.write(&fitted(frame, size))?;
+            }
+            Ok(sink)
         });
         Ok(Self {
             every,
             last_step: None,
             offscreen,
             frames: 0,
-            sender,
-            writer: Some(writer),
+            writer: Writer(Some((sender, thread))),
         })
     }
 
@@ -95,8 +97,9 @@ impl Film {
 
     pub fn add(&mut self, step: u64, frame: RgbImage) -> Result<()> {
         (self.last_step, self.frames) = (Some(step), self.frames + 1);
-        if self.sender.send(frame).is_err() {
-            join(self.writer.take())?;
+        let sent = self.writer.0.as_ref().map(|(sender, _)| sender.send(frame));
+        if !matches!(sent, Some(Ok(()))) {
+            self.writer.join()?;
         }
         Ok(())
     }
@@ -112,15 +115,24 @@ impl Film {
     }
 
     /// Waits for the last frame to be written, and says what was saved.
-    pub fn finish(self) -> Result<String> {
-        drop(self.sender);
-        join(self.writer)
+    pub fn finish(mut self) -> Result<String> {
+        self.writer.join()?.finish()
     }
 }
 
-fn join(writer: Option<JoinHandle<Result<String>>>) -> Result<String> {
-    let ended = writer.context("the film has failed")?.join();
-    ended.unwrap_or_else(|_| Err(anyhow!("the film stopped on a bug")))
+impl Writer {
+    fn join(&mut self) -> Result<Sink> {
+        let (sender, thread) = self.0.take().context("the film has failed")?;
+        drop(sender);
+        let ended = thread.join();
+        ended.unwrap_or_else(|_| Err(anyhow!("the film stopped on a bug")))
+    }
+}
+
+impl Drop for Writer {
+    fn drop(&mut self) {
+        let _ = self.join();
+    }
 }
 
 /// Scaled to fit, with black beside it.

@@ -1,28 +1,24 @@
 //! Where filmed frames go.
 
-use std::ffi::OsString;
 use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, Stdio};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, bail};
 use image::RgbImage;
 use image::codecs::png::PngEncoder;
 use image::codecs::pnm::{PnmEncoder, PnmSubtype, SampleEncoding};
-use tempfile::NamedTempFile;
 
-use crate::files::{self, Draft, MIB};
+use super::video::Video;
+use crate::files::{self, Draft};
 use crate::map;
 use crate::study::wording::counted;
-
-const FRAMES_PER_SECOND: &str = "30";
 
 pub struct Sink {
     path: PathBuf,
     frames: usize,
-    /// With the file that takes its messages, which a pipe would have to be drained of.
-    ffmpeg: Option<(Child, NamedTempFile)>,
+    /// With None, each frame is a file.
+    video: Option<Video>,
 }
 
 impl Sink {
@@ -40,11 +36,11 @@ impl Sink {
                 .with_context(|| format!("cannot write {}", path.display()))?;
         }
         // Found out now, before any work is done.
-        Draft::create(path)?;
+        let draft = Draft::create(path)?;
         Ok(Self {
             path: path.to_owned(),
             frames: 0,
-            ffmpeg: is_video.then(|| ffmpeg(path)).transpose()?,
+            video: is_video.then(|| Video::start(draft)).transpose()?,
         })
     }
 
@@ -64,12 +60,8 @@ impl Sink {
                 ),
             }?)
         };
-        match self
-            .ffmpeg
-            .as_mut()
-            .and_then(|(child, _)| child.stdin.as_mut())
-        {
-            Some(pipe) => encode(pipe)?,
+        match &mut self.video {
+            Some(video) => video.add(encode)?,
             None => files::save(&self.numbered(self.frames), encode)?,
         }
         self.frames += 1;
@@ -79,54 +71,10 @@ impl Sink {
     /// Says what was saved.
     pub fn finish(self) -> Result<String> {
         let (frames, first) = (counted(self.frames, "frame"), self.numbered(0));
-        let Some((mut child, log)) = self.ffmpeg else {
+        let Some(video) = self.video else {
             return Ok(format!("saved {frames}, from {} on", first.display()));
         };
-        let status = child.wait()?;
-        let said = files::read_text(log.path(), MIB).unwrap_or_default();
-        ensure!(
-            status.success(),
-            "ffmpeg could not write {}: {}",
-            self.path.display(),
-            said.lines().next().unwrap_or("it gave no reason")
-        );
+        video.finish()?;
         Ok(format!("saved {frames} as {}", self.path.display()))
     }
-}
-
-fn ffmpeg(path: &Path) -> Result<(Child, NamedTempFile)> {
-    // Without the prefix, a name could be read as an option or an address.
-    let mut output = OsString::from("file:");
-    output.push(path);
-    let log = NamedTempFile::new()?;
-    let child = Command::new("ffmpeg")
-        .args([
-            "-y",
-            "-loglevel",
-            "error",
-            "-f",
-            "image2pipe",
-            "-c:v",
-            "ppm",
-        ])
-        .args(["-framerate", FRAMES_PER_SECOND, "-i", "-"])
-        // What every player reads, which needs sides of even length.
-        .args([
-            "-pix_fmt",
-            "yuv420p",
-            "-vf",
-            "pad=ceil(iw/2)*2:ceil(ih/2)*2",
-        ])
-        .arg(output)
-        .stdin(Stdio::piped())
-        .stdout(Stdio::null())
-        .stderr(log.reopen()?)
-        .spawn();
-    let child = child.with_context(|| {
-        format!(
-            "{} needs ffmpeg, which did not start; install it, or film to .png",
-            path.display()
-        )
-    })?;
-    Ok((child, log))
 }

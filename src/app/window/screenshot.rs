@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::thread;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use crossbeam_channel::Sender;
 use image::RgbImage;
 use image::codecs::png::PngEncoder;
@@ -12,8 +12,7 @@ use crate::files::Draft;
 use crate::ui::{Command, Severity};
 
 pub fn save(image: &RgbImage, mut draft: Draft) -> Result<()> {
-    let written = image.write_with_encoder(PngEncoder::new(&mut draft));
-    written.with_context(|| format!("cannot write {}", draft.path().display()))?;
+    draft.add(|out| Ok(image.write_with_encoder(PngEncoder::new(out))?))?;
     draft.finish()
 }
 

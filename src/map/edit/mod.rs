@@ -147,19 +147,21 @@ impl Floor {
         let had = StationKind::ALL.map(|kind| self.has_station(kind));
         match edit {
             Edit::Rectangle { paint, from, to } => {
-                self.paint(*paint, shapes::rectangle(&self, *from, *to))?;
+                self.paint(*paint, &[[*from, *to]], shapes::rectangle)?;
             }
             Edit::Line {
                 paint,
                 points,
                 width,
             } => {
-                self.paint(*paint, shapes::line(&self, points, *width))?;
+                let starts = points.first().into_iter().chain(points);
+                let segments: Vec<_> = starts.zip(points).map(|(&from, &to)| [from, to]).collect();
+                self.paint(*paint, &segments, |floor, ends| {
+                    shapes::segment(floor, ends, *width)
+                })?;
             }
             Edit::Racks(racks) => {
-                let racks = racks.rectangles()?.into_iter();
-                let spans = racks.flat_map(|[from, to]| shapes::rectangle(&self, from, to));
-                self.paint(Paint::Wall, spans.collect())?;
+                self.paint(Paint::Wall, &racks.rectangles()?, shapes::rectangle)?
             }
             Edit::AddStation {
                 name,
@@ -204,7 +206,13 @@ impl Floor {
         Ok(self)
     }
 
-    fn paint(&mut self, paint: Paint, spans: Vec<shapes::Span>) -> Result<()> {
+    /// One shape at a time, since the spans of them all could fill the memory.
+    fn paint(
+        &mut self,
+        paint: Paint,
+        shapes: &[[Point; 2]],
+        spans_of: impl Fn(&Self, [Point; 2]) -> Vec<shapes::Span>,
+    ) -> Result<()> {
         let pixels = self.cells.len();
         match paint {
             Paint::Slow(percent) if !(1..=FULL_SPEED).contains(&percent) => {
@@ -214,6 +222,14 @@ impl Floor {
             Paint::OneWay(_) => _ = self.lanes.get_or_insert_with(|| vec![Lane::Any; pixels]),
             _ => {}
         }
+        for &shape in shapes {
+            self.fill(paint, spans_of(self, shape));
+        }
+        self.trim_stations();
+        Ok(())
+    }
+
+    fn fill(&mut self, paint: Paint, spans: Vec<shapes::Span>) {
         let replace = |cells: &mut [Cell], old: Cell, new: Cell| {
             let matching = cells.iter_mut().filter(|cell| **cell == old);
             matching.for_each(|cell| *cell = new);
@@ -236,8 +252,6 @@ impl Floor {
                 }
             }
         }
-        self.trim_stations();
-        Ok(())
     }
 
     fn station_area(&self, at: Point, reach: DVec2, limit: usize) -> Result<Vec<u32>> {

@@ -1,6 +1,6 @@
 //! Stations as rectangles in metres, which is how a scenario file holds them.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
@@ -45,23 +45,24 @@ impl Placed {
         }
     }
 
-    pub(super) fn free_pixels(&self, floor: &Floor) -> Vec<u32> {
-        let spans = (self.area.iter()).flat_map(|&[from, to]| shapes::rectangle(floor, from, to));
+    /// With repeats where rectangles overlap.
+    pub(super) fn free_pixels(&self, floor: &Floor) -> impl Iterator<Item = u32> {
+        let spans = (self.area.iter()).flat_map(|&corners| shapes::rectangle(floor, corners));
         let free = spans
             .flatten()
             .filter(|&pixel| floor.cells[pixel] == Cell::Free);
-        free.map(|pixel| pixel as u32).collect()
+        free.map(|pixel| pixel as u32)
     }
 }
 
 impl Floor {
     pub(super) fn set_stations(&mut self, placed: &[Placed]) -> Result<()> {
         self.stations.clear();
-        let mut taken = HashSet::new();
+        let mut taken = vec![false; self.cells.len()];
         for station @ Placed { name, kind, .. } in placed {
             self.check_new_name(name)?;
-            let mut pixels = station.free_pixels(self);
-            pixels.retain(|&pixel| taken.insert(pixel));
+            let take = |&pixel: &u32| !std::mem::replace(&mut taken[pixel as usize], true);
+            let mut pixels: Vec<u32> = station.free_pixels(self).filter(take).collect();
             pixels.sort_unstable();
             ensure!(
                 !pixels.is_empty(),

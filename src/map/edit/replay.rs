@@ -35,7 +35,7 @@ impl Floor {
         for (done, mut edit) in (0..).zip(edits) {
             progress.advance(done, total)?;
             if let Edit::SetStations(stations) = &mut edit {
-                stations.retain(|station| !station.free_pixels(&self).is_empty());
+                stations.retain(|station| station.free_pixels(&self).next().is_some());
             }
             if let Ok(edited) = self.edited(&edit) {
                 self = edited;

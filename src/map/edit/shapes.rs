@@ -74,8 +74,8 @@ fn span(floor: &Floor, row: usize, columns: Range<usize>) -> Span {
     start + columns.start..start + columns.end
 }
 
-pub fn rectangle(floor: &Floor, from: Point, to: Point) -> Vec<Span> {
-    let [from, to] = [from, to].map(|corner| DVec2::from(floor.to_pixels(corner)));
+pub fn rectangle(floor: &Floor, corners: [Point; 2]) -> Vec<Span> {
+    let [from, to] = corners.map(|corner| DVec2::from(floor.to_pixels(corner)));
     let low = from.min(to);
     let high = from.max(to).max(low + 1.0);
     let columns = centres_between(low.x, high.x, floor.width);
@@ -83,23 +83,16 @@ pub fn rectangle(floor: &Floor, from: Point, to: Point) -> Vec<Span> {
     rows.map(|row| span(floor, row, columns.clone())).collect()
 }
 
-pub fn line(floor: &Floor, points: &[Point], width: f64) -> Vec<Span> {
+pub fn segment(floor: &Floor, ends: [Point; 2], width: f64) -> Vec<Span> {
     // Half a pixel's diagonal: nothing slips between the corners of a slanted line.
     let radius = (width / floor.resolution / 2.0).max(0.71);
-    let points: Vec<DVec2> = points
-        .iter()
-        .map(|&at| floor.to_pixels(at).into())
-        .collect();
-    let mut spans = Vec::new();
-    for (index, &end) in points.iter().enumerate() {
-        let start = points[index.saturating_sub(1)];
-        let (top, bottom) = (start.y.min(end.y) - radius, start.y.max(end.y) + radius);
-        for row in centres_between(top, bottom, floor.height) {
-            let (left, right) = cut_capsule(start, end, radius, row as f64 + 0.5);
-            spans.push(span(floor, row, centres_between(left, right, floor.width)));
-        }
-    }
-    spans
+    let [start, end] = ends.map(|at| DVec2::from(floor.to_pixels(at)));
+    let (top, bottom) = (start.y.min(end.y) - radius, start.y.max(end.y) + radius);
+    let spans = centres_between(top, bottom, floor.height).map(|row| {
+        let (left, right) = cut_capsule(start, end, radius, row as f64 + 0.5);
+        span(floor, row, centres_between(left, right, floor.width))
+    });
+    spans.collect()
 }
 
 /// Where a row at height `y` enters and leaves all that is within `radius` of a segment.

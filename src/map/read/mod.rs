@@ -15,7 +15,8 @@ use super::{Cell, Floor, StationKind};
 use crate::params::Params;
 use crate::progress::Progress;
 
-pub const MAX_PIXELS: u64 = 1 << 28;
+/// A fuzzer would spend all its time on large pictures.
+pub const MAX_PIXELS: u64 = if cfg!(fuzzing) { 1 << 14 } else { 1 << 28 };
 pub const MAX_SIDE: u64 = 1 << 20;
 
 /// A pixel as read: a grey from 0 to 255, or one of the three values below.

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use quick_xml::events::Event;
 use rayon::prelude::*;
 use resvg::tiny_skia::{Color, Pixmap, Transform};
@@ -34,7 +34,7 @@ pub fn read(path: &Path, scale: f64, progress: &Progress) -> Result<Picture> {
         ..Options::default()
     };
     let read = || {
-        check_depth(&text)?;
+        check_nesting(&text)?;
         draw(&Tree::from_str(&text, &options)?, scale, progress)
     };
     let picture = read().with_context(|| format!("cannot read {}", path.display()))?;
@@ -47,22 +47,41 @@ pub fn read(path: &Path, scale: f64, progress: &Progress) -> Result<Picture> {
     Ok(picture)
 }
 
-/// The SVG parser recurses without a limit. It also has the better words for broken XML.
-fn check_depth(text: &str) -> Result<()> {
+/// The SVG parser recurses without a limit, and expands entities without one.
+fn check_nesting(text: &str) -> Result<()> {
     let mut reader = quick_xml::Reader::from_str(text);
     let mut depth = 0;
     loop {
         match reader.read_event() {
             Ok(Event::Start(_)) => depth += 1,
             Ok(Event::End(_)) => depth -= 1,
-            Ok(Event::Eof) | Err(_) => return Ok(()),
+            Ok(Event::DocType(declarations)) => check_entities(&declarations.decode()?, text)?,
+            Ok(Event::Eof) => return Ok(()),
             Ok(_) => {}
+            Err(error) => {
+                let before = text.bytes().take(reader.error_position() as usize);
+                let line = before.filter(|&byte| byte == b'\n').count() + 1;
+                bail!("line {line}: {error}")
+            }
         }
         ensure!(
             depth <= MAX_DEPTH,
             "its elements nest deeper than the limit of {MAX_DEPTH}"
         );
     }
+}
+
+/// Illustrator keeps names and styles in entities, which is all that they may hold.
+fn check_entities(declarations: &str, text: &str) -> Result<()> {
+    let uses = text.matches('&').count() as u64;
+    for entity in declarations.split("<!ENTITY").skip(1) {
+        let markup = entity.matches('<').count() - entity.matches("<!").count();
+        ensure!(
+            markup == 0 && !entity.contains('&') && entity.len() as u64 * uses <= MAX_BYTES,
+            "its entities hold more than short plain text; save it as a plain SVG"
+        );
+    }
+    Ok(())
 }
 
 /// Each pixel is the darkest of several samples, so that a hairline stays an unbroken wall.

@@ -46,7 +46,15 @@ pub fn render(folder: &Folder, answers: &Answers, demand: Option<f64>) -> Result
         demand,
         style => Value::from_safe_string(include_str!("report.css").to_owned()),
         script => Value::from_safe_string(include_str!("report.js").to_owned()),
-        study => context! { id => manifest.id, release => manifest.release, command => manifest.command, steps => manifest.steps, warm_up => manifest.warm_up, seeds => manifest.seeds, sizes => manifest.sizes },
+        study => context! {
+            id => manifest.id,
+            release => manifest.release,
+            command => manifest.command,
+            steps => manifest.steps,
+            warm_up => manifest.warm_up,
+            seeds => manifest.seeds,
+            sizes => manifest.sizes,
+        },
         runs => manifest.runs().len() - answers.missing.len(),
         missing => wording::missing(manifest, answers),
         throughput => throughput(manifest, answers),
@@ -239,11 +247,25 @@ fn section(folder: &Folder, curve: &Curve, demand: Option<f64>) -> Result<Value>
         &variant.ground,
         folder.hotspots(curve.variant, &largest.runs(curve.variant))?,
     );
-    let jams = hotspots.jams.iter().map(|jam| context! { name => jam.name(), robots => jam.robots, share => jam.share, at => ground.to_tiles(jam.place) });
+    let jams = hotspots.jams.iter().map(|jam| {
+        context! {
+            name => jam.name(),
+            robots => jam.robots,
+            share => jam.share,
+            at => ground.to_tiles(jam.place),
+        }
+    });
     let mut stations: Vec<_> = variant.stations.iter().zip(&largest.station_use).collect();
     stations.sort_by(|a, b| b.1.total_cmp(a.1));
-    let stations = stations.into_iter().take(MOST_STATIONS_LISTED).map(|(station, share)| {
-        context! { name => station.name, kind => station.kind.label(), bays => station.bays, share, at => ground.to_tiles(station.centre) }
+    stations.truncate(MOST_STATIONS_LISTED);
+    let stations = stations.into_iter().map(|(station, share)| {
+        context! {
+            name => station.name,
+            kind => station.kind.label(),
+            bays => station.bays,
+            share,
+            at => ground.to_tiles(station.centre),
+        }
     });
     let rows = curve.points.iter().map(|point| {
         context! {
@@ -271,6 +293,12 @@ fn section(folder: &Folder, curve: &Curve, demand: Option<f64>) -> Result<Value>
         stations => stations.collect::<Vec<_>>(),
         station_count => variant.stations.len(),
         rows => rows.collect::<Vec<_>>(),
-        model => context! { cell_size => ground.cell_size, step_seconds => variant.step_seconds, turns => variant.turns, dwell => variant.dwell, params => variant.params },
+        model => context! {
+            cell_size => ground.cell_size,
+            step_seconds => variant.step_seconds,
+            turns => variant.turns,
+            dwell => variant.dwell,
+            params => variant.params,
+        },
     })
 }
