@@ -62,7 +62,8 @@ fn compile_for_host(module: &Module, sources: &Sources, set: &str, out: &Path) -
         .file(Path::new(KERNELS).join(module.source));
     build.define("SF_ENTRY_PREFIX", format!("swarmfloor_{set}_").as_str());
     let (everywhere, avx2): (&[&str], _) = if build.get_compiler().is_like_msvc() {
-        (&["/fp:precise"], "/arch:AVX2")
+        // Without /TP, cl takes a .cu file for an object and compiles nothing.
+        (&["/TP", "/utf-8", "/fp:precise"], "/arch:AVX2")
     } else {
         (
             &[
