@@ -29,7 +29,8 @@ fn run(device: &Device, workload: &Workload, progress: &Progress) -> Result<Vec<
         vec![None]
     } else {
         let counts = workload.counts(device, &[HEADLINE_COUNT, 1_000_000], &[HEADLINE_COUNT], 100);
-        counts.into_iter().map(Some).collect()
+        let checked = |count: u32| KIND.check_count(count.into()).map(Some);
+        counts.into_iter().map(checked).collect::<Result<_>>()?
     };
     let mut rows = Vec::new();
     for agents in counts {

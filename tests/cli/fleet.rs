@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde_json::{Value, json as value};
 
-use crate::program::{json, refusal};
+use crate::program::{json, refusal, swarmfloor};
 
 fn corridor() -> tempfile::TempDir {
     let folder = tempfile::tempdir().unwrap();
@@ -89,6 +89,30 @@ fn what_cannot_be_done_is_refused_by_name() {
         assert!(message.contains(expected), "{message}");
     }
     assert!(!folder.path().join("p.json").exists());
+}
+
+/// The last line with which the program fails, after saying where it runs.
+fn failure(line: &str) -> String {
+    let output = swarmfloor(Path::new("."), &format!("{line} --backend cpu"));
+    let said = String::from_utf8(output.stderr).unwrap();
+    assert_eq!(output.status.code(), Some(1), "{said}");
+    said.lines().last().unwrap().to_owned()
+}
+
+#[test]
+fn a_warehouse_that_is_too_large_is_refused_before_it_is_generated() {
+    let message = failure(
+        "run --scene fleet --steps 1 --agents 4000000 --set warehouse=generated --set floor_fill=1",
+    );
+    assert!(message.contains("needs a higher floor_fill"), "{message}");
+}
+
+#[test]
+fn the_benchmark_refuses_counts_that_the_fleet_does_not_take() {
+    for count in ["0", "10,4000000000"] {
+        let message = failure(&format!("bench fleet --agents {count}"));
+        assert!(message.contains("takes from 1 to 4194304"), "{message}");
+    }
 }
 
 #[test]

@@ -38,10 +38,7 @@ impl Grid {
             width.min(height) > 0,
             "the floor is narrower than a robot of {cell_size} m"
         );
-        ensure!(
-            width.max(height) <= LONGEST_SIDE && u64::from(width) * u64::from(height) <= MOST_CELLS,
-            "the floor is {width}×{height} cells of {cell_size} m; the fleet takes at most {LONGEST_SIDE} a side and {MOST_CELLS} in all"
-        );
+        ensure_within_limits([width, height], cell_size)?;
         let mut grid = Self {
             width,
             height,
@@ -222,6 +219,14 @@ impl Grid {
             false
         })
     }
+}
+
+pub fn ensure_within_limits([width, height]: [u32; 2], cell_size: f64) -> Result<()> {
+    ensure!(
+        width.max(height) <= LONGEST_SIDE && u64::from(width) * u64::from(height) <= MOST_CELLS,
+        "the floor is {width}×{height} cells of {cell_size} m; the fleet takes at most {LONGEST_SIDE} a side and {MOST_CELLS} in all"
+    );
+    Ok(())
 }
 
 pub fn column_and_row(place: u32) -> [u32; 2] {

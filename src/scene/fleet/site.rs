@@ -87,7 +87,7 @@ impl Site {
             }
         }
         progress.stage("Generating a warehouse")?;
-        let floor = warehouse::generate(robots.unwrap_or(DEFAULT_GENERATED_ROBOTS), params);
+        let floor = warehouse::generate(robots.unwrap_or(DEFAULT_GENERATED_ROBOTS), params)?;
         Self::new(Arc::new(floor), None, params)
     }
 

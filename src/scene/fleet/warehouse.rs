@@ -1,5 +1,8 @@
 //! A warehouse of any size: rows of racks, with stations spread evenly among them.
 
+use anyhow::{Context, Result};
+
+use super::grid::ensure_within_limits;
 use super::params::{AISLE_WIDTH, FLOOR_FILL, RACK_LENGTH};
 use crate::map::settings::ROBOT_WIDTH;
 use crate::map::{Cell, Floor, Station, StationKind};
@@ -12,7 +15,7 @@ const BLOCK: [u32; 2] = [4, 10];
 const ASPECT: f64 = 1.6;
 
 /// A floor with a pixel for each cell, of the size that `robots` fill to `floor_fill`.
-pub fn generate(robots: u32, params: &Params) -> Floor {
+pub fn generate(robots: u32, params: &Params) -> Result<Floor> {
     let (rack, aisle) = (
         params.integer(&RACK_LENGTH) as u32,
         params.integer(&AISLE_WIDTH) as u32,
@@ -26,6 +29,9 @@ pub fn generate(robots: u32, params: &Params) -> Floor {
         .max(2.0);
     let [across, down] = [across, (racks / across).ceil().max(2.0)].map(|count| count as u32);
     let [width, height] = [across * pitch[0] + aisle, down * pitch[1] + aisle];
+    let cell_size = params.number(&ROBOT_WIDTH);
+    ensure_within_limits([width, height], cell_size)
+        .with_context(|| format!("a warehouse for {robots} robots needs a higher floor_fill"))?;
 
     let is_rack = |x: u32, y: u32| x % pitch[0] >= aisle && y % pitch[1] >= aisle;
     let cells = (0..height).flat_map(|y| {
@@ -37,7 +43,7 @@ pub fn generate(robots: u32, params: &Params) -> Floor {
             }
         })
     });
-    let mut floor = Floor::new(width, height, params.number(&ROBOT_WIDTH), cells.collect());
+    let mut floor = Floor::new(width, height, cell_size, cells.collect());
 
     // A station takes the place of a rack, so that robots dwell out of the traffic.
     let mut number = 0;
@@ -63,5 +69,5 @@ pub fn generate(robots: u32, params: &Params) -> Floor {
             }
         }
     }
-    floor
+    Ok(floor)
 }

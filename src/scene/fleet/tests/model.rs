@@ -175,7 +175,7 @@ fn a_generated_warehouse_fits_its_fleet() {
     for (robots, aisle) in [(1, "1"), (3000, "1"), (20_000, "3")] {
         let params = params(&[("aisle_width", aisle)]);
         let site = Site::new(
-            Arc::new(warehouse::generate(robots, &params)),
+            Arc::new(warehouse::generate(robots, &params).unwrap()),
             None,
             &params,
         )
