@@ -2,19 +2,19 @@
 
 use anyhow::{Result, ensure};
 use clap::Args;
-use clap::builder::PossibleValuesParser;
 use comfy_table::{Table, presets};
 use serde_json::json;
 
-use super::options::{BackendOption, JsonOption};
+use super::options::{BackendOption, JsonOption, scene_parser};
 use super::terminal;
-use crate::crosscheck::{self, Against, CHECKS, Finding, Scale, Verdict};
+use crate::crosscheck::{self, Against, Finding, Scale, Verdict};
+use crate::scene::SceneKind;
 
 #[derive(Args)]
 pub struct CrosscheckOptions {
     /// The scene to check [default: all]
-    #[arg(value_parser = PossibleValuesParser::new(CHECKS.iter().map(|(scene, _)| scene)))]
-    scene: Option<String>,
+    #[arg(value_parser = scene_parser(), ignore_case = true)]
+    scene: Option<&'static SceneKind>,
     /// Use fewer agents and steps
     #[arg(long)]
     quick: bool,
@@ -38,7 +38,12 @@ pub fn run(options: &CrosscheckOptions) -> Result<()> {
         Scale::FULL
     };
     let findings = terminal::with_progress(|progress| {
-        crosscheck::run(&chosen.device, options.scene.as_deref(), scale, progress)
+        crosscheck::run(
+            &chosen.device,
+            options.scene.map(|kind| kind.name),
+            scale,
+            progress,
+        )
     })?;
     let [agree, differ, not_run] =
         [Verdict::Agrees, Verdict::Differs, Verdict::NotRun].map(|verdict| {

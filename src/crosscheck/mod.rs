@@ -12,12 +12,13 @@ use serde::Serialize;
 
 use crate::compute::{BackendName, Device};
 use crate::progress::{Cancelled, Progress};
-use crate::scene::{SceneKind, Setup, Simulation, Source};
+use crate::scene::{SCENES, SceneKind, Setup, Simulation, Source};
 
 /// A scene's name, and what checks it.
 type Check = (&'static str, fn(&mut Trial<'_>) -> Result<()>);
 
-pub const CHECKS: &[Check] = &[
+/// A scene that is not listed gets `particles::any_scene`.
+const CHECKS: &[Check] = &[
     ("swarm", particles::swarm),
     ("fleet", fleet::check),
     ("boids", particles::boids),
@@ -113,12 +114,16 @@ pub fn run(
         case: String::new(),
         findings: Vec::new(),
     };
-    for (scene, check) in CHECKS
+    for kind in SCENES
         .iter()
-        .filter(|(scene, _)| only.is_none_or(|only| only == *scene))
+        .filter(|kind| only.is_none_or(|only| only == kind.name))
     {
-        trial.scene = scene;
-        match check(&mut trial) {
+        trial.scene = kind.name;
+        let checked = match CHECKS.iter().find(|(scene, _)| *scene == kind.name) {
+            Some((_, check)) => check(&mut trial),
+            None => particles::any_scene(&mut trial, kind),
+        };
+        match checked {
             Err(error) if error.is::<Cancelled>() => return Err(error),
             Err(error) => trial.exactly(Against::Rules, false, format!("it failed: {error:#}")),
             Ok(()) => {}

@@ -8,7 +8,7 @@ use anyhow::{Context, Result};
 use super::{Against, Trial};
 use crate::compute::Device;
 use crate::scene::state::State;
-use crate::scene::{Setup, Simulation, boids, nbody, swarm};
+use crate::scene::{SceneKind, Setup, Simulation, boids, nbody, swarm};
 
 const TOLERANCE: f64 = 1e-4;
 /// Rounding decides whether a pair at the very edge of sight counts, so one agent in this many may differ.
@@ -88,6 +88,26 @@ pub fn nbody(trial: &mut Trial<'_>) -> Result<()> {
         let error = largest_but(0, distances(&found, &expected, SPATIAL_VELOCITY));
         trial.within(Against::Cpu, error / rms, TOLERANCE, NOTE);
     }
+    Ok(())
+}
+
+/// What can be asked of a scene without knowing its rule.
+pub fn any_scene(trial: &mut Trial<'_>, kind: &'static SceneKind) -> Result<()> {
+    trial.begin("defaults")?;
+    let simulation = trial.run_twice(Setup {
+        agents: Some(trial.scale.particles),
+        ..Setup::new(kind, Default::default())
+    })?;
+    if kind.state_columns.is_empty() {
+        return Ok(());
+    }
+    let state = simulation.scene.state()?;
+    let found = step_from(trial, trial.device, simulation.setup(), &state)?;
+    let expected = step_from(trial, trial.cpu, simulation.setup(), &state)?;
+    let errors = distances(&found, &expected, 0..kind.state_columns.len());
+    let error = largest_but(errors.len() / UNDECIDED_ONE_IN, errors);
+    let note = "state after a step, for 99.9% of agents";
+    trial.within(Against::Cpu, error, TOLERANCE, note);
     Ok(())
 }
 

@@ -1,19 +1,21 @@
 use super::*;
+use crate::compute::testing::cpu;
 use crate::compute::testing::on_every_device;
-use crate::scene::SCENES;
+use crate::scene::boids;
+
+const SMALL: Scale = Scale {
+    particles: 331,
+    robots: 13,
+    warehouse: "generated",
+    steps: 3,
+};
 
 on_every_device!(the_simulations_agree);
 
 fn the_simulations_agree(device: &Device) {
-    let scale = Scale {
-        particles: 331,
-        robots: 13,
-        warehouse: "generated",
-        steps: 3,
-    };
     // The lab's own tests run its ladders on each of these devices.
     for (scene, _) in CHECKS.iter().filter(|(scene, _)| *scene != "lab") {
-        let findings = run(device, Some(scene), scale, &Progress::default()).unwrap();
+        let findings = run(device, Some(scene), SMALL, &Progress::default()).unwrap();
         assert!(
             findings
                 .iter()
@@ -27,14 +29,23 @@ fn the_simulations_agree(device: &Device) {
 }
 
 #[test]
-fn every_scene_has_a_check() {
-    for kind in SCENES {
-        assert!(
-            CHECKS.iter().any(|(scene, _)| *scene == kind.name),
-            "{}",
-            kind.name
-        );
-    }
+fn a_scene_with_no_check_of_its_own_is_rerun_and_compared() {
+    let device = cpu();
+    let mut trial = Trial {
+        device: &device,
+        cpu: &device,
+        scale: SMALL,
+        progress: &Progress::default(),
+        scene: "",
+        case: String::new(),
+        findings: Vec::new(),
+    };
+    particles::any_scene(&mut trial, &boids::KIND).unwrap();
+    let findings = trial.findings.iter();
+    assert_eq!(
+        Vec::from_iter(findings.map(|finding| (finding.against, finding.verdict))),
+        [Against::Rerun, Against::Cpu].map(|against| (against, Verdict::Agrees))
+    );
 }
 
 #[test]
