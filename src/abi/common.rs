@@ -6,7 +6,6 @@ use super::{Out, Work};
 
 kernel_module! {
     module common("common/common.cu", architecture 61);
-    constants {}
     records {
         /// One agent as it is drawn.
         #[derive(Pod, Zeroable)]

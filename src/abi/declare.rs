@@ -91,16 +91,16 @@ macro_rules! is_cooperative {
 macro_rules! kernel_module {
     (
         module $module:ident($source:literal, architecture $architecture:literal $(, uses $used:ident)*);
-        constants { $($(#[$constant_meta:meta])* $constant:ident: $constant_type:ty = $value:expr;)* }
-        records { $($(#[$record_meta:meta])* $record:ident $(<$record_life:lifetime>)? { $($record_fields:tt)* })* }
+        $(constants { $($(#[$constant_meta:meta])* $constant:ident: $constant_type:ty = $value:expr;)* })?
+        $(records { $($(#[$record_meta:meta])* $record:ident $(<$record_life:lifetime>)? { $($record_fields:tt)* })* })?
         kernels {$(
             $(#[$meta:meta])*
             $kernel:ident(block $block:expr, $threads:ident) $arguments:ident<$life:lifetime> { $($fields:tt)* }
             $(=> does |$given:pat_param $(, $launched:ident)?| $work:expr;)?
         )*}
     ) => {
-        $($(#[$constant_meta])* pub const $constant: $constant_type = $value;)*
-        $(record!($(#[$record_meta])* $record $(<$record_life>)? { $($record_fields)* });)*
+        $($($(#[$constant_meta])* pub const $constant: $constant_type = $value;)*)?
+        $($(record!($(#[$record_meta])* $record $(<$record_life>)? { $($record_fields)* });)*)?
         $(
             record!($(#[$meta])* $arguments<$life> { $($fields)* });
 
@@ -128,12 +128,12 @@ macro_rules! kernel_module {
             architecture: $architecture,
             uses: &[$(stringify!($used)),*],
             declarations: || vec![
-                $(format!(
+                $($(format!(
                     "constexpr {} = {:?};",
                     <$constant_type as $crate::abi::CType>::declare(stringify!($constant)),
                     $constant,
-                ),)*
-                $($record::definition(),)*
+                ),)*)?
+                $($($record::definition(),)*)?
                 $($arguments::definition(),)*
             ],
             kernels: &[$(<$arguments as $crate::abi::Arguments>::KERNEL),*],

@@ -11,7 +11,6 @@ kernel_module! {
         /// Shared memory is asked for with this to spare, to start the tiles at a multiple of it.
         HOPPER_ALIGNMENT: u32 = 1024;
     }
-    records {}
     kernels {
         hgemm_warpgroups(block 256, cooperative) HgemmWarpgroups<'a> { gemm: Hgemm<'a> }
     }

@@ -6,8 +6,6 @@ use super::{In, Out, Work};
 
 kernel_module! {
     module lab_preview("lab/preview.cu", architecture 61, uses common, uses lab_common);
-    constants {}
-    records {}
     kernels {
         /// Adds each agent to the count of its pixel. Row 0 starts at `corner`.
         density_count(block 256, independent) DensityCount<'a> {

@@ -11,7 +11,6 @@ kernel_module! {
         TENSOR_DEPTH: u32 = 64;
         TENSOR_STAGES: u32 = 3;
     }
-    records {}
     kernels {
         hgemm_mma(block 128, cooperative) HgemmMma<'a> { gemm: Hgemm<'a> }
         hgemm_pipelined(block 128, cooperative) HgemmPipelined<'a> { gemm: Hgemm<'a> }

@@ -12,7 +12,6 @@ use crate::lab::picture::Picture;
 use crate::map::{self, Floor};
 use crate::params::{Param, Params};
 use crate::progress::Progress;
-use crate::scene::state::State;
 use crate::scene::view::{Colouring, Glyph, Space, Stage};
 use crate::scene::{Scene, SceneKind, Setup, Source};
 
@@ -143,10 +142,6 @@ impl Scene for Lab {
 
     fn draw(&self, _drawing: Drawing<'_>) -> Result<()> {
         Ok(())
-    }
-
-    fn state(&self) -> Result<State> {
-        anyhow::bail!("lab has no particle state")
     }
 
     fn state_hash(&self) -> Result<u64> {

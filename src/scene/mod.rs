@@ -20,7 +20,7 @@ pub mod view;
 use std::any::Any;
 use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 
 pub use setup::{Setup, Source};
 pub use simulation::{Report, Simulation};
@@ -123,7 +123,9 @@ pub trait Scene: Any + Send {
     }
 
     /// Every agent in id order, under the kind's `state_columns`.
-    fn state(&self) -> Result<State>;
+    fn state(&self) -> Result<State> {
+        bail!("a scene with no particle state needs a `state_hash` of its own")
+    }
 
     /// Equal for runs that have come to the same state.
     fn state_hash(&self) -> Result<u64> {

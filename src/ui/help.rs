@@ -17,7 +17,7 @@ const MOUSE: [(&str, &str); 12] = [
     ("Right click", "Add or remove a station"),
     ("Hold left, right", "Attract or repel boids"),
     ("Drop a file", "Open it"),
-    ("1 to 5", "Switch scene"),
+    ("1, 2, 3…", "Switch scene"),
 ];
 
 #[derive(Default)]

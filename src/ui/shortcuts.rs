@@ -51,7 +51,10 @@ pub const ALL: [&Shortcut; 23] = [
     &HELP,
 ];
 
-const SCENE_KEYS: [Key; 5] = [Key::Num1, Key::Num2, Key::Num3, Key::Num4, Key::Num5];
+const SCENE_KEYS: [Key; 9] = {
+    use Key::*;
+    [Num1, Num2, Num3, Num4, Num5, Num6, Num7, Num8, Num9]
+};
 
 pub const SPEEDS: [Speed; 9] = [
     Speed::Times(0.1),

@@ -24,10 +24,9 @@ mod zones;
 use std::any::Any;
 use std::sync::Arc;
 
-use anyhow::{Result, anyhow, bail, ensure};
+use anyhow::{Result, anyhow, ensure};
 use serde_json::{Map, Value, json};
 
-use super::state::State;
 use super::view::{Colouring, Glyph, Overlay, OverlayKind, Readout, Scale, Space, Stage};
 use super::{FloorJob, Scene, SceneKind, Setup};
 use crate::abi::common::Drawing;
@@ -292,10 +291,6 @@ impl Scene for Fleet {
 
     fn finish(&mut self) -> Result<()> {
         self.paths.take().map_or(Ok(()), PathWriter::finish)
-    }
-
-    fn state(&self) -> Result<State> {
-        bail!("the fleet has no particle state; --paths saves where its robots go")
     }
 
     fn state_hash(&self) -> Result<u64> {
