@@ -27,9 +27,14 @@ impl<T: Send + 'static> Job<T> {
     }
 
     /// Cancels the work and waits for it, so that the process does not end inside a driver call.
-    pub fn abandon(mut self) {
+    pub fn abandon(self) {
         self.progress.cancel();
-        let _ = self.thread.take().map(JoinHandle::join);
+        self.finish();
+    }
+
+    /// Waits for work that must not be cut short, such as a save. None if `poll` gave the result.
+    pub fn finish(mut self) -> Option<Result<T>> {
+        self.thread.take().map(joined)
     }
 
     /// As `poll`, after giving the work this long to end.
@@ -48,13 +53,15 @@ impl<T: Send + 'static> Job<T> {
 
     /// The result, once, when the work has ended.
     pub fn poll(&mut self) -> Option<Result<T>> {
-        let thread = self.thread.take_if(|thread| thread.is_finished())?;
-        Some(
-            thread
-                .join()
-                .unwrap_or_else(|_| Err(anyhow!("the work stopped on a bug"))),
-        )
+        self.thread
+            .take_if(|thread| thread.is_finished())
+            .map(joined)
     }
+}
+
+fn joined<T>(thread: JoinHandle<Result<T>>) -> Result<T> {
+    let stopped = |_| Err(anyhow!("the work stopped on a bug"));
+    thread.join().unwrap_or_else(stopped)
 }
 
 impl<T> Drop for Job<T> {

@@ -34,10 +34,15 @@ struct Stream {
     queued: Batch,
     /// The launches so far, while work is being profiled.
     profile: Option<Vec<TimedLaunch<Handle>>>,
+    is_lost: bool,
 }
 
 impl Stream {
     fn flush(&mut self) -> Result<()> {
+        if self.is_lost {
+            self.queued.clear();
+            anyhow::bail!("the device was lost");
+        }
         if self.queued.len() == 0 {
             return Ok(());
         }
@@ -66,6 +71,7 @@ impl Device {
             backend,
             queued: Batch::default(),
             profile: None,
+            is_lost: false,
         });
         Self(Arc::new(Shared {
             info,
@@ -81,6 +87,11 @@ impl Device {
             self.info().clone(),
             self.0.stream.lock().backend.fork()?,
         ))
+    }
+
+    /// Makes all later work on this stream fail, as it does once a GPU's context is lost.
+    pub fn lose(&self) {
+        self.0.stream.lock().is_lost = true;
     }
 
     pub fn is_same_stream(&self, other: &Self) -> bool {

@@ -33,15 +33,16 @@ impl Class {
         (Self::DropOff, "Drop-off"),
     ];
 
+    /// Stations are blue and orange as in the window, and no two classes differ only in red and green.
     pub fn colour(self) -> [u8; 3] {
         match self {
             Self::Free => [250, 250, 248],
-            Self::Unknown => [150, 155, 165],
-            Self::Unreachable => [172, 204, 238],
-            Self::KeepOut => [164, 112, 204],
-            Self::PickUp => [46, 184, 104],
-            Self::DropOff => [226, 74, 66],
-            Self::TooNarrow => [255, 178, 36],
+            Self::Unknown => [150, 150, 150],
+            Self::Unreachable => [190, 214, 240],
+            Self::KeepOut => [160, 50, 70],
+            Self::PickUp => [30, 120, 220],
+            Self::DropOff => [224, 120, 10],
+            Self::TooNarrow => [250, 222, 60],
             Self::Wall => [28, 32, 40],
         }
     }

@@ -193,8 +193,9 @@ impl Picture {
                     Entry::Occupied(tile) => tile.into_mut(),
                     Entry::Vacant(place) => place.insert(upload(display, level, columns, rows)?),
                 };
+                let codes = tile.sampled().minify_filter(MinifySamplerFilter::Nearest);
                 let uniforms = uniform! {
-                    codes: tile.sampled().minify_filter(MinifySamplerFilter::Nearest).magnify_filter(MagnifySamplerFilter::Nearest),
+                    codes: codes.magnify_filter(MagnifySamplerFilter::Nearest),
                     corner: corner.as_vec2().to_array(),
                     floor_corner: top_left.as_vec2().to_array(),
                     pixels_per_texel: pixels_per_texel as f32,

@@ -51,6 +51,10 @@ impl PlaneCamera {
         self.fitted = true;
     }
 
+    pub fn is_fitted(&self) -> bool {
+        self.fitted
+    }
+
     /// Moves the picture by this many points, y up.
     pub fn pan(&mut self, points: DVec2) {
         self.fitted &= points == DVec2::ZERO;
@@ -105,6 +109,10 @@ impl OrbitCamera {
         self.drifting = false;
         self.yaw -= right;
         self.pitch = (self.pitch + down).clamp(-1.55, 1.55);
+    }
+
+    pub fn is_fitted(&self) -> bool {
+        self.distance == Self::FITTED_DISTANCE
     }
 
     pub fn drift(&mut self, seconds: f32) {

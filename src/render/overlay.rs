@@ -52,9 +52,10 @@ impl Overlays {
                     make,
                 )?;
                 let values = values.sampled().wrap_function(SamplerWrapFunction::Clamp);
+                let values = values.minify_filter(MinifySamplerFilter::Linear);
                 let ([x, y], corner) = (view.origin(), view.viewport);
                 let uniforms = uniform! {
-                    values: values.minify_filter(MinifySamplerFilter::Linear).magnify_filter(MagnifySamplerFilter::Nearest),
+                    values: values.magnify_filter(MagnifySamplerFilter::Nearest),
                     palette: &self.heat_palette.texture,
                     origin: [x + corner.left as f32, y + corner.bottom as f32],
                     size: heat.extent.map(|side| side * view.scale as f32),

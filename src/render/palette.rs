@@ -8,17 +8,20 @@ pub type Rgb = [u8; 3];
 
 pub const BACKGROUND: Rgb = [0x0a, 0x0c, 0x11];
 
-/// Okabe and Ito's hues, lightened for a dark ground.
+/// They differ in lightness or along blue to yellow, and never in red against green alone.
 pub const CATEGORIES: [Rgb; 8] = [
     [0x5c, 0xc0, 0xf8],
     [0xff, 0xae, 0x2b],
-    [0x2f, 0xcf, 0xa0],
-    [0xe8, 0x8f, 0xc0],
-    [0xf5, 0xea, 0x5a],
-    [0xf2, 0x66, 0x2e],
-    [0x4f, 0x7f, 0xe8],
-    [0xc9, 0xcf, 0xda],
+    [0xe8, 0x40, 0x50],
+    [0xf2, 0xf4, 0xf8],
+    [0x80, 0x62, 0xf4],
+    [0xf8, 0xf8, 0xb0],
+    [0xe0, 0x20, 0x98],
+    [0xb0, 0xb0, 0x98],
 ];
+
+pub const FORBIDDEN: Rgb = [0xf0, 0x5a, 0x6e];
+pub const SLOW: Rgb = [0xf5, 0xea, 0x5a];
 
 /// The names by which shaders know colours.
 pub(super) const IN_SHADERS: [(&str, Rgb); 9] = [
@@ -27,8 +30,8 @@ pub(super) const IN_SHADERS: [(&str, Rgb); 9] = [
     ("GROUND", [0x11, 0x15, 0x1d]),
     ("WALL", [0x36, 0x40, 0x52]),
     ("WALL_RIM", [0x66, 0x75, 0x8f]),
-    ("FORBIDDEN", [0xf0, 0x5a, 0x6e]),
-    ("SLOW", CATEGORIES[4]),
+    ("FORBIDDEN", FORBIDDEN),
+    ("SLOW", SLOW),
     ("PICK_UP_COLOUR", station(StationKind::PickUp)),
     ("DROP_OFF_COLOUR", station(StationKind::DropOff)),
 ];
@@ -123,4 +126,43 @@ pub(super) fn between(stops: &[Rgb], share: f64) -> Rgb {
         let [from, to] = [first, first + 1].map(|stop| f64::from(stops[stop][channel]));
         (from + (to - from) * (along - first as f64)).round() as u8
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use glam::{Mat3, Vec3};
+
+    use super::*;
+    use crate::map::survey::Class;
+
+    /// In CIELAB, as seen without green cones by the model of Machado, Oliveira and Fernandes.
+    fn with_deuteranopia(colour: Rgb) -> Vec3 {
+        let by_rows = |rows| Mat3::from_cols_array_2d(&rows).transpose();
+        let loss = by_rows([
+            [0.367, 0.861, -0.228],
+            [0.280, 0.673, 0.047],
+            [-0.012, 0.043, 0.969],
+        ]);
+        let to_xyz = by_rows([
+            [0.434, 0.376, 0.190],
+            [0.213, 0.715, 0.072],
+            [0.018, 0.109, 0.873],
+        ]);
+        let linear = Vec3::from(colour.map(egui::ecolor::linear_f32_from_gamma_u8));
+        let seen = (loss * linear).clamp(Vec3::ZERO, Vec3::ONE);
+        let [x, y, z] = (to_xyz * seen).to_array().map(f32::cbrt);
+        Vec3::new(116.0 * y, 500.0 * (x - y), 200.0 * (y - z))
+    }
+
+    #[test]
+    fn legends_stay_apart_with_deuteranopia() {
+        for legend in [CATEGORIES, Class::LEGEND.map(|(class, _)| class.colour())] {
+            for (index, &a) in legend.iter().enumerate() {
+                for &b in &legend[..index] {
+                    let apart = with_deuteranopia(a).distance(with_deuteranopia(b));
+                    assert!(apart > 20.0, "{a:?} and {b:?} are {apart} apart");
+                }
+            }
+        }
+    }
 }

@@ -94,8 +94,8 @@ pub fn save_recording(mut draft: Draft, simulation: &Simulation) -> Result<Optio
         let steps = stopped.map_or(simulation.steps(), |(at, _)| at);
         writeln!(text, "\n[recording]\nsteps = {steps}")?;
         super::write::entry(&mut text, "backend", simulation.device().info().backend)?;
-        if stopped.is_none() {
-            let hash = simulation.scene.state_hash()?;
+        // A device that has failed has no state to check a replay against.
+        if let (None, Ok(hash)) = (stopped, simulation.scene.state_hash()) {
             writeln!(text, "state_hash = \"{hash:016x}\"")?;
         }
         writeln!(text, "changes = \"\"\"")?;

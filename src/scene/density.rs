@@ -191,7 +191,14 @@ fn area(space: Space) -> ([f32; 2], [f32; 2]) {
 /// keeps a legend from flickering.
 fn scale_top(values: &[f32]) -> f32 {
     let mean = values.iter().sum::<f32>() / values.len() as f32;
-    (3.0 * mean).max(f32::MIN_POSITIVE).log2().ceil().exp2()
+    // What the average agent has around it, which is far more where the floor is mostly empty.
+    let felt = values.iter().map(|value| value * value).sum::<f32>() / (mean * values.len() as f32);
+    (3.0 * mean)
+        .max(felt)
+        .max(f32::MIN_POSITIVE)
+        .log2()
+        .ceil()
+        .exp2()
 }
 
 #[cfg(test)]

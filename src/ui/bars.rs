@@ -199,5 +199,11 @@ fn device(ui: &mut Ui, view: &View) {
         info.name
     ));
     ui.separator();
-    ui.add(Label::new(RichText::new(widgets::sentence(&view.drawn.route())).weak()).truncate());
+    let route = if device.is_gpu() {
+        widgets::sentence(&view.drawn.route())
+    } else {
+        "No GPU is in use, so large counts are slow. For the reason, run swarmfloor doctor"
+            .to_owned()
+    };
+    ui.add(Label::new(RichText::new(route).weak()).truncate());
 }

@@ -2,7 +2,9 @@
 
 use std::cell::Cell;
 
-use egui::{Key, Painter, PointerButton, Pos2, Rect, Response, Sense, Stroke, Ui, Vec2, vec2};
+use egui::{
+    Event, Key, Painter, PointerButton, Pos2, Rect, Response, Sense, Stroke, Ui, Vec2, vec2,
+};
 use glam::DVec2;
 
 use super::annotations::{self, Stations};
@@ -35,7 +37,7 @@ impl<'a> Canvas<'a> {
         extent: [f32; 2],
         detail: f32,
     ) -> Self {
-        let Gesture { pan, zoom, anchor } = Gesture::read(response);
+        let Gesture { pan, zoom, anchor } = Gesture::read(response, camera.is_fitted());
         camera.frame(extent, response.rect.size().into(), detail);
         camera.zoom(zoom.into(), upward(anchor));
         camera.pan(upward(pan));
@@ -123,7 +125,8 @@ impl Navigation {
     }
 
     fn point(&mut self, canvas: &Canvas, view: &View) {
-        canvas.hint("Hold the left button to attract, the right to repel  ·  Scroll to zoom  ·  Middle drag to pan");
+        canvas
+            .hint("Hold left to attract, right to repel  ·  Scroll to zoom  ·  Middle drag to pan");
         let held = |button| {
             canvas.response.is_pointer_button_down_on()
                 && canvas
@@ -203,8 +206,8 @@ impl Interface {
     }
 
     fn volume(&mut self, response: &Response, view: &View) -> &'static str {
-        let Gesture { pan, zoom, .. } = Gesture::read(response);
         let camera = &mut self.look.orbit;
+        let Gesture { pan, zoom, .. } = Gesture::read(response, camera.is_fitted());
         camera.zoom(zoom);
         if response.dragged_by(PointerButton::Middle)
             || response.dragged_by(PointerButton::Secondary)
@@ -228,7 +231,7 @@ struct Gesture {
 }
 
 impl Gesture {
-    fn read(response: &Response) -> Self {
+    fn read(response: &Response, is_fitted: bool) -> Self {
         let mut gesture = Self {
             pan: Vec2::ZERO,
             zoom: 1.0,
@@ -242,7 +245,14 @@ impl Gesture {
             response.hover_pos(),
         );
         response.ctx.input(|input| {
-            if let Some(pointer) = hover {
+            // A turn of the wheel is spread over many frames, whose rest must not undo a later Fit.
+            let is_turned = (input.events.iter()).any(|event| {
+                matches!(
+                    event,
+                    Event::MouseWheel { .. } | Event::Zoom(_) | Event::Touch { .. }
+                )
+            });
+            if let Some(pointer) = hover.filter(|_| is_turned || !is_fitted) {
                 gesture.zoom = input.zoom_delta() * (input.smooth_scroll_delta.y / 200.0).exp();
                 gesture.anchor = pointer - response.rect.center();
             }

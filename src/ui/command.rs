@@ -1,6 +1,6 @@
 //! What panels, keys and remote controls ask of the window. Commands are carried out once a frame.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::input::{Endpoint, Transport};
 use crate::map::Edit;
@@ -14,6 +14,8 @@ pub enum Command {
     Browse,
     /// Opens a file in the scene that suits it.
     Open(PathBuf),
+    /// Saves the scenario, and asks for its name if it has none.
+    Save,
     /// Builds a scene off the window's thread. The open one runs until then, or on if that fails.
     Start(Box<Setup>),
     /// Starts another scene as it was last set up, on the current plan.
@@ -46,6 +48,8 @@ pub enum Command {
     /// Ends any film of the view, and starts one to a file.
     Film(Option<PathBuf>),
     Notify(Notice),
+    /// A warning about a file, which is given once however often the file is read again.
+    Remark(String),
     Quit,
 }
 
@@ -82,6 +86,11 @@ impl Command {
     pub fn notify(severity: Severity, text: impl Into<String>) -> Self {
         let text = text.into();
         Self::Notify(Notice { severity, text })
+    }
+
+    pub fn saved(path: &Path) -> Self {
+        let path = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
+        Self::notify(Severity::Done, format!("Saved {}", path.display()))
     }
 
     pub fn error(error: &anyhow::Error) -> Self {

@@ -68,7 +68,10 @@ impl Panel for Goals {
                 view.send(remove(station));
             }
         } else {
-            canvas.hint("Click to move a station  ·  Right click to add one  ·  Drag to pan  ·  Scroll to zoom");
+            canvas.hint(
+                "Click to move a station  ·  Right click to add one  ·  \
+                 Drag to pan  ·  Scroll to zoom",
+            );
         }
         if chosen.is_none() || context.input(|input| input.key_pressed(Key::Escape)) {
             (self.chosen, self.dragging) = (None, false);

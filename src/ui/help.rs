@@ -1,9 +1,11 @@
-//! The list of what the mouse and the keys do.
+//! What the mouse and the keys do, and what the floor's markings mean.
 
-use egui::{Context, Grid, Modal, RichText, Ui};
+use egui::{Context, Grid, Modal, RichText, ScrollArea, Ui};
 
 use super::shortcuts::{self, entry};
 use super::{Menu, Panel, View, theme};
+use crate::map::StationKind;
+use crate::render::palette::{FORBIDDEN, Rgb, SLOW, station};
 
 const MOUSE: [(&str, &str); 12] = [
     ("Scroll, + and -", "Zoom"),
@@ -19,6 +21,18 @@ const MOUSE: [(&str, &str); 12] = [
     ("Drop a file", "Open it"),
     ("1, 2, 3…", "Switch scene"),
 ];
+
+const FLOOR: [(&str, Rgb, &str); 8] = [
+    ("Blue area", station(StationKind::PickUp), "Pick-up"),
+    ("Orange area", station(StationKind::DropOff), "Drop-off"),
+    ("Slate", GREY, "Wall, rack, or out of reach"),
+    ("Hatched grey", GREY, "Unknown, which blocks"),
+    ("Hatched red", FORBIDDEN, "Keep-out zone"),
+    ("Yellow dots", SLOW, "Slow zone"),
+    ("Chevrons", GREY, "One-way lane"),
+    ("Yellow ring", SLOW, "The place of an alert"),
+];
+const GREY: Rgb = [theme::WEAK.r(), theme::WEAK.g(), theme::WEAK.b()];
 
 #[derive(Default)]
 pub struct Help {
@@ -39,33 +53,50 @@ impl Panel for Help {
         if !self.open {
             return;
         }
-        let frame = theme::card().fill(theme::PANEL).inner_margin(20);
+        let frame = theme::dialog();
         let modal = Modal::new("help".into()).frame(frame).show(context, |ui| {
             ui.label(RichText::new(shortcuts::HELP.action).heading().strong());
             ui.add_space(6.0);
-            ui.horizontal_top(|ui| {
-                table(
-                    ui,
-                    "mouse",
-                    MOUSE.map(|(input, action)| (input.to_owned(), action)),
-                );
-                ui.add_space(24.0);
-                table(
-                    ui,
-                    "keys",
-                    shortcuts::ALL.map(|shortcut| (shortcut.key_names(context), shortcut.action)),
-                );
-            });
+            let room = context.content_rect().height() - 150.0;
+            let scrolled = ScrollArea::vertical()
+                .max_height(room)
+                .min_scrolled_height(room.max(0.0));
+            scrolled.show(ui, |ui| ui.horizontal_top(tables));
             ui.button("Close").clicked()
         });
         self.open = !(modal.inner || modal.should_close());
     }
 }
 
-fn table(ui: &mut Ui, id: &str, rows: impl IntoIterator<Item = (String, &'static str)>) {
-    Grid::new(id).spacing([16.0, 3.0]).show(ui, |ui| {
+fn tables(ui: &mut Ui) {
+    ui.vertical(|ui| {
+        table(
+            ui,
+            "mouse",
+            MOUSE.map(|(input, action)| (key(input), action)),
+        );
+        ui.add_space(14.0);
+        let look = |look, colour| RichText::new(look).color(theme::colour(colour));
+        table(
+            ui,
+            "floor",
+            FLOOR.map(|(words, colour, meaning)| (look(words, colour), meaning)),
+        );
+    });
+    ui.add_space(24.0);
+    let keys = shortcuts::ALL.map(|shortcut| (key(shortcut.key_names(ui.ctx())), shortcut.action));
+    table(ui, "keys", keys);
+}
+
+fn key(name: impl Into<String>) -> RichText {
+    RichText::new(name).color(theme::ACCENT)
+}
+
+fn table(ui: &mut Ui, id: &str, rows: impl IntoIterator<Item = (RichText, &'static str)>) {
+    let grid = Grid::new(id).min_col_width(96.0).min_row_height(18.0);
+    grid.spacing([16.0, 3.0]).show(ui, |ui| {
         for (input, action) in rows {
-            ui.colored_label(theme::ACCENT, input);
+            ui.label(input);
             ui.label(action);
             ui.end_row();
         }

@@ -34,12 +34,15 @@ pub struct Inspect {
 }
 
 impl Panel for Inspect {
-    fn show(&mut self, context: &Context, view: &View) {
-        let is_fleet = Fleet::of(view.simulation).is_some();
+    fn show(&mut self, _context: &Context, view: &View) {
         self.followed
             .take_if(|(id, run)| *run != view.run || *id >= view.simulation.scene.agents());
-        if !is_fleet {
-            self.inspector = None;
+        self.inspector
+            .take_if(|_| Fleet::of(view.simulation).is_none());
+    }
+
+    fn bars(&mut self, context: &Context, view: &View) {
+        if Fleet::of(view.simulation).is_none() {
             return;
         }
         if STEP_BACK.pressed(context) {

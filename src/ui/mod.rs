@@ -21,8 +21,10 @@ mod open;
 pub mod parameters;
 mod performance;
 mod results;
+mod saves;
 mod scene;
 pub mod shortcuts;
+mod stopped;
 mod study;
 pub mod theme;
 pub mod widgets;
@@ -33,6 +35,7 @@ use egui::{CentralPanel, Context, Frame, ScrollArea, SidePanel, Ui};
 pub use canvas::Canvas;
 pub use command::{Command, InputCommand, Notice, Severity, Speed};
 pub use notices::splash;
+pub use saves::Saves;
 pub use scene::source_name;
 
 use crate::compute::Series;
@@ -48,6 +51,7 @@ use crate::scene::view::{Colouring, Overlay, Readout, Stage};
 #[rustfmt::skip]
 fn panels() -> Vec<Box<dyn Panel>> {
     vec![
+        Box::new(stopped::Stopped),
         Box::new(open::Open::default()),
         Box::new(import::Import::default()),
         Box::new(editor::Editor::default()),
@@ -75,8 +79,14 @@ pub trait Panel {
     /// Adds a `widgets::section` to a side bar.
     fn side(&mut self, _side: Side, _ui: &mut Ui, _view: &View) {}
 
-    /// Runs once a frame, between the side bars and the centre: for windows, bars and keys.
+    /// Runs once a frame, between the side bars and the centre: for windows and keys.
     fn show(&mut self, _context: &Context, _view: &View) {}
+
+    /// Runs after `show` while the canvas is on screen: for bars around it.
+    fn bars(&mut self, _context: &Context, _view: &View) {}
+
+    /// Adds a drawer under the canvas and the right side bar.
+    fn drawer(&mut self, _context: &Context, _view: &View) {}
 
     /// Whether `centre` takes the place of the canvas and the side bars.
     fn fills_centre(&self, _view: &View) -> bool {
@@ -153,6 +163,8 @@ pub struct View<'a> {
     pub filmed: Option<u64>,
     /// The progress of the scene or the floor that is being prepared.
     pub busy: Option<Status>,
+    /// Why the device can do no more work.
+    pub device_failure: Option<&'a str>,
     pub history: &'a History,
     pub remote: &'a Remote,
     pub frame_ms: &'a Series,
@@ -193,8 +205,11 @@ impl Interface {
         self.top_bar(context, view);
         bars::status_bar(context, view);
         let filler = self.panels.iter().position(|p| p.fills_centre(view));
-        if self.side_bars && filler.is_none() {
+        if filler.is_none() {
             self.side_bar(Side::Left, context, view);
+            for panel in &mut self.panels {
+                panel.drawer(context, view);
+            }
             self.side_bar(Side::Right, context, view);
         }
         for panel in &mut self.panels {
@@ -203,6 +218,9 @@ impl Interface {
         if let Some(filler) = filler {
             CentralPanel::default().show(context, |ui| self.panels[filler].centre(ui, view));
             return None;
+        }
+        for panel in &mut self.panels {
+            panel.bars(context, view);
         }
         let centre = CentralPanel::default().frame(Frame::NONE);
         Some(centre.show(context, |ui| self.canvas(ui, view)).inner)
@@ -232,6 +250,9 @@ impl Interface {
     }
 
     fn side_bar(&mut self, side: Side, context: &Context, view: &View) {
+        if !self.side_bars {
+            return;
+        }
         let (bar, width) = match side {
             Side::Title | Side::Plan | Side::Left => (SidePanel::left("settings"), 272.0),
             Side::Right => (SidePanel::right("measurements"), 256.0),

@@ -1,10 +1,11 @@
 //! Messages, and the progress of what is being prepared.
 
+use std::collections::HashSet;
 use std::time::{Duration, Instant};
 
 use egui::{Align2, Area, Button, CentralPanel, Context, Label, Order, ProgressBar, RichText, Ui};
 
-use super::{Command, Notice, Panel, Severity, View, theme, widgets};
+use super::{Command, Notice, Panel, Severity, View, open, theme, widgets};
 use crate::progress::Status;
 
 const WIDTH: f32 = 420.0;
@@ -16,10 +17,20 @@ const PATIENCE: Duration = Duration::from_millis(200);
 pub struct Notices {
     shown: Vec<(Notice, Instant)>,
     busy_since: Option<Instant>,
+    /// Since a file was last opened or the floor edited.
+    remarks: HashSet<String>,
 }
 
 impl Panel for Notices {
     fn intercept(&mut self, command: Command, _view: &View) -> Option<Command> {
+        let command = match command {
+            Command::Remark(text) if !self.remarks.insert(text.clone()) => return None,
+            Command::Remark(text) => Command::notify(Severity::Warning, text),
+            other => other,
+        };
+        if matches!(command, Command::Open(_) | Command::Edit(_)) {
+            self.remarks.clear();
+        }
         match &command {
             Command::Notify(notice) => {
                 self.shown.retain(|(known, _)| known != notice);
@@ -50,7 +61,8 @@ impl Panel for Notices {
             self.busy_since
                 .is_some_and(|since| since.elapsed() > PATIENCE)
         });
-        if busy.is_none() && self.shown.is_empty() {
+        // They would cover the top of a file dialog.
+        if (busy.is_none() && self.shown.is_empty()) || open::is_asking(context) {
             return;
         }
         let area = Area::new("notices".into()).order(Order::Foreground);
@@ -82,11 +94,7 @@ fn lifetime(severity: Severity) -> Duration {
 
 /// Returns whether it was dismissed.
 fn card(ui: &mut Ui, notice: &Notice) -> bool {
-    let colour = match notice.severity {
-        Severity::Done => theme::GOOD,
-        Severity::Warning => theme::WARNING,
-        Severity::Error => theme::ERROR,
-    };
+    let colour = theme::of(notice.severity);
     let frame = theme::card().stroke((1.0, colour.gamma_multiply(0.7)));
     let card = frame.show(ui, |ui| {
         let line = ui.horizontal_top(|ui| {
@@ -94,7 +102,7 @@ fn card(ui: &mut Ui, notice: &Notice) -> bool {
             ui.vertical(|ui| {
                 ui.set_width(WIDTH - 34.0);
                 ui.add(
-                    Label::new(RichText::new(&notice.text).strong())
+                    Label::new(RichText::new(widgets::sentence(&notice.text)).strong())
                         .wrap()
                         .selectable(true),
                 );

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use egui::{Align2, Context, FontId, Id, LayerId, Order, Stroke, StrokeKind, Ui};
-use egui_file_dialog::FileDialog;
+use egui_file_dialog::{DialogState, FileDialog};
 
 use super::shortcuts::{self, entry};
 use super::{Command, Menu, Panel, View, theme};
@@ -14,6 +14,9 @@ pub const EXTENSIONS: &[&str] = &[
     "png", "pgm", "pbm", "ppm", "pnm", "bmp", "jpg", "jpeg", "tif", "tiff", "svg", "yaml", "yml",
     "map", "scen", "json", "toml", "csv",
 ];
+
+/// Where egui keeps the last pass that showed a dialog.
+const ASKING: &str = "file dialog";
 
 #[derive(Default)]
 pub struct Open {
@@ -39,11 +42,30 @@ pub fn dialog(title: &str, filter: &str, extensions: &'static [&str]) -> FileDia
         .default_file_filter(filter)
 }
 
+/// Has the dialog start in the folder of a file, if there is one.
+pub fn beside(dialog: FileDialog, file: Option<&Path>) -> FileDialog {
+    let file = file.and_then(|file| std::path::absolute(file).ok());
+    match file.as_deref().and_then(Path::parent) {
+        Some(folder) => dialog.initial_directory(folder.to_owned()),
+        None => dialog,
+    }
+}
+
 /// Shows the dialog while it is open, and returns the file that was chosen.
 pub fn picked(dialog: &mut Option<FileDialog>, context: &Context) -> Option<PathBuf> {
     let dialog = dialog.as_mut()?;
+    if *dialog.state() == DialogState::Open {
+        let pass = context.cumulative_pass_nr();
+        context.data_mut(|data| data.insert_temp(Id::new(ASKING), pass));
+    }
     dialog.update(context);
     dialog.take_picked()
+}
+
+/// Whether a file dialog is open. To egui it is a window like any other, which leaves the keys free.
+pub fn is_asking(context: &Context) -> bool {
+    let shown = context.data(|data| data.get_temp::<u64>(Id::new(ASKING)));
+    shown.is_some_and(|pass| pass + 1 >= context.cumulative_pass_nr())
 }
 
 impl Panel for Open {

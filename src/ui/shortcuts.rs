@@ -23,7 +23,7 @@ pub const OVERLAY: Shortcut = Shortcut::plain(Key::O, "Next overlay");
 pub const SIDE_BARS: Shortcut = Shortcut::plain(Key::H, "Hide or show the side bars");
 pub const INPUT: Shortcut = Shortcut::plain(Key::I, "Dials and live control…");
 pub const SCREENSHOT: Shortcut = Shortcut::plain(Key::F12, "Save a screenshot");
-pub const HELP: Shortcut = Shortcut::plain(Key::F1, "Mouse and keys");
+pub const HELP: Shortcut = Shortcut::plain(Key::F1, "Mouse, keys and legend");
 
 pub const ALL: [&Shortcut; 23] = [
     &PAUSE,
@@ -85,7 +85,7 @@ impl Shortcut {
 
     pub fn key_names(&self, context: &Context) -> String {
         match self.keys.logical_key {
-            key @ (Key::Period | Key::OpenBracket | Key::CloseBracket) => {
+            key @ (Key::Period | Key::Comma | Key::OpenBracket | Key::CloseBracket) => {
                 key.symbol_or_name().to_owned()
             }
             _ => context.format_shortcut(&self.keys),
@@ -98,7 +98,11 @@ impl Shortcut {
 }
 
 pub fn keys_are_free(context: &Context) -> bool {
-    !context.wants_keyboard_input() && context.memory(|memory| memory.top_modal_layer().is_none())
+    !context.wants_keyboard_input() && !has_dialog(context)
+}
+
+pub fn has_dialog(context: &Context) -> bool {
+    super::open::is_asking(context) || context.memory(|memory| memory.top_modal_layer().is_some())
 }
 
 /// A menu entry that shows its keys. Returns whether it was chosen.

@@ -2,6 +2,7 @@
 
 use egui::{Color32, Context, CornerRadius, FontId, Frame, Margin, Stroke, TextStyle, Theme, vec2};
 
+use super::Severity;
 use crate::render::palette::{self, Rgb};
 
 pub const PANEL: Color32 = Color32::from_rgb(0x15, 0x19, 0x21);
@@ -21,6 +22,14 @@ pub const fn colour([red, green, blue]: Rgb) -> Color32 {
     Color32::from_rgb(red, green, blue)
 }
 
+pub const fn of(severity: Severity) -> Color32 {
+    match severity {
+        Severity::Done => GOOD,
+        Severity::Warning => WARNING,
+        Severity::Error => ERROR,
+    }
+}
+
 /// The backing of whatever floats over the canvas.
 pub fn card() -> Frame {
     Frame::new()
@@ -28,6 +37,11 @@ pub fn card() -> Frame {
         .stroke(Stroke::new(1.0_f32, LINE))
         .corner_radius(6)
         .inner_margin(Margin::symmetric(10, 7))
+}
+
+/// The backing of whatever waits for an answer.
+pub fn dialog() -> Frame {
+    card().fill(PANEL).inner_margin(20)
 }
 
 pub fn apply(context: &Context) {
@@ -49,6 +63,7 @@ pub fn apply(context: &Context) {
         spacing.button_padding = vec2(8.0, 3.0);
         spacing.interact_size.y = 20.0;
         spacing.slider_rail_height = 4.0;
+        spacing.window_margin = Margin::same(8);
         spacing.tooltip_width = 300.0;
         spacing.scroll.dormant_handle_opacity = 0.5;
         spacing.scroll.floating_width = 3.0;

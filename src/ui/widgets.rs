@@ -132,6 +132,11 @@ pub fn sparkline(ui: &mut Ui, series: &Series, colour: Color32) {
     painter.galley(frame.min + vec2(4.0, 2.0), caption, theme::WEAK);
 }
 
+/// The button that a dialog or a form leads up to.
+pub fn primary(text: &str) -> egui::Button<'_> {
+    egui::Button::new(text).selected(true)
+}
+
 pub fn dot(ui: &mut Ui, colour: Color32) {
     let (rect, _) = ui.allocate_exact_size(vec2(8.0, 12.0), Sense::hover());
     ui.painter().circle_filled(rect.center(), 4.0, colour);
@@ -155,8 +160,12 @@ pub fn number(value: f64) -> String {
     }
 }
 
-/// A message, with a capital letter.
+/// A message, with a capital letter unless it begins with the name of a file or a parameter.
 pub fn sentence(text: &str) -> String {
+    let first_word = text.split(' ').next().unwrap_or_default();
+    if first_word.contains(['/', '\\', '.', '_', ':']) {
+        return text.to_owned();
+    }
     let mut letters = text.chars();
     let first = letters.next().into_iter().flat_map(char::to_uppercase);
     first.chain(letters).collect()
@@ -173,6 +182,12 @@ pub fn title(name: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_file_keeps_its_spelling_at_the_start_of_a_sentence() {
+        assert_eq!(sentence("depot.yaml is empty"), "depot.yaml is empty");
+        assert_eq!(sentence("cannot read depot.yaml"), "Cannot read depot.yaml");
+    }
 
     #[test]
     fn numbers_keep_three_figures_or_all_their_digits() {

@@ -1,7 +1,7 @@
 //! A private screen, the app on it, and ways to look at what it shows.
 
 use std::io::{BufRead, BufReader};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Output, Stdio};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
@@ -20,6 +20,11 @@ pub const WALL: [u8; 3] = [0x36, 0x40, 0x52];
 
 /// Drawing in software takes every core, so windows take turns.
 static TURN: Mutex<()> = Mutex::new(());
+
+/// Named by `SWARMFLOOR_TEST_PROGRAM` where the tests run on another machine than built them.
+fn program() -> String {
+    std::env::var("SWARMFLOOR_TEST_PROGRAM").unwrap_or(env!("CARGO_BIN_EXE_swarmfloor").to_owned())
+}
 
 /// Ends with its owner.
 struct Process(Option<Child>);
@@ -41,6 +46,8 @@ pub struct Desktop {
     _server: Process,
     display: String,
     folder: TempDir,
+    /// Holds the window's answers and its stderr, which would stall it in a full pipe.
+    witness: TempDir,
     _turn: MutexGuard<'static, ()>,
 }
 
@@ -72,6 +79,7 @@ impl Desktop {
             _server: Process(Some(server)),
             display: format!(":{}", number.expect("Xvfb starts").unwrap()),
             folder,
+            witness: TempDir::new().unwrap(),
             _turn: turn,
         }
     }
@@ -81,11 +89,58 @@ impl Desktop {
         self.folder.path().join(name)
     }
 
+    pub fn witness(&self) -> &Path {
+        self.witness.path()
+    }
+
+    pub fn backend(&self) -> String {
+        std::env::var("SWARMFLOOR_TEST_BACKEND").unwrap_or("cpu".to_owned())
+    }
+
+    pub fn process_id(&self) -> u32 {
+        self.app.0.as_ref().unwrap().id()
+    }
+
+    /// What the launched window has written to stderr.
+    pub fn said(&self) -> String {
+        std::fs::read_to_string(self.witness().join("stderr")).unwrap_or_default()
+    }
+
+    /// Presses a key for a question that may or may not come.
+    pub fn answer_until_closed(&mut self, key: &str) {
+        let deadline = Instant::now() + Duration::from_secs(60);
+        while self.app.0.as_mut().unwrap().try_wait().unwrap().is_none() {
+            self.xdotool(&format!("sleep 0.1 key {key}"));
+            self.before(deadline, "the window to close");
+        }
+    }
+
+    /// Sends the window a signal, such as INT or KILL, and waits for its end.
+    pub fn end_by(&mut self, signal: &str) -> Output {
+        let words = [
+            "-c",
+            "kill -s $0 $1",
+            signal,
+            &self.process_id().to_string(),
+        ];
+        assert!(Command::new("sh").args(words).status().unwrap().success());
+        self.wait()
+    }
+
+    pub fn assert_running(&self) {
+        let status = std::fs::read_to_string(format!("/proc/{}/status", self.process_id()));
+        assert!(
+            !status.unwrap().contains("zombie"),
+            "the window has gone: {}",
+            self.said()
+        );
+    }
+
     pub fn command(&self, arguments: &[&str]) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_swarmfloor"));
+        let mut command = Command::new(program());
         command
             .args(arguments)
-            .args(["--backend", "cpu", "--json"])
+            .args(["--backend", &self.backend(), "--json"])
             .current_dir(self.folder.path());
         command
             .env("DISPLAY", &self.display)
@@ -111,7 +166,10 @@ impl Desktop {
 
     /// Opens the window, and waits until a scene is in it.
     pub fn launch(&mut self, arguments: &[&str]) {
-        self.app = Process(Some(self.command(arguments).spawn().unwrap()));
+        let mut command = self.command(arguments);
+        command.env("SWARMFLOOR_TEST_WITNESS", self.witness());
+        command.stderr(std::fs::File::create(self.witness().join("stderr")).unwrap());
+        self.app = Process(Some(command.spawn().unwrap()));
         self.wait_for_title(". swarmfloor");
         self.xdotool("search --name swarmfloor windowfocus --sync");
         self.wait_for("the panels", |screen| count(screen, BLUE) > 0);
@@ -125,12 +183,19 @@ impl Desktop {
 
     /// Waits for a window that has been told to close.
     pub fn finish(&mut self) -> (Value, String) {
+        (report(&self.wait()), self.said())
+    }
+
+    pub fn wait(&mut self) -> Output {
         let deadline = Instant::now() + Duration::from_secs(30);
         while self.app.0.as_mut().unwrap().try_wait().unwrap().is_none() {
             self.before(deadline, "the window to close");
         }
         let output = self.app.0.take().unwrap().wait_with_output().unwrap();
-        (report(&output), String::from_utf8(output.stderr).unwrap())
+        Output {
+            stderr: self.said().into(),
+            ..output
+        }
     }
 
     pub fn xdotool(&self, script: &str) {
@@ -169,13 +234,16 @@ impl Desktop {
         }
     }
 
-    fn before(&self, deadline: Instant, what: &str) {
+    pub fn before(&self, deadline: Instant, what: &str) {
         if Instant::now() > deadline {
             let kept = concat!(env!("CARGO_TARGET_TMPDIR"), "/gave-up.png");
-            self.screen().save(kept).unwrap();
-            panic!("gave up waiting for {what}; the screen is in {kept}");
+            let _ = self.screen().save(kept);
+            panic!(
+                "gave up waiting for {what}; the screen is in {kept}\n{}",
+                self.said()
+            );
         }
-        std::thread::sleep(Duration::from_millis(50));
+        std::thread::sleep(Duration::from_millis(20));
     }
 
     /// The server's frame buffer is a header and then rows of blue, green, red and a spare byte.

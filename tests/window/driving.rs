@@ -54,8 +54,8 @@ fn clicks_in_the_window_move_and_add_stations() {
     desktop.wait_for("the block to fill the canvas", |screen| {
         block(screen) > 3 * fitted
     });
-    // Off the canvas, where what is left of the smoothed scroll cannot zoom in again.
-    desktop.xdotool("mousemove 700 10 sleep 0.3 key f");
+    // At once, while the smoothed scroll is still arriving.
+    desktop.xdotool("click --repeat 12 --delay 1 4 key f sleep 0.7");
     desktop.wait_for("the whole plan", |screen| is_station(screen, new, true));
 }
 
@@ -65,18 +65,8 @@ fn the_window_survives_a_bad_file_and_switches_scenes() {
     let mut desktop = Desktop::new();
     room(&mut desktop);
     std::fs::write(desktop.path("unreadable.png"), "not a picture").unwrap();
-    desktop.xdotool("key ctrl+o");
-    desktop.wait_for("the dialog", |screen| {
-        PlanOnScreen::find(screen).is_none_or(|plan| (plan.aspect() - 2.0).abs() > 0.02)
-    });
-    desktop.wait_for("the last file in the folder to be chosen", |screen| {
-        let chosen = canvas(screen).any(|(_, pixel)| pixel.0 == [0x1f, 0x5f, 0x8b]);
-        if !chosen {
-            desktop.xdotool("key Up sleep 0.7");
-        }
-        chosen
-    });
-    desktop.xdotool("key Return");
+    desktop.key("ctrl+o");
+    desktop.choose_file("unreadable.png");
     let red_dot =
         |screen: &RgbImage| canvas(screen).any(|(_, pixel)| pixel.0 == [0xff, 0x7b, 0x6b]);
     desktop.wait_for("the error", red_dot);

@@ -5,7 +5,7 @@ use std::fs;
 use image::RgbImage;
 use serde_json::Value;
 
-use crate::desktop::{BLUE, Desktop, PlanOnScreen, WALL, count, is_near, report, save_room};
+use crate::desktop::{Desktop, PlanOnScreen, WALL, is_near, report, save_room};
 
 /// The colour of a wall in the import view.
 const IMPORTED_WALL: [u8; 3] = [24, 27, 34];
@@ -31,10 +31,8 @@ fn open_editor(desktop: &Desktop) -> PlanOnScreen {
     plan(&desktop.wait_for("the plan", |screen| corner(screen) > before)).unwrap()
 }
 
-fn drag(desktop: &Desktop, [x0, y0]: [u32; 2], [x1, y1]: [u32; 2]) {
-    desktop.xdotool(&format!(
-        "mousemove {x0} {y0} sleep 0.25 mousedown 1 sleep 0.25 mousemove {x1} {y1} sleep 0.25 mouseup 1 sleep 0.25"
-    ));
+fn drag(desktop: &Desktop, from: [u32; 2], to: [u32; 2]) {
+    desktop.drag(1, from.map(|at| at as i32), to.map(|at| at as i32));
 }
 
 /// Draws a block of wall over the middle of the room, and returns a pixel of it.
@@ -49,15 +47,8 @@ fn draw_wall(desktop: &Desktop, plan: &PlanOnScreen) -> (u32, u32) {
     (x, y)
 }
 
-/// A dialog dims the whole window, down to the logo in its corner.
 fn wait_for_prompt(desktop: &Desktop) {
-    desktop.wait_for("the question", |screen| {
-        count(
-            &image::imageops::crop_imm(screen, 0, 0, 40, 40).to_image(),
-            BLUE,
-        ) == 0
-    });
-    desktop.xdotool("sleep 0.3");
+    desktop.look_until("the question", |sight| sight.screen.has_dialog);
 }
 
 #[test]
@@ -129,10 +120,10 @@ fn the_window_asks_before_losing_work_and_recovers_it_after_a_crash() {
     };
     desktop.wait_for("a recovery copy", |_| copies() == 1);
 
-    // This kills the first window.
+    desktop.end_by("KILL");
     desktop.launch(&["--scene", "boids", "--agents", "500"]);
     desktop.xdotool("key space sleep 0.3");
-    desktop.click([725, 632]);
+    desktop.press_button("Recover it");
     desktop.wait_for_title("room.png");
     open_editor(&desktop);
     desktop.wait_for("the recovered wall", |screen| is_near(&screen[wall], WALL));
@@ -161,11 +152,11 @@ fn the_import_view_of_the_window_sets_the_scale_and_the_crop() {
     let ([left, top], [right, bottom]) = (walls[0], walls[walls.len() - 1]);
     let middle = top.midpoint(bottom);
 
-    desktop.click([55, 383]);
+    desktop.press_button("Set the scale");
     drag(&desktop, [left, middle], [right, middle]);
     desktop.xdotool("sleep 0.3 type 4000cm");
     desktop.xdotool("sleep 0.3 key Return");
-    desktop.click([140, 383]);
+    desktop.press_button("Crop");
     drag(
         &desktop,
         [left + (right - left) / 10, top - 10],

@@ -6,7 +6,10 @@ use crate::desktop::{Desktop, HEIGHT, WIDTH};
 
 /// The pixels across the middle of the window that are neither the picture's black nor its white.
 fn greys(screen: &RgbImage, columns: std::ops::Range<u32>) -> usize {
-    let is_grey = |&x: &u32| matches!(screen[(x, HEIGHT / 2)].0, [red @ 20..236, green, blue] if red == green && green == blue);
+    let is_grey = |&x: &u32| {
+        let [red, green, blue] = screen[(x, HEIGHT / 2)].0;
+        (20..236).contains(&red) && red == green && green == blue
+    };
     columns.filter(is_grey).count()
 }
 

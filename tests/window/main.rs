@@ -6,5 +6,8 @@ mod desktop;
 mod drawing;
 mod driving;
 mod editing;
+mod failing;
 mod lab;
+mod monkey;
+mod sight;
 mod studies;

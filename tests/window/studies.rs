@@ -2,8 +2,8 @@
 
 use crate::desktop::{Desktop, canvas, count, is_near};
 
-const HALL: &str = "type octile\nheight 5\nwidth 12\nmap\nS..........E\n............\n...@@@@@@...\n............\nS..........E\n";
-const CHOSEN: [u8; 3] = [0x1f, 0x5f, 0x8b];
+const HALL: &str = "type octile\nheight 5\nwidth 12\nmap\n\
+    S..........E\n............\n...@@@@@@...\n............\nS..........E\n";
 const ROUTE: [u8; 3] = [0x4c, 0xd4, 0xa4];
 
 fn hall() -> Desktop {
@@ -17,12 +17,8 @@ fn hall() -> Desktop {
 fn the_window_runs_a_study_and_writes_its_report() {
     let mut desktop = hall();
     desktop.launch(&["hall.map"]);
-    desktop.xdotool("key F2");
-    let button = |screen: &image::RgbImage| {
-        (450..690).find(|&y| (y..y + 20).all(|y| is_near(&screen[(300, y)], CHOSEN)))
-    };
-    let screen = desktop.wait_for("the Study panel", |screen| button(screen).is_some());
-    desktop.click([390, button(&screen).unwrap() + 10]);
+    desktop.key("F2");
+    desktop.press_button("Run the study");
     let studies = || {
         std::fs::read_dir(desktop.path("studies"))
             .into_iter()
@@ -36,6 +32,14 @@ fn the_window_runs_a_study_and_writes_its_report() {
     desktop.wait_for("the report", |_| written().is_some());
     let table = std::fs::read_to_string(written().unwrap().join("runs.csv")).unwrap();
     assert_eq!(table.lines().count(), 1 + 4 * 5);
+    for (tab, words) in [
+        ("Time", "Median task"),
+        ("Jams", "% of the time"),
+        ("Runs", "Seed 1"),
+    ] {
+        desktop.press_button(tab);
+        desktop.look_until(words, |sight| sight.shows(words));
+    }
     desktop.quit();
 }
 
@@ -46,7 +50,7 @@ fn the_window_follows_a_robot_and_goes_back_to_the_start() {
     desktop.launch(&["hall.map", "--agents", "1", "--set", "speed=10"]);
     desktop.xdotool("sleep 1.5 key space sleep 0.3");
     // Along the History slider, to beyond its left end.
-    desktop.xdotool("mousemove 700 682 sleep 0.2 mousedown 1 sleep 0.2 mousemove 280 682 sleep 0.4 mouseup 1 sleep 0.3");
+    desktop.drag(1, [700, 682], [280, 682]);
     let screen = desktop.screen();
     let robot: Vec<_> = canvas(&screen)
         .filter(|(_, pixel)| is_near(pixel, crate::desktop::BLUE))
@@ -69,4 +73,17 @@ fn the_window_films_its_canvas() {
     let frame = |number| image::open(desktop.path(&format!("film/f-00000{number}.png")));
     assert_eq!(frame(0).unwrap().width(), crate::desktop::WIDTH - 272 - 256);
     assert!(frame(0).unwrap() != frame(1).unwrap() && frame(2).is_err());
+}
+
+#[test]
+#[ignore = "needs Xvfb and xdotool"]
+fn asking_the_window_how_many_robots_brings_up_the_fleet() {
+    let mut desktop = Desktop::new();
+    crate::desktop::save_room(desktop.path("room.png"), 100, 50);
+    desktop.launch(&["room.png", "--agents", "20"]);
+    desktop.press_button("How many robots can it take?");
+    desktop.look_until("the fleet", |sight| sight.scene.name == "fleet");
+    // A file dialog keeps the keys to itself.
+    desktop.key("ctrl+o");
+    assert!(!desktop.key("F2 F1").shows("Middle drag"));
 }

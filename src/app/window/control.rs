@@ -57,7 +57,7 @@ pub fn carry_out(
             let warning = scenario::save_recording(Draft::create(&path)?, &session.simulation)?;
             return Ok(Some(match warning {
                 Some(text) => Command::notify(Severity::Warning, text),
-                None => Command::notify(Severity::Done, format!("Saved {}", path.display())),
+                None => Command::saved(&path),
             }));
         }
     }

@@ -3,18 +3,20 @@
 mod clock;
 mod control;
 mod editing;
-mod frame;
 mod meter;
 mod panel_layer;
 pub mod probe;
+mod running;
 mod screenshot;
 mod session;
 mod surface;
 mod travel;
+mod trouble;
+mod witness;
 
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, anyhow};
+use anyhow::{Result, anyhow, ensure};
 use glium::Surface as _;
 use image::RgbImage;
 use serde_json::{Map, Value};
@@ -26,7 +28,7 @@ use winit::window::WindowId;
 use super::options::WindowOptions;
 use super::outputs::Outputs;
 use super::record::Film;
-use super::terminal;
+use super::{interrupt, terminal};
 use crate::compute::Chosen;
 use crate::files::Draft;
 use crate::input::Remote;
@@ -34,8 +36,8 @@ use crate::job::Job;
 use crate::render::Interop;
 use crate::scene::Simulation;
 use crate::ui::{self, Command};
-use frame::Running;
 use panel_layer::PanelLayer;
+use running::Running;
 use session::Session;
 use surface::Surface;
 
@@ -47,7 +49,15 @@ const SPLASH_INTERVAL: Duration = Duration::from_millis(100);
 /// How long the input gets to prove bad where there is no display.
 const INPUT_CHECK: Duration = Duration::from_millis(500);
 
+/// Ctrl-C closes the window without a question. Its files are completed, and unsaved work is kept
+/// for the next window to offer.
 pub fn run(options: &WindowOptions) -> Result<()> {
+    interrupt::deferred(|| show(options))?;
+    ensure!(!interrupt::has_come(), "interrupted");
+    Ok(())
+}
+
+fn show(options: &WindowOptions) -> Result<()> {
     let launched = Instant::now();
     let setup = options.simulation.setup()?;
     let outputs = Outputs::open(&options.simulation)?;
@@ -92,9 +102,10 @@ pub fn run(options: &WindowOptions) -> Result<()> {
     let Some(mut finished) = app.finished else {
         return Ok(());
     };
-    if let (Some(draft), Some(image)) = (screenshot, &finished.image) {
-        screenshot::save(image, draft)?;
-    }
+    // One that fails must not cost the others.
+    let filmed = finished.film.map(|film| film.finish().map(terminal::say));
+    let shot =
+        (screenshot.zip(finished.image)).map(|(draft, image)| screenshot::save(&image, draft));
     let first_frame = finished.meter.first_shown.unwrap_or(launched) - launched;
     let figures: [(&str, Value); 4] = [
         (
@@ -107,7 +118,11 @@ pub fn run(options: &WindowOptions) -> Result<()> {
     ];
     let mut results = Map::from_iter(figures.map(|(key, value)| (key.to_owned(), value)));
     results.extend(finished.remote.results());
-    outputs.finish(&mut finished.simulation, results)
+    let reported = outputs.finish(&mut finished.simulation, results);
+    if finished.device_failed {
+        return reported.map_err(|_| anyhow!("the run has no report, since its device failed"));
+    }
+    filmed.into_iter().chain(shot).fold(reported, Result::and)
 }
 
 fn without_window(cause: anyhow::Error) -> anyhow::Error {
@@ -138,6 +153,8 @@ struct Open {
 /// What outlives the window.
 struct Finished {
     simulation: Simulation,
+    device_failed: bool,
+    film: Option<Film>,
     meter: meter::Meter,
     remote: Remote,
     interop: bool,
@@ -170,9 +187,11 @@ impl App<'_> {
             return Ok(());
         };
         let Some(scene) = running else {
+            ensure!(!interrupt::has_come(), "interrupted");
             event_loop.set_control_flow(ControlFlow::wait_duration(LOADING_INTERVAL));
             return self.splash();
         };
+        scene.quitting |= interrupt::has_come();
         let image = scene.frame(
             surface,
             panels,
@@ -184,12 +203,11 @@ impl App<'_> {
         }
         event_loop.set_control_flow(ControlFlow::wait_duration(IDLE_INTERVAL));
         if let Some(scene) = running.take_if(|scene| scene.quitting) {
-            if let Some(film) = scene.film {
-                terminal::say(film.finish()?);
-            }
             let interop = scene.renderer.drawn().interop == Interop::On;
             self.finished = Some(Finished {
-                simulation: scene.session.simulation,
+                device_failed: scene.trouble.device_failure.is_some(),
+                film: scene.film,
+                simulation: scene.session.close(),
                 meter: scene.meter,
                 remote: scene.remote,
                 interop,
@@ -267,8 +285,12 @@ impl ApplicationHandler for App<'_> {
         }
     }
 
-    fn new_events(&mut self, _: &ActiveEventLoop, cause: StartCause) {
-        if let (StartCause::ResumeTimeReached { .. }, Some(open)) = (cause, &self.open) {
+    fn new_events(&mut self, event_loop: &ActiveEventLoop, cause: StartCause) {
+        if interrupt::has_come() && self.open.is_some() && !event_loop.exiting() {
+            // A hidden window is not asked to redraw on every platform.
+            let closed = self.redraw(event_loop);
+            self.end_on_error(event_loop, closed);
+        } else if let (StartCause::ResumeTimeReached { .. }, Some(open)) = (cause, &self.open) {
             open.surface.window.request_redraw();
         }
     }

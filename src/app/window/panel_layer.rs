@@ -1,8 +1,9 @@
 //! Laying the panels out and painting them.
 
+use std::mem::take;
 use std::time::Instant;
 
-use egui::epaint::Primitive;
+use egui::epaint::{ClippedShape, Primitive};
 use egui::{ClippedPrimitive, Context, Pos2, RawInput, Rect, TexturesDelta, ViewportId, vec2};
 use egui_glium::EguiGlium;
 use winit::dpi::PhysicalSize;
@@ -17,7 +18,9 @@ pub struct PanelLayer {
     egui: EguiGlium,
     opened: Instant,
     size: PhysicalSize<u32>,
-    meshes: Vec<ClippedPrimitive>,
+    shapes: Vec<ClippedShape>,
+    /// The pixels per point that they were laid out for.
+    scale: f32,
     textures: TexturesDelta,
 }
 
@@ -34,7 +37,8 @@ impl PanelLayer {
             egui,
             opened: Instant::now(),
             size: surface.window.inner_size(),
-            meshes: Vec::new(),
+            shapes: Vec::new(),
+            scale: 1.0,
             textures: TexturesDelta::default(),
         }
     }
@@ -66,10 +70,12 @@ impl PanelLayer {
             .egui_winit
             .handle_platform_output(&surface.window, output.platform_output);
         self.textures.append(output.textures_delta);
-        let meshes = self
-            .context()
-            .tessellate(output.shapes, output.pixels_per_point);
-        self.meshes = joined(meshes, self.context().viewport_rect());
+        (self.shapes, self.scale) = (output.shapes, output.pixels_per_point);
+    }
+
+    /// What has been laid out, until it is painted.
+    pub fn shapes(&self) -> &[ClippedShape] {
+        &self.shapes
     }
 
     /// As `take_egui_input`, which under X11 waits for the server in each frame to learn the size.
@@ -90,17 +96,11 @@ impl PanelLayer {
 
     pub fn paint(&mut self, surface: &Surface, target: &mut glium::Frame) {
         let _range = TraceRange::new("paint panels");
-        let (scale, textures) = (
-            self.context().pixels_per_point(),
-            std::mem::take(&mut self.textures),
-        );
-        self.egui.painter.paint_and_update_textures(
-            &surface.display,
-            target,
-            scale,
-            &self.meshes,
-            &textures,
-        );
+        let (shapes, textures) = (take(&mut self.shapes), take(&mut self.textures));
+        let meshes = self.context().tessellate(shapes, self.scale);
+        let meshes = joined(meshes, self.context().viewport_rect());
+        let painter = &mut self.egui.painter;
+        painter.paint_and_update_textures(&surface.display, target, self.scale, &meshes, &textures);
     }
 }
 

@@ -4,16 +4,18 @@ use std::any::Any;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
 use super::editing::Editing;
 use crate::app::options;
+use crate::compute::Device;
 use crate::job::Job;
 use crate::map::{self, Floor};
 use crate::params::{Params, Value};
 use crate::progress::Status;
 use crate::scenario::{Change, Floors, History, Layout};
-use crate::scene::{SceneKind, Setup, Simulation, Source};
+use crate::scene::{SceneKind, Setup, Simulation, Source, nbody};
+use crate::ui::widgets;
 
 const NO_FLOOR: &str = "this scene's floor cannot be changed";
 
@@ -53,6 +55,14 @@ impl Session {
             left: Vec::new(),
             warnings,
         }
+    }
+
+    /// Waits for the job to give way, so that the process does not end inside a driver call.
+    pub fn close(self) -> Simulation {
+        if let Some(job) = self.job {
+            job.abandon();
+        }
+        self.simulation
     }
 
     /// The setup that is running, or the one that soon will be.
@@ -241,8 +251,25 @@ impl Session {
         self.starting = Some(setup.clone());
         let device = self.simulation.device().clone();
         Job::spawn(move |progress| {
+            ensure_steps_end(&setup, &device)?;
             let simulation = Simulation::start(&device, setup, progress)?;
             Ok(Prepared::Simulation(Box::new(simulation)))
         })
     }
+}
+
+/// A step cannot be interrupted, and the time of N-body's grows with the square of a count that
+/// is easily mistyped.
+fn ensure_steps_end(setup: &Setup, device: &Device) -> Result<()> {
+    const LONGEST_SECONDS: f64 = 20.0;
+    let pairs_per_second = if device.is_gpu() { 2e10 } else { 1e9 };
+    let most = (LONGEST_SECONDS * pairs_per_second * f64::from(device.info().processors)).sqrt();
+    let bodies = setup.agents.filter(|_| setup.kind.name == nbody::KIND.name);
+    ensure!(
+        bodies.is_none_or(|bodies| f64::from(bodies) <= most),
+        "each step of more than {} bodies would freeze the window on {}; `swarmfloor run` takes more",
+        widgets::count(most as u64),
+        device.info().name
+    );
+    Ok(())
 }

@@ -10,8 +10,7 @@ use egui::{Context, Key, Modal, Modifiers, RichText, Ui};
 use egui_file_dialog::{DialogState, FileDialog};
 
 use super::shortcuts::{Shortcut, entry};
-use super::{Command, Menu, Panel, Severity, Side, View, open, theme};
-use crate::job::Job;
+use super::{Command, Menu, Panel, Saves, Severity, Side, View, open, theme, widgets};
 use crate::map;
 use crate::scenario::{self, Layout, memory};
 use crate::scene::{Setup, Source};
@@ -42,7 +41,7 @@ pub struct Document {
     /// The work that the dialog names a file for, and the format.
     naming: Option<(usize, Format)>,
     dialog: Option<FileDialog>,
-    exporting: Option<Job<PathBuf>>,
+    exports: Saves,
     home: Option<PathBuf>,
     safety: Safety,
 }
@@ -57,7 +56,7 @@ impl Document {
             answered: false,
             naming: None,
             dialog: None,
-            exporting: None,
+            exports: Saves::default(),
             safety: Safety::new(home.clone()),
             home,
         }
@@ -126,17 +125,10 @@ impl Document {
     fn ask_name(&mut self, index: usize, format @ (title, extensions): Format) {
         let work = &self.works[index];
         let suffix = if format == SCENARIO { "" } else { "-edited" };
-        let mut dialog = open::dialog(&format!("Save as a {title}"), title, extensions)
+        let dialog = open::dialog(&format!("Save as a {title}"), title, extensions)
             .default_file_name(&format!("{}{suffix}.{}", work.name(), extensions[0]));
-        if let (Some(file), _) | (None, Source::File(file)) = (&work.path, &work.setup.source)
-            && let Some(folder) = std::path::absolute(file)
-                .ok()
-                .as_deref()
-                .and_then(Path::parent)
-        {
-            dialog = dialog.initial_directory(folder.to_owned());
-        }
-        self.dialog.insert(dialog).save_file();
+        let file = work.path.as_deref().or(work.setup.source.file());
+        self.dialog.insert(open::beside(dialog, file)).save_file();
         self.naming = Some((index, format));
     }
 
@@ -145,9 +137,9 @@ impl Document {
         let written = with_extension(path, format).and_then(|path| {
             if format != SCENARIO {
                 let setup = work.setup.clone();
-                self.exporting = Some(Job::spawn(move |progress| {
+                self.exports.start(move |progress| {
                     scenario::export(&path, &setup, progress).map(|()| path)
-                }));
+                });
                 return Ok(None);
             }
             scenario::save(&path, &work.setup)?;
@@ -157,7 +149,7 @@ impl Document {
         match written {
             Ok(Some(path)) => {
                 self.remember(&path);
-                view.send(saved(&path));
+                view.send(Command::saved(&path));
             }
             Ok(None) => {}
             Err(error) => view.send(Command::error(&error)),
@@ -173,34 +165,37 @@ impl Document {
         if (self.dialog.as_ref()).is_none_or(|dialog| *dialog.state() != DialogState::Open) {
             self.naming = None;
         }
-        if let Some(result) = self.exporting.as_mut().and_then(Job::poll) {
-            self.exporting = None;
-            view.send(result.map_or_else(|error| Command::error(&error), |path| saved(&path)));
+        if let Some(notice) = self.exports.poll() {
+            view.send(notice);
         }
     }
 
     /// Asks about each piece of unsaved work in turn, and then lets the held command go.
     fn ask(&mut self, context: &Context, view: &View) {
-        if self.held.is_none() || self.naming.is_some() || self.exporting.is_some() {
+        if self.held.is_none() || self.naming.is_some() || self.exports.is_busy() {
             return;
         }
         let mut go_on = true;
         if let Some(index) = self.unsaved() {
             let name = self.works[index].name();
-            let modal = Modal::new("unsaved".into()).show(context, |ui| {
-                ui.set_width(360.0);
-                ui.label(
-                    RichText::new(format!("Save your changes to {name}?"))
-                        .heading()
-                        .strong(),
-                );
-                ui.label("They will be lost if you do not.");
-                ui.add_space(8.0);
-                let buttons = |ui: &mut Ui| {
-                    ["Save", "Don't save", "Cancel"].map(|text| ui.button(text).clicked())
-                };
-                ui.horizontal(buttons).inner
-            });
+            let modal = Modal::new("unsaved".into())
+                .frame(theme::dialog())
+                .show(context, |ui| {
+                    ui.set_width(360.0);
+                    ui.label(
+                        RichText::new(format!("Save your changes to {name}?"))
+                            .heading()
+                            .strong(),
+                    );
+                    ui.label("They will be lost if you do not.");
+                    ui.add_space(8.0);
+                    let buttons = |ui: &mut Ui| {
+                        let [discard, cancel] = ["Don't save", "Cancel"].map(egui::Button::new);
+                        [widgets::primary("Save"), discard, cancel]
+                            .map(|button| ui.add(button).clicked())
+                    };
+                    ui.horizontal(buttons).inner
+                });
             let [save, discard, cancel] = modal.inner;
             let pressed = |key| context.input_mut(|input| input.consume_key(Modifiers::NONE, key));
             go_on = discard || pressed(Key::D);
@@ -231,6 +226,13 @@ impl Document {
                 view.send(Command::Open(file));
             }
         }
+    }
+}
+
+impl Drop for Document {
+    fn drop(&mut self) {
+        let unsaved = self.unsaved().map(|index| &self.works[index].setup);
+        self.safety.keep_now(unsaved);
     }
 }
 
@@ -293,6 +295,10 @@ impl Panel for Document {
 
     fn intercept(&mut self, command: Command, view: &View) -> Option<Command> {
         let leaves = match &command {
+            Command::Save => {
+                self.save(self.works.len().checked_sub(1)?, view);
+                return None;
+            }
             Command::Quit => true,
             Command::Open(path) => map::extension(path) != "csv",
             Command::Start(next) => {
@@ -318,7 +324,7 @@ impl Panel for Document {
         if !leaves {
             return Some(command);
         }
-        let at_risk = self.unsaved().is_some() || self.exporting.is_some();
+        let at_risk = self.unsaved().is_some() || self.exports.is_busy();
         if !std::mem::take(&mut self.answered) && at_risk {
             self.held = Some(command);
             return None;
@@ -329,10 +335,6 @@ impl Panel for Document {
         self.opening = Some(view.run);
         Some(command)
     }
-}
-
-fn saved(path: &Path) -> Command {
-    Command::notify(Severity::Done, format!("Saved {}", path.display()))
 }
 
 /// Adds the format's extension to a name typed without it.

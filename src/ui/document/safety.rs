@@ -72,6 +72,15 @@ impl Safety {
         Ok(())
     }
 
+    /// For a window that ends without asking, as on Ctrl-C or an error.
+    pub fn keep_now(&mut self, unsaved: Option<&Setup>) {
+        self.writing.take().map(Job::finish);
+        self.copied = None;
+        if self.update(unsaved).is_ok() {
+            self.writing.take().map(Job::finish);
+        }
+    }
+
     /// The user has chosen to leave, so no copy is kept from now on.
     pub fn close(&mut self) {
         self.discard();

@@ -77,7 +77,6 @@ impl Panel for Editor {
             }
         }
         self.open ^= EDIT.pressed(context);
-        self.stations.show(context, floor, view);
         if self
             .tools
             .as_ref()
@@ -100,7 +99,16 @@ impl Panel for Editor {
         {
             tools.tool = Tool::Move;
         }
-        self.open = bar::show(context, tools, &mut self.stations.open, view);
+    }
+
+    fn bars(&mut self, context: &Context, view: &View) {
+        let Some(floor) = &view.stage.floor else {
+            return;
+        };
+        self.stations.show(context, floor, view);
+        if let Some((_, tools)) = self.tools.as_mut().filter(|_| self.open) {
+            self.open = bar::show(context, tools, &mut self.stations.open, view);
+        }
     }
 
     fn canvas(&mut self, canvas: &Canvas, view: &View) -> bool {

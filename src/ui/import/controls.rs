@@ -38,31 +38,15 @@ impl Controls {
         );
         ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
             ui.set_max_width(ui.available_width() - 10.0);
-            section(ui, "Walls", |ui| {
-                presets(ui, draft);
-                controls(ui, draft, &CLEAN_UP);
-                controls(ui, draft, &[THRESHOLD, INVERT, OUTSIDE]);
-                if matches!(&draft.setup.source, Source::File(path) if map::extension(path) == "svg") {
-                    controls(ui, draft, &[SVG_SCALE]);
-                }
-                row(ui, "Show the original", |ui| {
-                    ui.add(Slider::new(&mut picture.show_original, 0.0..=1.0).show_value(false));
-                });
-            });
-            section(ui, "Size", |ui| {
-                ui.horizontal(|ui| {
-                    tool(ui, picture, Tool::Scale, "Set the scale");
-                    tool(ui, picture, Tool::Crop, "Crop");
-                    let cropped = CROP.iter().any(|side| draft.import.integer(side) > 0);
-                    if ui.add_enabled(cropped, Button::new("Uncrop")).clicked() {
-                        CROP.iter().for_each(|side| draft.set(side, side.default));
-                    }
-                });
-                controls(ui, draft, &[RESOLUTION, ROBOT_WIDTH]);
-            });
+            section(ui, "Walls", |ui| walls(ui, draft, picture));
+            section(ui, "Size", |ui| size(ui, draft, picture));
             section(ui, "Masks", |ui| self.masks(ui, draft));
             section(ui, "Result", |ui| result(ui, draft));
         });
+        if let (Some(path), Some(mask)) = (open::picked(&mut self.dialog, ui.ctx()), self.choosing)
+        {
+            choose(draft, &mask, &path);
+        }
     }
 
     fn masks(&mut self, ui: &mut Ui, draft: &mut Draft) {
@@ -72,13 +56,15 @@ impl Controls {
                     if ui.button("🗙").clicked() {
                         draft.set(&mask, mask.default);
                     }
-                    ui.label(file.file_name().unwrap_or_default().to_string_lossy());
+                    let name = Label::new(file.file_name().unwrap_or_default().to_string_lossy());
+                    ui.add_sized([124.0, 18.0], name.truncate());
                     return;
                 }
                 if ui.button("Choose…").clicked() {
                     self.choosing = Some(mask);
+                    let dialog = open::dialog("Choose a mask", "Masks", super::EXTENSIONS);
                     self.dialog
-                        .insert(open::dialog("Choose a mask", "Masks", super::EXTENSIONS))
+                        .insert(open::beside(dialog, draft.setup.source.file()))
                         .pick_file();
                 }
                 if let Source::File(plan) = &draft.setup.source
@@ -97,11 +83,30 @@ impl Controls {
         if draft.import.file(&SPEED_MASK).is_some() {
             controls(ui, draft, &[SPEED_MASK_GIVES]);
         }
-        if let (Some(path), Some(mask)) = (open::picked(&mut self.dialog, ui.ctx()), self.choosing)
-        {
-            choose(draft, &mask, &path);
-        }
     }
+}
+
+fn walls(ui: &mut Ui, draft: &mut Draft, picture: &mut Picture) {
+    presets(ui, draft);
+    controls(ui, draft, &CLEAN_UP);
+    controls(ui, draft, &[THRESHOLD, INVERT, OUTSIDE]);
+    if matches!(&draft.setup.source, Source::File(path) if map::extension(path) == "svg") {
+        controls(ui, draft, &[SVG_SCALE]);
+    }
+    let showing = Slider::new(&mut picture.show_original, 0.0..=1.0).show_value(false);
+    row(ui, "Show the original", |ui| _ = ui.add(showing));
+}
+
+fn size(ui: &mut Ui, draft: &mut Draft, picture: &mut Picture) {
+    ui.horizontal(|ui| {
+        tool(ui, picture, Tool::Scale, "Set the scale");
+        tool(ui, picture, Tool::Crop, "Crop");
+        let cropped = CROP.iter().any(|side| draft.import.integer(side) > 0);
+        if ui.add_enabled(cropped, Button::new("Uncrop")).clicked() {
+            CROP.iter().for_each(|side| draft.set(side, side.default));
+        }
+    });
+    controls(ui, draft, &[RESOLUTION, ROBOT_WIDTH]);
 }
 
 fn choose(draft: &mut Draft, mask: &Param, path: &Path) {
@@ -177,27 +182,16 @@ fn result(ui: &mut Ui, draft: &Draft) {
         .iter()
         .filter(|(param, value)| *value != param.default);
     let options: Vec<_> = changed
-        .map(|(param, value)| quoted(format!("{}={value}", param.name)))
+        .map(|(param, value)| format!("{}={value}", param.name))
         .collect();
     let copy = ui.add_enabled(!options.is_empty(), Button::new("Copy as options"));
     if copy
         .on_hover_text("The same settings, for `swarmfloor run` and `swarmfloor map`")
         .clicked()
     {
+        let words = options.iter().flat_map(|option| ["--set", option]);
         ui.ctx()
-            .copy_text(format!("--set {}", options.join(" --set ")));
-    }
-}
-
-/// As one word of a shell.
-fn quoted(word: String) -> String {
-    if word
-        .chars()
-        .all(|mark| mark.is_alphanumeric() || "_=./-".contains(mark))
-    {
-        word
-    } else {
-        format!("'{}'", word.replace('\'', r"'\''"))
+            .copy_text(shlex::try_join(words).unwrap_or_default());
     }
 }
 

@@ -53,10 +53,9 @@ fn hint(setup: &Setup) -> Option<&'static str> {
     let (Source::File(path), None) = (&setup.source, &setup.scenario) else {
         return None;
     };
-    let unused = |(mask, suffix): &(_, &str)| {
-        setup.params.file(mask).is_none() && masks::mask_path(path, suffix).is_file()
-    };
-    if masks::MASKS.iter().any(unused) {
+    let is_used = |(mask, _): &(_, &str)| setup.params.file(mask).is_some();
+    let is_beside = |(_, suffix): &(_, &str)| masks::mask_path(path, suffix).is_file();
+    if !masks::MASKS.iter().any(is_used) && masks::MASKS.iter().any(is_beside) {
         Some("This map has masks beside it. Import… lays them on the floor.")
     } else if !map::is_ros_map(path) && setup.params.number(&settings::RESOLUTION) == 0.0 {
         Some("An image has no scale. Import… sets one, and cleans up a drawing.")

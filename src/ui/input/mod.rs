@@ -46,9 +46,8 @@ impl Panel for Input {
         self.open ^= INPUT.pressed(context);
         let screen = context.content_rect();
         let mut open = self.open;
-        Window::new(RichText::new("Input").size(14.0).strong())
+        Window::new("Input")
             .open(&mut open)
-            .frame(theme::card().fill(theme::PANEL).inner_margin(12))
             .anchor(Align2::RIGHT_TOP, [-6.0, 44.0])
             .default_height(screen.height() - 130.0)
             .collapsible(false)

@@ -49,7 +49,7 @@ impl Default for Form {
 }
 
 impl Form {
-    pub fn show(&mut self, ui: &mut Ui, view: &View) -> Result<()> {
+    pub fn show(&mut self, ui: &mut Ui, view: &View) {
         let text = |ui: &mut Ui, text: &mut String, hint: &str| {
             _ = ui.add_sized(FIELD, TextEdit::singleline(text).hint_text(hint))
         };
@@ -89,9 +89,18 @@ impl Form {
         if self.varied.is_some() {
             row(ui, "Values", |ui| text(ui, &mut self.values, "1,2,4"));
         }
-        row(ui, "Compare with", |ui| self.compare(ui, view)).on_hover_text("Another layout, run on the same seeds. Save an edited floor as a scenario to choose it here.");
-        row(ui, "Save in", |ui| text(ui, &mut self.folder, "")).on_hover_text("Each study gets a folder in this one. Running a study again carries on where it stopped.");
-        if let Some(path) = open::picked(&mut self.dialog, ui.ctx()) {
+        row(ui, "Compare with", |ui| self.compare(ui, view)).on_hover_text(
+            "Another layout, run on the same seeds. \
+             Save an edited floor as a scenario to choose it here.",
+        );
+        row(ui, "Save in", |ui| text(ui, &mut self.folder, "")).on_hover_text(
+            "Each study gets a folder in this one. \
+             Running a study again carries on where it stopped.",
+        );
+    }
+
+    pub fn poll(&mut self, context: &egui::Context, view: &View) -> Result<()> {
+        if let Some(path) = open::picked(&mut self.dialog, context) {
             self.other = Some(layout(path, view)?);
         }
         Ok(())

@@ -16,16 +16,22 @@ use egui::{
 };
 
 use super::shortcuts::{Shortcut, entry};
-use super::widgets::row;
-use super::{Canvas, Command, Menu, Panel, Severity, Side, View, theme};
+use super::widgets::{self, row};
+use super::{Canvas, Command, Menu, Panel, Side, View, theme};
 use crate::compute::Device;
 use crate::job::Job;
 use crate::progress::{Cancelled, Progress};
+use crate::scene::fleet::{self, Fleet};
 use crate::study::{Design, Folder, Outcome, Sweep};
 use form::Form;
 use results::Results;
 
 pub const STUDY: Shortcut = Shortcut::plain(Key::F2, "Study the floor's capacity");
+
+const INVITATION: &str = "Runs the fleet on this floor at each size and seed, and finds the knee, \
+    the peak and the jams.\n\nSet the robots' speed and dwell times on the left, and type the \
+    demand to learn how many robots meet it.\n\nTo see a finished study, open its study.json.";
+const WAITING: &str = "The curve appears as runs finish.";
 
 #[derive(Default)]
 pub struct Study {
@@ -48,25 +54,37 @@ enum News {
 }
 
 impl Panel for Study {
-    fn menu(&mut self, menu: Menu, ui: &mut Ui, _view: &View) {
-        self.is_open ^= menu == Menu::Tools && entry(ui, &STUDY);
+    fn menu(&mut self, menu: Menu, ui: &mut Ui, view: &View) {
+        if menu == Menu::Tools && entry(ui, &STUDY) {
+            self.toggle(view);
+        }
     }
 
     fn side(&mut self, side: Side, ui: &mut Ui, view: &View) {
         if side == Side::Left && view.stage.floor.is_some() {
             let button = Button::new("How many robots can it take?").selected(self.is_open);
             let button = ui.add_sized([ui.available_width(), 26.0], button);
-            self.is_open ^= button.on_hover_text(STUDY.describe(ui.ctx())).clicked();
+            if button.on_hover_text(STUDY.describe(ui.ctx())).clicked() {
+                self.toggle(view);
+            }
             ui.add_space(4.0);
         }
     }
 
     fn show(&mut self, context: &Context, view: &View) {
-        self.is_open ^= STUDY.pressed(context);
+        if STUDY.pressed(context) {
+            self.toggle(view);
+        }
         self.poll(view);
+        if let Err(error) = self.form.poll(context, view) {
+            view.send(Command::error(&error));
+        }
         if let Some(results) = &mut self.results {
             results.poll(context, view);
         }
+    }
+
+    fn drawer(&mut self, context: &Context, view: &View) {
         if self.is_open && view.stage.floor.is_some() {
             let room = context.available_rect().height();
             let drawer = TopBottomPanel::bottom("study")
@@ -75,7 +93,7 @@ impl Panel for Study {
             drawer
                 .default_height(290.0)
                 .height_range(150.0..=(0.7 * room).max(150.0))
-                .show(context, |ui| self.drawer(ui, view));
+                .show(context, |ui| self.contents(ui, view));
         }
     }
 
@@ -110,6 +128,16 @@ impl Drop for Study {
 }
 
 impl Study {
+    /// A study is of the fleet, so that scene comes up with it: its robots are the ones to set up,
+    /// and its grid says which sizes are worth trying.
+    fn toggle(&mut self, view: &View) {
+        let is_fleet = Fleet::of(view.simulation).is_some();
+        self.is_open = !(self.is_open && view.stage.floor.is_some());
+        if self.is_open && !is_fleet {
+            view.send(Command::Switch(&fleet::KIND));
+        }
+    }
+
     fn stop(&mut self) {
         if let Some(running) = self.running.take() {
             running.job.abandon();
@@ -148,7 +176,7 @@ impl Study {
             results.add(finished);
         }
         for warning in running.job.progress.take_warnings() {
-            view.send(Command::notify(Severity::Warning, warning));
+            view.send(Command::Remark(warning));
         }
         if let Some(ended) = ended {
             self.running = None;
@@ -164,7 +192,7 @@ impl Study {
         demand.filter(|demand: &f64| demand.is_finite() && *demand > 0.0)
     }
 
-    fn drawer(&mut self, ui: &mut Ui, view: &View) {
+    fn contents(&mut self, ui: &mut Ui, view: &View) {
         let frame = Frame::new().inner_margin(Margin::symmetric(12, 10));
         SidePanel::left("study form")
             .frame(frame)
@@ -183,7 +211,11 @@ impl Study {
             .as_mut()
             .filter(|results| results.has_answers())
         else {
-            let text = "Runs the fleet on this floor at each size and seed, and finds the knee,\nthe peak and the jams. To see a finished study, open its study.json.";
+            let text = if self.running.is_some() {
+                WAITING
+            } else {
+                INVITATION
+            };
             CentralPanel::default()
                 .frame(frame)
                 .show_inside(ui, |ui| ui.centered_and_justified(|ui| ui.weak(text)));
@@ -206,7 +238,7 @@ impl Study {
             |ui| ui.label(RichText::new("Capacity study").size(15.0).strong()),
             |ui| self.is_open &= !ui.small_button("Close").clicked(),
         );
-        self.form.show(ui, view)?;
+        self.form.show(ui, view);
         row(ui, "Demand", |ui| {
             _ = ui.add_sized(
                 [124.0, 20.0],
@@ -241,7 +273,7 @@ impl Study {
                 job.progress.cancel();
             }
         } else if ui
-            .add_sized(size, Button::new("Run the study").selected(true))
+            .add_sized(size, widgets::primary("Run the study"))
             .clicked()
         {
             let design = self.form.design(view, self.demand())?;

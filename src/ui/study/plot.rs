@@ -2,7 +2,8 @@
 
 use egui::{Color32, Stroke, Ui};
 use egui_plot::{
-    Corner, GridMark, HLine, Legend, Line, LineStyle, Plot, PlotUi, Points, Polygon, VLine,
+    Corner, GridInput, GridMark, HLine, Legend, Line, LineStyle, Plot, PlotUi, Points, Polygon,
+    VLine,
 };
 
 use crate::render::palette::CATEGORIES;
@@ -38,18 +39,15 @@ pub fn show(
     let [low, high] = values.fold([0.0, 1.0], |[low, high]: [f64; 2], value| {
         [low.min(value.low()), high.max(value.high())]
     });
-    let step_size = round_length((high - low) / 2.5);
-    let levels = move |_| {
-        let marks = ((low / step_size) as i32 - 1..8).map(|index| f64::from(index) * step_size);
-        marks.map(|value| GridMark { value, step_size }).collect()
-    };
+    let (across, up) = (0.0..=1.03 * f64::from(most_robots), 1.15 * low..=1.2 * high);
     let plot = Plot::new("study")
         .legend(
             Legend::default()
                 .position(Corner::RightBottom)
                 .text_style(egui::TextStyle::Small),
         )
-        .y_grid_spacer(levels)
+        .x_grid_spacer(marks)
+        .y_grid_spacer(marks)
         .x_axis_label("Robots")
         .y_axis_formatter(|mark, _| figure(mark.value))
         .label_formatter(|_, at| {
@@ -65,8 +63,8 @@ pub fn show(
         .allow_drag(false)
         .allow_boxed_zoom(false);
     let shown = plot.show(ui, |plot| {
-        plot.set_plot_bounds_x(0.0..=1.03 * f64::from(most_robots));
-        plot.set_plot_bounds_y(1.15 * low..=1.2 * high);
+        plot.set_plot_bounds_x(across);
+        plot.set_plot_bounds_y(up);
         plot.vline(VLine::new("", chosen).color(theme::WEAK));
         for curve in curves {
             let points: Vec<_> = curve
@@ -99,7 +97,7 @@ pub fn show(
             }
         }
         if let Some(demand) = demand.filter(|_| !as_difference) {
-            plot.hline(HLine::new("Demand", demand).color(theme::WARNING));
+            plot.hline(HLine::new("Demand", demand).color(theme::GOOD));
         }
         plot.pointer_coordinate()
     });
@@ -107,6 +105,18 @@ pub fn show(
         .inner
         .filter(|_| shown.response.clicked())
         .map(|at| at.x)
+}
+
+/// A few round values. The plot would write one that is out of bounds over its neighbours.
+fn marks(input: GridInput) -> Vec<GridMark> {
+    let (low, high) = input.bounds;
+    let step_size = round_length((high - low) / 3.0).max(1.0);
+    let steps = (low / step_size).ceil() as i64..=(high / step_size - 0.2).floor() as i64;
+    let mark = |step| GridMark {
+        value: step as f64 * step_size,
+        step_size,
+    };
+    steps.take(10).map(mark).collect()
 }
 
 fn draw(plot: &mut PlotUi, curve: &Curve, points: &[(f64, Estimate)]) {
