@@ -37,6 +37,10 @@ pub fn exercise(folder: &Path, sample: &str) -> Result<()> {
             let plan = on(&swarm::KIND, sample);
             let floor = plan.floor(&progress)?;
             Survey::new(&floor, plan.params.number(&ROBOT_WIDTH)).warning();
+            // Once it is a floor its format no longer matters, and scenes slow the search down.
+            if !matches!(sample, "hall.png" | "hall.yaml" | "hall.map" | "hall.scen") {
+                return Ok(());
+            }
             let floor = Some(floor);
             let plan = Setup { floor, ..plan };
             run(plan.clone().in_scene(&fleet::KIND)).and(run(plan).map(drop))
@@ -73,7 +77,7 @@ pub fn exercise(folder: &Path, sample: &str) -> Result<()> {
             }
         }),
         "lines" => {
-            let mut simulation = run(on(&swarm::KIND, "hall.png"))?;
+            let mut simulation = run(Setup::new(&boids::KIND, Source::Default))?;
             for action in Remote::default().hear(&fs::read(&path)?, simulation.setup()) {
                 if let Action::Set(name, value) = action {
                     simulation.set(name, value)?;

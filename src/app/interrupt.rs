@@ -18,16 +18,17 @@ static SIGNALS: LazyLock<Signals> = LazyLock::new(|| {
     for signal in [SIGINT, SIGTERM] {
         // One that cannot be caught keeps its usual effect.
         let _ = flag::register_conditional_default(signal, ends_at_once.clone())
-            .and_then(|_| flag::register(signal, ends_at_once.clone()))
             .and_then(|_| flag::register_usize(signal, Arc::clone(&received), signal as usize));
     }
+    // Not for SIGTERM, which `timeout` sends twice.
+    let _ = flag::register(SIGINT, ends_at_once.clone());
     Signals {
         ends_at_once,
         received,
     }
 });
 
-/// While `work` runs, a first signal is only noted. A second ends the program.
+/// While `work` runs, a signal is only noted. A second Ctrl-C ends the program.
 pub fn deferred<T>(work: impl FnOnce() -> T) -> T {
     SIGNALS.ends_at_once.store(has_come(), SeqCst);
     let result = work();

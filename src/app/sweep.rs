@@ -16,13 +16,15 @@ use crate::study::{Answers, Curve, Design, Folder, Outcome, Shard, Sizes, Sweep,
 
 #[derive(Args)]
 pub struct SweepOptions {
-    /// A floor plan, a .map, a League problem .json or a scenario .toml [default: the built-in warehouse]
+    /// A floor plan, a .map, a League problem .json or a scenario .toml
+    /// [default: the built-in warehouse]
     file: Option<PathBuf>,
     /// Fleet sizes: a range that includes TO, or a list such as 10,20,50
     #[arg(long, value_name = "FROM..TO:STEP")]
     agents: Sizes,
     /// How many seeds to run each size with
-    #[arg(long, value_name = "K", default_value_t = 5, value_parser = value_parser!(u32).range(1..))]
+    #[arg(long, value_name = "K", default_value_t = 5)]
+    #[arg(value_parser = value_parser!(u32).range(1..))]
     seeds: u32,
     /// The first seed [default: 1]
     #[arg(long, value_name = "S")]

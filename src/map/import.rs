@@ -80,7 +80,7 @@ impl Source {
                 stations::add_painted(&mut floor, kind, painted);
             }
         }
-        let is_drawing = self.ros.is_none() && !crate::mapf::is_grid(&self.path);
+        let is_drawing = self.ros.is_none() && !self.is_grid;
         outside::block(&mut floor, params, is_drawing, progress);
         stations::add_missing(&mut floor, params.number(&ROBOT_WIDTH));
         Ok(Imported { floor, counts })

@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail, ensure};
 
 use crate::files::MIB;
-use crate::map::{Floor, extension};
+use crate::map::{Floor, Source, extension};
 use crate::progress::Progress;
 pub use movingai::{read_map, write_map};
 
@@ -53,12 +53,14 @@ pub fn read_problem(path: &Path, robots: Option<u32>, progress: &Progress) -> Re
 }
 
 /// The map of a `.map` file or of a problem.
-pub fn read_floor(path: &Path, progress: &Progress) -> Result<Floor> {
-    if !is_problem(path) {
-        read_map(path)
+pub fn read_plan(path: &Path, progress: &Progress) -> Result<Source> {
+    progress.stage("Reading the plan")?;
+    let floor = if is_problem(path) {
+        read_problem(path, Some(1), progress)?.floor
     } else {
-        Ok(read_problem(path, Some(1), progress)?.floor)
-    }
+        read_map(path)?
+    };
+    Ok(Source::of_grid(&floor, path))
 }
 
 /// A file that `owner` names, with either kind of slash.

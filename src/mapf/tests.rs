@@ -3,9 +3,10 @@ use std::fs;
 use super::*;
 
 const MAP: &str = "type octile\nheight 2\nwidth 3\nmap\nS.@\n..E\n";
-const SCEN: &str = "version 1\n0\t/home/someone/a b.map\t3\t2\t0\t0\t2\t1\t3\n0\t/home/someone/a b.map\t3\t2\t1\t1\t0\t1\t1\n";
-const LEAGUE: &str = r#"{"mapFile": "a b.map", "agentFile": "p.agents", "taskFile": "p.tasks", "teamSize": 2,
-    "numTasksReveal": 1, "taskAssignmentStrategy": "roundrobin"}"#;
+const SCEN: &str = "version 1\n0\t/home/someone/a b.map\t3\t2\t0\t0\t2\t1\t3\n\
+    0\t/home/someone/a b.map\t3\t2\t1\t1\t0\t1\t1\n";
+const LEAGUE: &str = r#"{"mapFile": "a b.map", "agentFile": "p.agents", "taskFile": "p.tasks",
+    "teamSize": 2, "numTasksReveal": 1, "taskAssignmentStrategy": "roundrobin"}"#;
 const FILES: [(&str, &str); 5] = [
     ("a b.map", MAP),
     ("p.scen", SCEN),

@@ -27,7 +27,8 @@ pub fn export(path: &Path, setup: &Setup, progress: &Progress) -> Result<()> {
         }
         "toml" => super::save(path, setup),
         _ => bail!(
-            "cannot write {}: the name must end in .yaml (ROS), .map (MovingAI) or .toml (scenario)",
+            "cannot write {}: the name must end in .yaml (ROS), .map (MovingAI) or .toml \
+             (scenario)",
             path.display()
         ),
     }

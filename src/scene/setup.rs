@@ -9,6 +9,7 @@ use super::journal::Recording;
 use super::state::State;
 use super::{SCENES, SceneKind};
 use crate::map::{self, Edit, Floor};
+use crate::mapf;
 use crate::params::{Binding, Params};
 use crate::progress::Progress;
 
@@ -88,6 +89,7 @@ impl Setup {
     /// The plan as its file has it.
     pub fn plan(&self, progress: &Progress) -> Result<map::Source> {
         match &self.source {
+            Source::File(path) if mapf::is_grid(path) => mapf::read_plan(path, progress),
             Source::File(path) => map::Source::read(path, &self.params, progress),
             Source::BuiltIn(index) => map::BUILT_IN[*index].source(progress),
             Source::Default => map::BUILT_IN[0].source(progress),

@@ -92,7 +92,7 @@ impl Sweep {
         progress: &Progress,
         finished: &(dyn Fn(Outcome) + Sync),
     ) -> Result<()> {
-        // Seed by seed, so that a cancelled sweep has whole curves; the smallest last, to fill gaps.
+        // Seed by seed, so a cancelled sweep has whole curves; the smallest last, to fill gaps.
         runs.sort_by_key(|run| (run.variant, run.seed, Reverse(run.agents)));
         let runner = Runner::new(device, folder, &self.params, &runs, progress, finished);
         for (site, members) in self.sites {

@@ -75,11 +75,18 @@ fn peak(curve: &Curve) -> String {
 fn knee(curve: &Curve) -> Option<String> {
     let smallest = curve.points[0].agents;
     (curve.points.len() > 1).then(|| match curve.knee() {
-        None => "There is no knee in this range: an added robot still brings over half of what it would alone. Try larger fleets.".to_owned(),
+        None => "There is no knee in this range: an added robot still brings over half of what it \
+                 would alone. Try larger fleets."
+            .to_owned(),
         Some(knee) => format!(
-            "The knee is at {}{} ({} tasks an hour): past it, an added robot brings less than half of what it would alone.",
+            "The knee is at {}{} ({} tasks an hour): past it, an added robot brings less than \
+             half of what it would alone.",
             robots(knee),
-            if knee.agents == smallest && smallest > 1 { " or fewer" } else { "" },
+            if knee.agents == smallest && smallest > 1 {
+                " or fewer"
+            } else {
+                ""
+            },
             figure(knee.tasks_per_hour.mean)
         ),
     })
@@ -99,7 +106,8 @@ pub fn limit(manifest: &Manifest, curve: &Curve, point: &Point) -> String {
         )
     });
     format!(
-        "With {}, {verdict}: the fleet does {} of the no-congestion bound and waits {} of the time, {} of that at stations.{}",
+        "With {}, {verdict}: the fleet does {} of the no-congestion bound and waits {} of the \
+         time, {} of that at stations.{}",
         robots(point),
         percent(point.tasks_per_hour.mean / point.bound),
         percent(point.time_shares[WAITING as usize]),
@@ -123,7 +131,8 @@ fn comparison(manifest: &Manifest, curve: &Curve) -> Option<String> {
             .count()
     };
     Some(format!(
-        "Against {} on the same seeds, it is clearly ahead at {} of {} and clearly behind at {}. The widest gap is {}{} tasks an hour, with {}.",
+        "Against {} on the same seeds, it is clearly ahead at {} of {} and clearly behind at {}. \
+         The widest gap is {}{} tasks an hour, with {}.",
         manifest.variants[0].label,
         clearly(1.0),
         counted(pairs.len(), "fleet size"),
@@ -154,7 +163,8 @@ pub fn demand(curve: &Curve, demand: f64) -> String {
         None => " No fleet's whole interval clears it.".to_owned(),
     };
     format!(
-        "The smallest fleet tried that meets {wanted} tasks an hour is {}, which does {}.{confidence}",
+        "The smallest fleet tried that meets {wanted} tasks an hour is {}, which does \
+         {}.{confidence}",
         robots(point),
         estimate(&point.tasks_per_hour)
     )
@@ -186,7 +196,8 @@ pub fn cautions(curve: &Curve) -> Vec<String> {
         ),
         caution(
             drifts,
-            "throughput was still changing after the warm-up. Run more steps, or warm up for longer.",
+            "throughput was still changing after the warm-up. Run more steps, or warm up for \
+             longer.",
         ),
         caution(
             |point| point.seeds.len() == 1,

@@ -169,8 +169,9 @@ mod linux {
             let desk = Desk::new();
             let folder = desk.0.path();
             fs::write(folder.join("paths.txt"), "old").unwrap();
-            let line = "run hall.map --backend cpu --steps 1000000000 --paths paths.txt --record take.toml \
-                        --film frames/f.ppm --film-size 16x16 --film-every 1000000000";
+            let line = "run hall.map --backend cpu --steps 1000000000 --paths paths.txt \
+                        --record take.toml --film frames/f.ppm --film-size 16x16 \
+                        --film-every 1000000000";
             let said = signalled(&desk, line, signal, || {
                 folder.join("frames/f-000000.ppm").exists()
             });

@@ -209,8 +209,8 @@ mod tests {
             let mut expected = vec![false; found.len()];
             for top in 0..height.saturating_sub(thickness) {
                 for left in 0..width.saturating_sub(thickness) {
-                    let square = (top..=top + thickness)
-                        .flat_map(|y| (left..=left + thickness).map(move |x| (y * width + x) as usize));
+                    let row = |y| (left..=left + thickness).map(move |x| (y * width + x) as usize);
+                    let square = (top..=top + thickness).flat_map(row);
                     if square.clone().all(|at| found[at]) {
                         square.for_each(|at| expected[at] = true);
                     }

@@ -125,7 +125,8 @@ mod tests {
                 sizes.extend((size > 0).then_some(size));
             }
             let found = regions(&open, width, height);
-            assert_eq!(found.largest().map(|label| sizes[label as usize]), sizes.iter().copied().max());
+            let largest = found.largest().map(|label| sizes[label as usize]);
+            assert_eq!(largest, sizes.iter().copied().max());
             assert_eq!((found.labels, found.sizes), (labels, sizes));
         }
     }

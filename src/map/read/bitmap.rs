@@ -41,7 +41,8 @@ pub fn decode(
         .ok()
         .filter(ImageFormat::reading_enabled);
     let format = readable.context(
-        "it is not a floor plan. Plans are PNG, PGM, BMP, JPEG, TIFF or SVG images, or ROS maps (.yaml)",
+        "it is not a floor plan. Plans are PNG, PGM, BMP, JPEG, TIFF or SVG images, or ROS maps \
+         (.yaml)",
     )?;
     let image = match (decode_as(format, &mut bytes, progress), format) {
         (Ok(image), ImageFormat::Jpeg) => {

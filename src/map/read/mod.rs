@@ -4,6 +4,7 @@ mod bitmap;
 mod indexed_tiff;
 pub mod ros;
 mod svg;
+mod svg_limits;
 
 use std::io::Cursor;
 use std::path::{Path, PathBuf};
@@ -44,9 +45,7 @@ impl Picture {
         };
         super::raster::shrunk(&self.shades, self.width, max_side, Shade::min, colour)
     }
-}
 
-impl Picture {
     /// Walls in black, and stations in their own shades.
     fn of(floor: &Floor) -> Self {
         let grey = |&cell| if cell == Cell::Free { 255 } else { 0 };
@@ -76,6 +75,8 @@ pub struct Source {
     /// Metres per pixel, unless the `resolution` parameter says otherwise.
     pub resolution: f64,
     pub ros: Option<ros::Header>,
+    /// A pixel is a robot's cell, so nothing round the walls is a blank page.
+    pub is_grid: bool,
     /// The file, or a built-in plan's name.
     pub path: PathBuf,
 }
@@ -91,10 +92,6 @@ impl Source {
                 let picture = bitmap::read(&image, bitmap::Colours::Ros, progress)
                     .with_context(|| format!("the image of {}", path.display()))?;
                 (picture, header.resolution, Some(header))
-            }
-            "map" | "scen" | "json" => {
-                let floor = crate::mapf::read_floor(path, progress)?;
-                (Picture::of(&floor), floor.resolution, None)
             }
             "svg" => {
                 let scale = params.number(&SVG_SCALE);
@@ -113,6 +110,7 @@ impl Source {
             picture,
             resolution,
             ros,
+            is_grid: false,
             path: path.to_owned(),
         })
     }
@@ -122,8 +120,20 @@ impl Source {
             picture: bitmap::decode(Cursor::new(bytes), bitmap::Colours::Plain, progress)?,
             resolution: DEFAULT_RESOLUTION,
             ros: None,
+            is_grid: false,
             path: name.into(),
         })
+    }
+
+    /// A floor that has a pixel for each cell, as a plan.
+    pub fn of_grid(floor: &Floor, path: &Path) -> Self {
+        Self {
+            picture: Picture::of(floor),
+            resolution: floor.resolution,
+            ros: None,
+            is_grid: true,
+            path: path.to_owned(),
+        }
     }
 }
 

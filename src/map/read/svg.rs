@@ -1,20 +1,20 @@
-//! SVG drawings, of which only the shapes are drawn: no text, and nothing from outside the file.
+//! SVG drawings, of which only the shapes are drawn: no text, filters or other files.
 
+use std::panic::{self, AssertUnwindSafe};
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use anyhow::{Context, Result, bail, ensure};
-use quick_xml::events::Event;
+use anyhow::{Context, Result, anyhow};
 use rayon::prelude::*;
 use resvg::tiny_skia::{Color, Pixmap, Transform};
-use resvg::usvg::{ImageHrefResolver, Options, Tree};
+use resvg::usvg::roxmltree::{Document, ParsingOptions};
+use resvg::usvg::{self, ImageHrefResolver, Options, Tree};
 
+use super::svg_limits::{self, MAX_BYTES};
 use super::{Picture, blurred_shade, check_size};
-use crate::files::{MIB, read_text};
+use crate::files::read_text;
 use crate::progress::Progress;
 
-const MAX_BYTES: u64 = 128 * MIB;
-const MAX_DEPTH: u32 = 128;
 const SAMPLE_BUDGET: u64 = 1 << 26;
 /// Samples drawn at a time, which bounds the memory beside the result.
 const BAND_SAMPLES: u32 = 1 << 24;
@@ -31,13 +31,15 @@ pub fn read(path: &Path, scale: f64, progress: &Progress) -> Result<Picture> {
             resolve_data: Box::new(|_, _, _| leave_out()),
             resolve_string: Box::new(|_, _| leave_out()),
         },
+        // A shadow is not a wall, and a filter can take any time and memory.
+        style_sheet: Some("* { filter: none !important }".to_owned()),
         ..Options::default()
     };
-    let read = || {
-        check_nesting(&text)?;
-        draw(&Tree::from_str(&text, &options)?, scale, progress)
-    };
-    let picture = read().with_context(|| format!("cannot read {}", path.display()))?;
+    let read = AssertUnwindSafe(|| draw(&parse(&text, &options)?, scale, progress));
+    // The renderer's whole numbers overflow on shapes that are very far away.
+    let picture = panic::catch_unwind(read)
+        .unwrap_or_else(|_| Err(anyhow!("it could not be drawn; export it as a PNG")))
+        .with_context(|| format!("cannot read {}", path.display()))?;
     if has_images.load(Ordering::Relaxed) {
         progress.warn(format!(
             "{} links to or embeds images, which are left out; export it as a PNG to keep them",
@@ -47,41 +49,20 @@ pub fn read(path: &Path, scale: f64, progress: &Progress) -> Result<Picture> {
     Ok(picture)
 }
 
-/// The SVG parser recurses without a limit, and expands entities without one.
-fn check_nesting(text: &str) -> Result<()> {
-    let mut reader = quick_xml::Reader::from_str(text);
-    let mut depth = 0;
-    loop {
-        match reader.read_event() {
-            Ok(Event::Start(_)) => depth += 1,
-            Ok(Event::End(_)) => depth -= 1,
-            Ok(Event::DocType(declarations)) => check_entities(&declarations.decode()?, text)?,
-            Ok(Event::Eof) => return Ok(()),
-            Ok(_) => {}
-            Err(error) => {
-                let before = text.bytes().take(reader.error_position() as usize);
-                let line = before.filter(|&byte| byte == b'\n').count() + 1;
-                bail!("line {line}: {error}")
-            }
+fn parse(text: &str, options: &Options) -> Result<Tree> {
+    svg_limits::check_nesting(text)?;
+    let with_entities = ParsingOptions {
+        allow_dtd: true,
+        ..ParsingOptions::default()
+    };
+    let document = Document::parse_with_options(text, with_entities)?;
+    svg_limits::check_references(&document)?;
+    Tree::from_xmltree(&document, options).map_err(|error| match error {
+        usvg::Error::ParsingFailed(usvg::roxmltree::Error::NodesLimitReached) => {
+            anyhow!("it has more than the limit of a million elements, counting each copy")
         }
-        ensure!(
-            depth <= MAX_DEPTH,
-            "its elements nest deeper than the limit of {MAX_DEPTH}"
-        );
-    }
-}
-
-/// Illustrator keeps names and styles in entities, which is all that they may hold.
-fn check_entities(declarations: &str, text: &str) -> Result<()> {
-    let uses = text.matches('&').count() as u64;
-    for entity in declarations.split("<!ENTITY").skip(1) {
-        let markup = entity.matches('<').count() - entity.matches("<!").count();
-        ensure!(
-            markup == 0 && !entity.contains('&') && entity.len() as u64 * uses <= MAX_BYTES,
-            "its entities hold more than short plain text; save it as a plain SVG"
-        );
-    }
-    Ok(())
+        other => other.into(),
+    })
 }
 
 /// Each pixel is the darkest of several samples, so that a hairline stays an unbroken wall.
@@ -91,6 +72,8 @@ fn draw(tree: &Tree, scale: f64, progress: &Progress) -> Result<Picture> {
     check_size(width, height)?;
     let samples: u32 = (SAMPLE_BUDGET / (width * height)).isqrt().clamp(1, 4) as u32;
     let (width, height) = (width as u32, height as u32);
+    let zoom = scale as f32 * samples as f32;
+    svg_limits::check_tiles(tree.root(), Transform::from_scale(zoom, zoom))?;
     let band_rows = (BAND_SAMPLES / (width * samples * samples)).clamp(1, height);
     let mut band = Pixmap::new(width * samples, band_rows * samples).context("it is too wide")?;
     let mut shades = vec![0; width as usize * height as usize];
@@ -98,7 +81,6 @@ fn draw(tree: &Tree, scale: f64, progress: &Progress) -> Result<Picture> {
     let bands = shades.chunks_mut((width * band_rows) as usize);
     for (top, shades) in (0..).step_by(band_rows as usize).zip(bands) {
         progress.advance(top.into(), height.into())?;
-        let zoom = scale as f32 * samples as f32;
         let view = Transform::from_scale(zoom, zoom).post_translate(0.0, -((top * samples) as f32));
         band.fill(Color::WHITE);
         resvg::render(tree, view, &mut band.as_mut());

@@ -162,13 +162,14 @@ proptest! {
         width in 1.5..6.0,
     ) {
         let empty = Floor::new(20, 20, 1.0, vec![Cell::Free; 400]);
-        let floor = empty.edited(&Edit::Line { paint: Paint::Wall, points: points.clone(), width }).unwrap();
+        let line = Edit::Line { paint: Paint::Wall, points: points.clone(), width };
+        let floor = empty.edited(&line).unwrap();
         for (pixel, cell) in (0..).zip(&floor.cells) {
             let centre = DVec2::from(floor.pixel_centre(pixel));
             let near = (0..points.len()).any(|index| {
                 let [a, b] = [index.saturating_sub(1), index].map(|end| DVec2::from(points[end]));
-                let part = ((centre - a).dot(b - a) / (b - a).length_squared().max(1e-30)).clamp(0.0, 1.0);
-                a.lerp(b, part).distance(centre) < width / 2.0
+                let part = (centre - a).dot(b - a) / (b - a).length_squared().max(1e-30);
+                a.lerp(b, part.clamp(0.0, 1.0)).distance(centre) < width / 2.0
             });
             assert_eq!(*cell == Cell::Wall, near);
         }
@@ -176,7 +177,8 @@ proptest! {
 
     #[test]
     fn the_thinnest_wall_has_no_holes(left in 3.0..17.0, right in 3.0..17.0) {
-        let line = Edit::Line { paint: Paint::Wall, points: vec![[0.0, left], [20.0, right]], width: 1e-3 };
+        let points = vec![[0.0, left], [20.0, right]];
+        let line = Edit::Line { paint: Paint::Wall, points, width: 1e-3 };
         let floor = Floor::new(20, 20, 1.0, vec![Cell::Free; 400]).edited(&line).unwrap();
         assert_eq!(regions(&floor.free_mask(), 20, 20).sizes.len(), 2);
     }

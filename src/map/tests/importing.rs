@@ -146,7 +146,7 @@ fn generated_stations_are_generous_spread_and_never_behind_a_crack() {
 proptest::proptest! {
     #![proptest_config(seeded(200))]
     #[test]
-    fn any_floor_with_room_gets_both_kinds_in_its_largest_region((walls, width, height) in masks()) {
+    fn a_floor_with_room_gets_both_kinds_in_its_largest_region((walls, width, height) in masks()) {
         let cells = walls.iter().map(|&wall| if wall { Cell::Wall } else { Cell::Free });
         let mut floor = Floor::new(width, height, 1.0, cells.collect());
         stations::add_missing(&mut floor, 3.0);

@@ -175,7 +175,8 @@ fn unknown_grey_that_reads_as_free_is_followed_with_a_warning() {
 #[test]
 fn an_svg_keeps_its_hairlines_and_loads_nothing_from_outside() {
     let folder = Folder::new();
-    let black = r#"<svg xmlns="http://www.w3.org/2000/svg" width="6" height="3"><rect width="6" height="3"/></svg>"#;
+    let black = r#"<svg xmlns="http://www.w3.org/2000/svg" width="6" height="3">
+        <rect width="6" height="3"/></svg>"#;
     let outside = folder.file("black.svg", black);
     let drawing = format!(
         r#"<svg xmlns="http://www.w3.org/2000/svg" width="6" height="3">
@@ -190,6 +191,66 @@ fn an_svg_keeps_its_hairlines_and_loads_nothing_from_outside() {
     assert!(progress.take_warnings()[0].contains("left out"));
     let finer = import(&path, &[("svg_scale", "2")]).floor;
     assert_eq!((finer.width, finer.size()), (12, floor.size()));
+}
+
+#[test]
+fn an_svg_that_would_end_the_program_is_refused() {
+    let folder = Folder::new();
+    let file = |before: &str, body: &str| {
+        let root = "svg xmlns='http://www.w3.org/2000/svg' width='9' height='9'";
+        folder.file("plan.svg", format!("{before}<{root}>{body}</svg>"))
+    };
+    let square = |paint: &str| format!("<rect width='3' height='3' {paint}/>");
+    let nested = |depth| format!("{}{}", "<g>".repeat(depth), "</g>".repeat(depth));
+    let entity = |value: &str| format!("<!DOCTYPE svg [<!ENTITY a \"{value}\">]>");
+    let chain = |tag: &str, key: &str, links: u32, modulus: u32| {
+        let refer = |to: u32| square(&format!("{key}='url(#a{})'", to % modulus));
+        let link = |at| {
+            format!(
+                "<{tag} id='a{at}' width='1' height='1'>{}</{tag}>",
+                refer(at + 1)
+            )
+        };
+        (0..links).map(link).collect::<String>() + &refer(0)
+    };
+    let tile = format!(
+        "<pattern id='a' width='9e4' height='9e4'>{}</pattern>",
+        square("")
+    );
+    for (before, body, cause) in [
+        (String::new(), nested(128), "nest deeper"),
+        (entity(&nested(9999)), "&a;".to_owned(), "entities"),
+        (
+            entity(&"x".repeat(20_000)),
+            "&a;".repeat(20_000),
+            "entities",
+        ),
+        (String::new(), chain("mask", "mask", 3, 3), "in a loop"),
+        (String::new(), chain("pattern", "fill", 3, 3), "in a loop"),
+        (
+            String::new(),
+            chain("clipPath", "clip-path", 999, 1000),
+            "deeper",
+        ),
+        (String::new(), tile + &square("fill='url(#a)'"), "patterns"),
+    ] {
+        let message = refusal(&file(&before, &body), &[]);
+        assert!(message.contains(cause), "{message}");
+    }
+
+    let flood = "<filter id='a' width='9e4' height='9e4'><feFlood/></filter>";
+    for (before, body) in [
+        (String::new(), nested(127) + &square("")),
+        (entity("fill:black"), square("style='&a;'")),
+        (String::new(), chain("clipPath", "clip-path", 20, 21)),
+        (
+            String::new(),
+            flood.to_owned() + &square("style='filter:url(#a)'"),
+        ),
+    ] {
+        let floor = import(&file(&before, &body), &[("outside", "free")]).floor;
+        assert_eq!(text(&floor)[2..4], ["###......", "........."], "{body}");
+    }
 }
 
 #[test]
