@@ -1,4 +1,5 @@
-//! Devices, their memory and their kernels. All of the crate's `unsafe` is here, behind owning types.
+//! Devices, their memory and their kernels. The crate's `unsafe` is here, behind owning types,
+//! but for the block that makes the window's GL context.
 //!
 //! Buffers are borrowed for as long as a launch is being queued, and outlive it on the device.
 //! That a kernel stays within its buffers is the kernel's contract, checked by the sanitizers.
@@ -11,6 +12,7 @@ mod cpu;
 mod cuda;
 mod device;
 mod extensions;
+pub mod heap;
 mod hip;
 mod host_memory;
 mod inspect;

@@ -1,9 +1,9 @@
 //! What the mouse and the keys do, and what the floor's markings mean.
 
-use egui::{Context, Grid, Modal, RichText, ScrollArea, Ui};
+use egui::{Context, Grid, Modal, RichText, Ui};
 
 use super::shortcuts::{self, entry};
-use super::{Menu, Panel, View, theme};
+use super::{Menu, Panel, View, theme, widgets};
 use crate::map::StationKind;
 use crate::render::palette::{FORBIDDEN, Rgb, SLOW, station};
 
@@ -58,9 +58,7 @@ impl Panel for Help {
             ui.label(RichText::new(shortcuts::HELP.action).heading().strong());
             ui.add_space(6.0);
             let room = context.content_rect().height() - 150.0;
-            let scrolled = ScrollArea::vertical()
-                .max_height(room)
-                .min_scrolled_height(room.max(0.0));
+            let scrolled = widgets::scrolled_beyond(room);
             scrolled.show(ui, |ui| ui.horizontal_top(tables));
             ui.button("Close").clicked()
         });

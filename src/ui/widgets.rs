@@ -132,6 +132,15 @@ pub fn sparkline(ui: &mut Ui, series: &Series, colour: Color32) {
     painter.galley(frame.min + vec2(4.0, 2.0), caption, theme::WEAK);
 }
 
+/// As tall as its contents, up to `room`. A plain one would keep a floating window as short as the
+/// screen has ever been.
+pub fn scrolled_beyond(room: f32) -> egui::ScrollArea {
+    let room = room.max(0.0);
+    egui::ScrollArea::vertical()
+        .max_height(room)
+        .min_scrolled_height(room)
+}
+
 /// The button that a dialog or a form leads up to.
 pub fn primary(text: &str) -> egui::Button<'_> {
     egui::Button::new(text).selected(true)

@@ -85,3 +85,15 @@ fn the_window_survives_a_bad_file_and_switches_scenes() {
     );
     assert_eq!(said.matches("unreadable.png").count(), 1, "{said}");
 }
+
+#[test]
+#[ignore = "needs Xvfb and xdotool"]
+fn a_panel_grows_back_with_the_window() {
+    let mut desktop = Desktop::new();
+    desktop.launch(&["--scene", "boids", "--agents", "10"]);
+    desktop.xdotool("search --name swarmfloor windowsize 30 140");
+    desktop.look_until("a small window", |sight| sight.screen.size[0] == 30.0);
+    desktop.key("i");
+    desktop.xdotool("search --name swarmfloor windowsize 1280 720");
+    desktop.look_until("all of the panel", |sight| sight.shows("RECORDING"));
+}

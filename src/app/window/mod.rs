@@ -29,7 +29,7 @@ use super::options::WindowOptions;
 use super::outputs::Outputs;
 use super::record::Film;
 use super::{interrupt, terminal};
-use crate::compute::Chosen;
+use crate::compute::{Chosen, heap};
 use crate::files::Draft;
 use crate::input::Remote;
 use crate::job::Job;
@@ -52,6 +52,7 @@ const INPUT_CHECK: Duration = Duration::from_millis(500);
 /// Ctrl-C closes the window without a question. Its files are completed, and unsaved work is kept
 /// for the next window to offer.
 pub fn run(options: &WindowOptions) -> Result<()> {
+    heap::return_large_blocks();
     interrupt::deferred(|| show(options))?;
     ensure!(!interrupt::has_come(), "interrupted");
     Ok(())

@@ -4,7 +4,7 @@ mod bindings;
 mod monitor;
 mod sources;
 
-use egui::{Align2, Context, Label, RichText, ScrollArea, Ui, Window};
+use egui::{Align2, Context, Label, RichText, Ui, Window};
 use egui_file_dialog::FileDialog;
 
 use super::shortcuts::{INPUT, entry};
@@ -49,12 +49,11 @@ impl Panel for Input {
         Window::new("Input")
             .open(&mut open)
             .anchor(Align2::RIGHT_TOP, [-6.0, 44.0])
-            .default_height(screen.height() - 130.0)
             .collapsible(false)
             .resizable(false)
             .show(context, |ui| {
                 ui.set_width(WIDTH);
-                let scrolled = ScrollArea::vertical().max_height(screen.height() - 130.0);
+                let scrolled = widgets::scrolled_beyond(screen.height() - 130.0);
                 scrolled.show(ui, |ui| self.contents(ui, view));
             });
         self.open = open;

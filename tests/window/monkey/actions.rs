@@ -67,7 +67,7 @@ impl Monkey {
 
     /// A place on the canvas with no panel over it.
     fn place(&mut self) -> Option<[i32; 2]> {
-        if self.sight.shows("BINDINGS") || self.sight.shows("Ladders") {
+        if self.sight.shows("LISTEN") || self.sight.shows("Ladders") {
             self.tidy();
         }
         let [left, top, right, bottom] = self.sight.screen.canvas?;

@@ -174,8 +174,8 @@ impl Monkey {
     /// Closes the panels that cover the canvas or the side bars, and stops what they started.
     fn tidy(&mut self) {
         self.clear_the_way();
-        for (sign, keys) in [("Bindings", "i"), ("Done", "e")] {
-            if self.sight.shows(&sign.to_uppercase()) || self.sight.find("button", sign).is_some() {
+        for (sign, keys) in [("LISTEN", "i"), ("Done", "e")] {
+            if self.sight.shows(sign) || self.sight.find("button", sign).is_some() {
                 self.key(keys);
             }
         }
