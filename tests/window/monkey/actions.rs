@@ -251,7 +251,8 @@ fn slider(monkey: &mut Monkey) {
         match SCENES.iter().position(|&scene| scene == owner) {
             Some(scene) => monkey.switch_to(scene),
             None => {
-                monkey.find_a_floor();
+                // A drawing has one slider more than other plans.
+                monkey.open("drawing.svg");
                 monkey.key("ctrl+i");
             }
         }
