@@ -66,7 +66,8 @@ fn edits_in_the_window_undo_save_and_reopen_to_the_same_state() {
     drag(&desktop, plan.at([0.7, 0.8]), plan.at([0.4, 0.9]));
     desktop.xdotool("key t");
     drag(&desktop, plan.at([0.8, 0.7]), plan.at([0.9, 0.8]));
-    desktop.xdotool("sleep 0.5 key ctrl+s");
+    desktop.look_until("the edits", |sight| sight.scene.edits == 3);
+    desktop.key("ctrl+s");
     wait_for_prompt(&desktop);
     desktop.xdotool("key Return");
     desktop.wait_for("the scenario", |_| desktop.path("room.toml").exists());
@@ -80,7 +81,10 @@ fn edits_in_the_window_undo_save_and_reopen_to_the_same_state() {
         assert!(saved.contains(line), "{line} is not in {saved}");
     }
 
-    desktop.xdotool("sleep 0.3 key r sleep 1 key period sleep 0.3");
+    let before = desktop.look().scene.run;
+    desktop.key("r");
+    desktop.look_until("the reset", |sight| sight.scene.run > before);
+    desktop.key("period");
     let (edited, _) = desktop.quit();
     let steps = edited["steps"].to_string();
     let headless = report(
