@@ -77,7 +77,7 @@ fn measure(
     let warm_up = if workload.quick { 50 } else { 500 };
     let checked = (CHECKED_MOVES / robots).clamp(LEAST_CHECKED_STEPS, warm_up);
     (checked..warm_up).try_for_each(|_| engine.step())?;
-    let is_legal = checks::checked_steps(&mut engine, checked).is_ok();
+    let illegal = checks::checked_steps(&mut engine, checked).err();
     let before = engine.census()?;
     let batch = Simulation::STEPS_PER_BATCH;
     let batch_ms = median_ms(device, if workload.quick { 3 } else { 20 }, || {
@@ -93,11 +93,13 @@ fn measure(
     timings.collect()?;
 
     let row = |case, note| Row {
-        verified: is_legal && after.lost == 0,
+        verified: illegal.is_none() && after.lost == 0,
         floor_workload: robots == HEADLINE_COUNT,
         agents: Some(robots),
         workload: Some(workload.floor_name()),
-        note,
+        note: illegal
+            .as_ref()
+            .map_or(note, |error| format!("wrong: {error:#}")),
         ..Row::new(device, SUITE.name, case, variant)
     };
     let step = Row {
