@@ -14,6 +14,7 @@ use crate::abi::Kernel;
 use crate::files::{self, MIB};
 use crate::lab::CASES;
 use crate::lab::ladder::{Case, Rung};
+use crate::params::{Kind, Value};
 use crate::progress::Progress;
 use crate::scenario;
 use crate::scene::Setup;
@@ -103,7 +104,7 @@ pub fn profile(kernel: &'static Kernel, subject: &Subject, progress: &Progress) 
     let report = match subject {
         Subject::Rung(case, rung) => run(&[], &["lab", case.name, "--variant", rung.name])?,
         Subject::Scene { setup, after } => {
-            scenario::save(&folder.path().join(SCENARIO), setup)?;
+            scenario::save(&folder.path().join(SCENARIO), &launching(kernel, setup)?)?;
             let (after, steps) = (after.to_string(), (u64::from(*after) + 1).to_string());
             let step = [
                 "run",
@@ -126,6 +127,18 @@ pub fn profile(kernel: &'static Kernel, subject: &Subject, progress: &Progress) 
         "{} was not launched. `swarmfloor lab SCENE` lists the kernels of a scene, and `swarmfloor lab` the rungs that this GPU runs",
         kernel.name
     ))
+}
+
+/// The setup with the choice that picks `kernel`, as `variant=chords` picks `boids_chords`.
+fn launching(kernel: &Kernel, setup: &Setup) -> Result<Setup> {
+    let mut setup = setup.clone();
+    let ending = kernel.name.rsplit('_').next().unwrap_or_default();
+    for param in setup.kind.params {
+        if matches!(param.kind, Kind::Choice(options) if options.contains(&ending)) {
+            setup.params.set(param.name, Value::Choice(ending))?;
+        }
+    }
+    Ok(setup)
 }
 
 /// Profiles the first launch of `kernel` by this program's command `line`, if there is one.
@@ -351,6 +364,25 @@ mod tests {
             assert!(values[5].starts_with("9% short scoreboard"));
             // Two passes of 33 multiply-adds for each of 8192² pixels, and the strips' margins.
             assert!((1.0..1.1).contains(&(report.flops / (132.0 * 8192.0 * 8192.0))));
+        }
+    }
+
+    #[test]
+    fn a_kernel_is_profiled_under_the_choice_that_launches_it() {
+        use crate::scene::{Source, boids, swarm};
+        for (kind, kernel, name, wanted) in [
+            (&boids::KIND, "boids_teams", "variant", "teams"),
+            (&boids::KIND, "grid_sort", "variant", "auto"),
+            (&swarm::KIND, "swarm_step_global", "flow_memory", "global"),
+        ] {
+            let kernel = crate::lab::analysis::kernel_named(kernel).unwrap();
+            let params = launching(kernel, &Setup::new(kind, Source::Default))
+                .unwrap()
+                .params;
+            assert_eq!(
+                params.value(&params.find(name).unwrap()),
+                Value::Choice(wanted)
+            );
         }
     }
 

@@ -8,6 +8,7 @@ mod fleet;
 mod formats;
 mod install;
 mod lab;
+mod layers;
 mod particles;
 mod plans;
 mod program;

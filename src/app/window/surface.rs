@@ -35,7 +35,14 @@ pub fn connect() -> Result<EventLoop<()>> {
     // Under Wayland winit hears of no dropped files, and through XWayland it does.
     #[cfg(target_os = "linux")]
     if std::env::var_os("DISPLAY").is_some_and(|name| !name.is_empty()) {
+        const ADVICE: &str = "X11's libraries are missing; on Debian or Ubuntu, install \
+            libxkbcommon-x11-0 libxcursor1 libxi6 libx11-xcb1 libgl1";
+        // Without the first of them winit would panic.
+        anyhow::ensure!(xkbcommon_dl::x11::xkbcommon_x11_option().is_some(), ADVICE);
         winit::platform::x11::EventLoopBuilderExtX11::with_x11(&mut builder);
+        return builder
+            .build()
+            .map_err(|_| anyhow!("DISPLAY names no display that answers, or {ADVICE}"));
     }
     // The library's own message is a path in its source and the names of variables.
     builder.build().map_err(|_| anyhow!("no display was found"))

@@ -184,7 +184,6 @@ fn kernel(ui: &mut Ui, view: &View, results: &mut Results, entry: &Entry, facts:
             used.registers,
             used.local_bytes
         ));
-        plots::occupancy(ui, facts);
         let can_profile = results.progress().is_none()
             && view.simulation.device().info().backend == BackendName::Cuda;
         let button = ui.add_enabled(can_profile, Button::new("Profile with Nsight Compute"));
@@ -205,6 +204,7 @@ fn kernel(ui: &mut Ui, view: &View, results: &mut Results, entry: &Entry, facts:
             Some(Err(why)) => drop(ui.colored_label(theme::WARNING, why)),
             None => {}
         }
+        plots::occupancy(ui, facts);
     });
 }
 

@@ -18,6 +18,9 @@ const ACTIVITIES: [(Activity, &str); 3] = [
     (Activity::CopyOut, "Copy out"),
 ];
 
+/// Far along the roofline's flat part. Kernels with more operations to a byte are drawn here.
+const FLAT_FROM: f64 = 2000.0;
+
 /// The colour that the table and the roofline give a case or a scene.
 pub fn colour_of(group: &str, entries: &[Entry]) -> Color32 {
     let place = entries
@@ -61,7 +64,9 @@ pub fn roofline<'a>(
     let place = |entry: &Entry| {
         Some(
             [
-                entry.work.map(|work| work.flops / work.bytes)?,
+                entry
+                    .work
+                    .map(|work| (work.flops / work.bytes).min(FLAT_FROM))?,
                 entry.gigaflops()?,
             ]
             .map(f64::log10),
@@ -69,7 +74,7 @@ pub fn roofline<'a>(
     };
     let placed: Vec<_> = entries
         .iter()
-        .filter_map(|entry| Some((entry, place(entry).filter(|[x, _]| x.is_finite())?)))
+        .filter_map(|entry| Some((entry, place(entry).filter(|[_, y]| y.is_finite())?)))
         .collect();
     let ridge = (ceilings.gigaflops / ceilings.gigabytes_per_second).log10();
     let across = || placed.iter().map(|(_, [x, _])| *x);
