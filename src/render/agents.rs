@@ -178,7 +178,8 @@ impl Agents {
             origin: view.origin(),
             viewport: view.size().as_vec2().to_array(),
             pixels_per_unit: view.scale as f32,
-            radius: (stage.agent_radius * view.scale as f32).max(SMALLEST_GLYPH * view.pixels_per_point),
+            radius: (stage.agent_radius * view.scale as f32)
+                .max(SMALLEST_GLYPH * view.pixels_per_point),
             dart: stage.glyph == Glyph::Dart,
         };
         self.glyphs

@@ -119,7 +119,8 @@ fn plan(ui: &mut Ui, view: &View) {
         let [width, height] = floor.size().map(widgets::number);
         let stations = widgets::count(floor.stations.len() as u64);
         let facts = format!(
-            "{width} × {height} m, {stations} stations. To use your own plan, drop it on this window."
+            "{width} × {height} m, {stations} stations. \
+             To use your own plan, drop it on this window."
         );
         ui.label(RichText::new(facts).small().weak());
     }

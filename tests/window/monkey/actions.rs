@@ -356,7 +356,8 @@ fn gesture(monkey: &mut Monkey) {
 }
 
 fn key(monkey: &mut Monkey) {
-    let keys = "space period comma r bracketleft bracketright f c c o o o h plus minus Left Delete Escape F9";
+    let keys = "space period comma r bracketleft bracketright f c c o o o h \
+        plus minus Left Delete Escape F9";
     let keys = monkey.pick(&keys.split(' ').collect::<Vec<_>>());
     monkey.key(keys);
 }
