@@ -12,9 +12,10 @@ use crate::map::settings::ROBOT_WIDTH;
 use crate::map::survey::Survey;
 use crate::progress::Progress;
 use crate::scene::fleet::params::{FLEET_SIZE, LANE_COST, WAREHOUSE};
+use crate::scene::state::State;
 use crate::scene::{SceneKind, Setup, Simulation, Source, boids, fleet, lab, nbody, swarm};
 use crate::study::{Folder, Shard, Sizes, Varied};
-use crate::{files, nsight, scenario};
+use crate::{files, mapf, nsight, scenario};
 
 /// More would only make each try slower.
 const AGENTS: u32 = 4;
@@ -28,12 +29,22 @@ pub fn exercise(folder: &Path, sample: &str) -> Result<()> {
         let source = kind.uses_floor.then(|| Source::File(folder.join(file)));
         Setup::new(kind, source.unwrap_or_default())
     };
+    // A scene takes a thousand times as long as these readers, so only some of their inputs get one.
+    let seldom = || {
+        let is_chosen = xxhash_rust::xxh3::xxh3_64(&fs::read(&path)?).is_multiple_of(64);
+        ensure!(is_chosen || cfg!(test), "it was only read");
+        Ok(())
+    };
     let from_state = |kind| Setup {
         state_in: Some(path.clone()),
         ..on(kind, "hall.png")
     };
     match sample.split(['.', '/']).next().unwrap_or_default() {
         "hall" => {
+            if mapf::is_problem(&path) {
+                mapf::read_problem(&path, None, &progress)?;
+                seldom()?;
+            }
             let plan = on(&swarm::KIND, sample);
             let floor = plan.floor(&progress)?;
             Survey::new(&floor, plan.params.number(&ROBOT_WIDTH)).warning();
@@ -45,7 +56,11 @@ pub fn exercise(folder: &Path, sample: &str) -> Result<()> {
             let plan = Setup { floor, ..plan };
             run(plan.clone().in_scene(&fleet::KIND)).and(run(plan).map(drop))
         }
-        "league" => run(on(&fleet::KIND, "league.json")).map(drop),
+        "league" => {
+            mapf::read_problem(&folder.join("league.json"), None, &progress)?;
+            seldom()?;
+            run(on(&fleet::KIND, "league.json")).map(drop)
+        }
         "scenario" | "recording" => {
             let simulation = run(scenario::open(&path, |_| &swarm::KIND)?)?;
             let saved = folder.join("saved.toml");
@@ -54,6 +69,8 @@ pub fn exercise(folder: &Path, sample: &str) -> Result<()> {
             Ok(())
         }
         "state" => {
+            State::read(&path, boids::KIND.state_columns, boids::KIND.most_agents)?;
+            seldom()?;
             let runs = [&swarm::KIND, &boids::KIND, &nbody::KIND].map(|kind| run(from_state(kind)));
             runs.into_iter().try_for_each(|run| run.map(drop))
         }
@@ -77,8 +94,11 @@ pub fn exercise(folder: &Path, sample: &str) -> Result<()> {
             }
         }),
         "lines" => {
-            let mut simulation = run(Setup::new(&boids::KIND, Source::Default))?;
-            for action in Remote::default().hear(&fs::read(&path)?, simulation.setup()) {
+            let setup = Setup::new(&boids::KIND, Source::Default);
+            let actions = Remote::default().hear(&fs::read(&path)?, &setup);
+            seldom()?;
+            let mut simulation = run(setup)?;
+            for action in actions {
                 if let Action::Set(name, value) = action {
                     simulation.set(name, value)?;
                 }

@@ -5,6 +5,7 @@ mod indexed_tiff;
 pub mod ros;
 mod svg;
 mod svg_limits;
+mod svg_references;
 
 use std::io::Cursor;
 use std::path::{Path, PathBuf};

@@ -11,7 +11,7 @@ use resvg::usvg::roxmltree::{Document, ParsingOptions};
 use resvg::usvg::{self, ImageHrefResolver, Options, Tree};
 
 use super::svg_limits::{self, MAX_BYTES};
-use super::{Picture, blurred_shade, check_size};
+use super::{Picture, blurred_shade, check_size, svg_references};
 use crate::files::read_text;
 use crate::progress::Progress;
 
@@ -56,7 +56,7 @@ fn parse(text: &str, options: &Options) -> Result<Tree> {
         ..ParsingOptions::default()
     };
     let document = Document::parse_with_options(text, with_entities)?;
-    svg_limits::check_references(&document)?;
+    svg_references::check(&document)?;
     Tree::from_xmltree(&document, options).map_err(|error| match error {
         usvg::Error::ParsingFailed(usvg::roxmltree::Error::NodesLimitReached) => {
             anyhow!("it has more than the limit of a million elements, counting each copy")

@@ -1,16 +1,13 @@
 //! What the SVG crates leave unbounded, and would end the program on: recursion and allocation.
 
-use std::collections::HashMap;
-
 use anyhow::{Result, bail, ensure};
 use quick_xml::events::Event;
-use resvg::usvg::roxmltree::{Document, Node as Element, NodeId};
 use resvg::usvg::{Group, Node, Paint, Transform};
 
 use crate::files::MIB;
 
 pub const MAX_BYTES: u64 = 128 * MIB;
-const MAX_DEPTH: u32 = 128;
+pub const MAX_DEPTH: u32 = 128;
 /// A tile is drawn whole, however little of it shows.
 const MAX_TILE_SAMPLES: f32 = (1 << 28) as f32;
 
@@ -49,62 +46,6 @@ fn check_entities(declarations: &str, text: &str) -> Result<()> {
         );
     }
     Ok(())
-}
-
-/// What an element refers to counts as nested in it, so a loop of references is too deep.
-pub fn check_references(document: &Document) -> Result<()> {
-    let mut named = HashMap::new();
-    for element in document.descendants() {
-        if let Some(id) = element.attribute("id") {
-            named.insert(id, element);
-        }
-    }
-    let heights = HashMap::new();
-    References { named, heights }
-        .height(document.root_element(), 1)
-        .map(drop)
-}
-
-struct References<'a> {
-    named: HashMap<&'a str, Element<'a, 'a>>,
-    /// Of the elements that have been referred to.
-    heights: HashMap<NodeId, u32>,
-}
-
-impl<'a> References<'a> {
-    fn height(&mut self, element: Element<'a, 'a>, depth: u32) -> Result<u32> {
-        let known = self.heights.get(&element.id()).copied();
-        ensure!(
-            depth + known.unwrap_or(0) <= MAX_DEPTH + 1,
-            "its elements refer to each other in a loop, or deeper than the limit of {MAX_DEPTH}"
-        );
-        if let Some(height) = known {
-            return Ok(height);
-        }
-        let mut height = 0;
-        for child in element.children().filter(Element::is_element) {
-            height = height.max(1 + self.height(child, depth + 1)?);
-        }
-        for id in references(element) {
-            if let Some(&target) = self.named.get(id) {
-                let below = self.height(target, depth + 1)?;
-                self.heights.insert(target.id(), below);
-                height = height.max(1 + below);
-            }
-        }
-        Ok(height)
-    }
-}
-
-fn references<'a>(element: Element<'a, 'a>) -> impl Iterator<Item = &'a str> {
-    // A hyperlink draws nothing of its target.
-    let is_hyperlink = element.has_tag_name("a");
-    element.attributes().flat_map(move |attribute| {
-        let href = (attribute.name() == "href" && !is_hyperlink).then_some(attribute.value());
-        let urls = attribute.value().split("url(").skip(1);
-        let targets = urls.filter_map(|rest| rest.split(')').next()).chain(href);
-        targets.filter_map(|target| target.trim_matches([' ', '"', '\'']).strip_prefix('#'))
-    })
 }
 
 /// `view` is from the group's units to samples.

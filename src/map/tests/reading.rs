@@ -229,6 +229,16 @@ fn an_svg_that_would_end_the_program_is_refused() {
         (String::new(), chain("pattern", "fill", 3, 3), "in a loop"),
         (
             String::new(),
+            chain("pattern", "fill", 3, 9) + "<style>#a2 rect { fill: url(#a0) }</style>",
+            "in a loop",
+        ),
+        (
+            String::new(),
+            format!("<g fill='url(#a)'>{tile}{}</g>", square("")),
+            "in a loop",
+        ),
+        (
+            String::new(),
             chain("clipPath", "clip-path", 999, 1000),
             "deeper",
         ),
