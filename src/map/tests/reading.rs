@@ -264,6 +264,37 @@ fn an_svg_that_would_end_the_program_is_refused() {
 }
 
 #[test]
+fn an_svg_with_shapes_very_far_away_is_drawn_or_refused() {
+    let (folder, hall) = (
+        Folder::new(),
+        include_str!("../../../tests/samples/hall.svg"),
+    );
+    let read = |drawing: String| {
+        let floor = load(
+            &folder.file("plan.svg", drawing),
+            &settings(&[]),
+            &Progress::default(),
+        );
+        floor
+            .map(|floor| (floor.width, floor.height))
+            .map_err(|error| format!("{error:#}"))
+    };
+    assert_eq!(
+        read(hall.replace("0 0 0 4 0", "0 0 0 4 4294967295")),
+        Ok((48, 32))
+    );
+    let overflowing = hall
+        .replace("0 0 48 32", "0 0 48 0.0001")
+        .replace("M22 1a", "M-1e9 1a");
+    // The renderer's arithmetic is checked only in a debug build.
+    let refusal = read(overflowing).err();
+    assert_eq!(
+        refusal.is_some_and(|why| why.contains("could not be drawn")),
+        cfg!(debug_assertions)
+    );
+}
+
+#[test]
 fn a_bad_file_gets_a_message_with_its_name_and_the_cause() {
     let folder = Folder::new();
     let whole = std::fs::read(folder.image("whole.png", &picture(&ROOM))).unwrap();
