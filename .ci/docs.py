@@ -28,7 +28,8 @@ SHORTENED = {"--steps": 12, "--agents": 2000}
 def stand_in(arguments: list[str]) -> None:
     """What `swarmfloor` is in a page's commands."""
     program, commands = os.environ["DOCS_PROGRAM"], os.environ["DOCS_COMMANDS"].split()
-    if not arguments or arguments[0] not in commands:
+    is_window = not arguments or arguments[0] not in commands
+    if is_window and "--frames" not in arguments:
         arguments += ["--frames", "3"]
     if os.environ["DOCS_SHORTENED"]:
         for place, (option, value) in enumerate(zip(arguments, arguments[1:]), start=1):
