@@ -2,6 +2,9 @@
 
 use std::marker::PhantomData;
 
+/// NVTX's functions are weak symbols under GCC, and MinGW links calls to those to wrong addresses.
+pub const HAS_NVTX: bool = !cfg!(all(windows, target_env = "gnu"));
+
 /// An NVTX range that lasts until it is dropped. It costs next to nothing without a profiler.
 pub struct TraceRange {
     /// Ranges nest per thread, so one must end on the thread that began it.
@@ -11,7 +14,9 @@ pub struct TraceRange {
 impl TraceRange {
     #[must_use]
     pub fn new(name: &str) -> Self {
-        nvtx::range_push!("{name}");
+        if HAS_NVTX {
+            nvtx::range_push!("{name}");
+        }
         Self {
             thread_bound: PhantomData,
         }
@@ -20,11 +25,15 @@ impl TraceRange {
 
 impl Drop for TraceRange {
     fn drop(&mut self) {
-        nvtx::range_pop!();
+        if HAS_NVTX {
+            nvtx::range_pop!();
+        }
     }
 }
 
 /// Names the calling thread on a profiler's timeline.
 pub fn name_thread(name: &str) {
-    nvtx::name_thread!("{name}");
+    if HAS_NVTX {
+        nvtx::name_thread!("{name}");
+    }
 }

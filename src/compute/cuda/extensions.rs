@@ -158,6 +158,9 @@ impl Extensions for Cuda {
     }
 
     fn name_stream(&self, name: &str) {
+        if !crate::compute::trace::HAS_NVTX {
+            return;
+        }
         // This also makes NVTX fill in its table, after which nothing writes it.
         nvtx::mark!("new stream: {name}");
         // SAFETY: the signature is that of nvtxNameCuStreamA, which copies the name.
