@@ -9,7 +9,7 @@ mod abi;
 mod sources;
 
 use std::path::{Path, PathBuf};
-use std::{env, fs, io};
+use std::{env, fs, io, thread};
 
 use abi::{MODULES, Module};
 use sources::Sources;
@@ -29,18 +29,28 @@ fn main() -> io::Result<()> {
 
     let is_x86 = env::var("CARGO_CFG_TARGET_ARCH").is_ok_and(|arch| arch == "x86_64");
     let instruction_sets = ["baseline", if is_x86 { "avx2" } else { "baseline" }];
-    for module in MODULES {
+    let distinct_sets = &instruction_sets[..1 + usize::from(is_x86)];
+    let build = |module: &Module| {
         let sources = Sources::of(module, Path::new(KERNELS));
         let ptx = format!("{KERNELS}/ptx/{}.ptx", module.name);
         if !fs::read_to_string(&ptx).is_ok_and(|text| text.starts_with(&sources.ptx_stamp(module)))
         {
             println!("cargo::error={ptx} is older than its source; run tools/update-ptx");
-            continue;
+            return Ok(());
         }
-        for set in &instruction_sets[..1 + usize::from(is_x86)] {
-            compile_for_host(module, &sources, set, &out)?;
-        }
-    }
+        distinct_sets
+            .iter()
+            .try_for_each(|set| compile_for_host(module, &sources, set, &out))
+    };
+    thread::scope(|scope| {
+        let builds: Vec<_> = MODULES
+            .iter()
+            .map(|module| scope.spawn(|| build(module)))
+            .collect();
+        builds
+            .into_iter()
+            .try_for_each(|build| build.join().expect("a module's build panicked"))
+    })?;
     println!("cargo::rustc-link-search=native={}", out.display());
     fs::write(out.join("host_entries.rs"), host_entries(instruction_sets))?;
     fs::write(out.join("sources.rs"), embedded_sources())?;

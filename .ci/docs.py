@@ -31,7 +31,7 @@ def stand_in(arguments: list[str]) -> None:
     is_window = not arguments or arguments[0] not in commands
     if is_window and "--frames" not in arguments:
         arguments += ["--frames", "3"]
-    if os.environ["DOCS_SHORTENED"]:
+    if os.environ["DOCS_SHORTENED"] == "yes":
         for place, (option, value) in enumerate(zip(arguments, arguments[1:]), start=1):
             if option in SHORTENED and value.isdigit():
                 arguments[place] = str(min(int(value), SHORTENED[option]))
@@ -105,7 +105,7 @@ def main() -> int:
     environment = dict(os.environ) | {
         "DOCS_PROGRAM": program,
         "DOCS_COMMANDS": " ".join(commands),
-        "DOCS_SHORTENED": "" if options.gpu else "yes",
+        "DOCS_SHORTENED": "no" if options.gpu else "yes",
     }
     fences = ["sh", "sh gpu"] if options.gpu else ["sh"]
     pages = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]

@@ -64,7 +64,7 @@ fn run(device: &Device, workload: &Workload, progress: &Progress) -> Result<Vec<
             });
         }
         if let Some(ms) = routing_ms {
-            let delivers = workload.quick || simulation.scene.results()?["deliveries"] != 0;
+            let delivers = workload.quick || delivers_in_time(&mut simulation)?;
             rows.push(Row {
                 ms: Some(ms),
                 verified: verified && delivers,
@@ -137,6 +137,18 @@ fn edit_ms(simulation: &mut Simulation, progress: &Progress) -> Result<(f64, boo
     Ok((times.median().into(), verified))
 }
 
+/// Runs on until the first delivery. Smaller agents need more steps for it, but no more time.
+fn delivers_in_time(simulation: &mut Simulation) -> Result<bool> {
+    const PATIENCE_SECONDS: f64 = 900.0;
+    while simulation.scene.results()?["deliveries"] == 0 {
+        if simulation.steps() as f64 * simulation.scene.step_seconds() > PATIENCE_SECONDS {
+            return Ok(false);
+        }
+        simulation.advance(100)?;
+    }
+    Ok(true)
+}
+
 fn is_sound(simulation: &Simulation) -> Result<bool> {
     let (state, stage) = (simulation.scene.state()?, simulation.scene.stage());
     let floor = stage.floor.context("the swarm has no floor")?;
@@ -144,4 +156,24 @@ fn is_sound(simulation: &Simulation) -> Result<bool> {
         checks::are_clear_of_walls(&floor, &state, stage.agent_radius)
             && checks::keep_apart(&state, stage.agent_radius),
     )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::compute::testing;
+    use crate::scene::Source;
+
+    #[test]
+    fn small_agents_are_given_the_steps_that_a_delivery_takes() {
+        let mut setup = Setup {
+            agents: Some(50),
+            ..Setup::new(&KIND, Source::Default)
+        };
+        setup.params.set_text("radius", "0.03").unwrap();
+        let mut simulation =
+            Simulation::start(&testing::cpu(), setup, &Progress::default()).unwrap();
+        assert!(delivers_in_time(&mut simulation).unwrap());
+        assert!(simulation.steps() > 2100, "{}", simulation.steps());
+    }
 }

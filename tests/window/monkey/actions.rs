@@ -150,7 +150,9 @@ fn load_good(monkey: &mut Monkey) {
 fn load_bad(monkey: &mut Monkey) {
     let name = monkey.pick(&files::BAD);
     let before = monkey.desktop.said().len();
-    assert!(!monkey.open(name), "{name} was opened");
+    // The lab blurs any picture, even one that is no floor.
+    let is_good_here = name == "solid.png" && monkey.sight.scene.name == "lab";
+    assert!(!monkey.open(name) || is_good_here, "{name} was opened");
     monkey.check();
     if monkey.desktop.said()[before..].contains(name) {
         monkey.tally.count("file refused");
