@@ -64,7 +64,8 @@ impl Tally {
                 .screen
                 .controls
                 .iter()
-                .filter(|control| control.kind == "slider" && control.rect[2] < 300.0);
+                .filter(|control| control.kind == "slider" && control.rect[2] < 300.0)
+                .filter(|slider| !slider.name.is_empty());
             sliders.for_each(|slider| _ = self.ends(IMPORT, &slider.name));
         }
     }
