@@ -245,15 +245,8 @@ impl Gesture {
             response.hover_pos(),
         );
         response.ctx.input(|input| {
-            // A turn of the wheel is spread over many frames, whose rest must not undo a later Fit.
-            let is_turned = (input.events.iter()).any(|event| {
-                matches!(
-                    event,
-                    Event::MouseWheel { .. } | Event::Zoom(_) | Event::Touch { .. }
-                )
-            });
-            if let Some(pointer) = hover.filter(|_| is_turned || !is_fitted) {
-                gesture.zoom = input.zoom_delta() * (input.smooth_scroll_delta.y / 200.0).exp();
+            if let Some(pointer) = hover {
+                gesture.zoom = wheel_zoom(input, is_fitted);
                 gesture.anchor = pointer - response.rect.center();
             }
             if keys && !input.modifiers.command {
@@ -279,4 +272,20 @@ impl Gesture {
 /// A distance on screen, with y up.
 fn upward(offset: Vec2) -> DVec2 {
     DVec2::new(offset.x.into(), (-offset.y).into())
+}
+
+/// The factor by which the wheel or a pinch zooms in this frame.
+pub fn wheel_zoom(input: &egui::InputState, is_fitted: bool) -> f32 {
+    // A turn of the wheel is spread over many frames, whose rest must not undo a later Fit.
+    let is_turned = (input.events.iter()).any(|event| {
+        matches!(
+            event,
+            Event::MouseWheel { .. } | Event::Zoom(_) | Event::Touch { .. }
+        )
+    });
+    if is_turned || !is_fitted {
+        input.zoom_delta() * (input.smooth_scroll_delta.y / 200.0).exp()
+    } else {
+        1.0
+    }
 }

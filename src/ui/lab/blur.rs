@@ -19,7 +19,7 @@ use crate::render::{Interop, pane_texture};
 use crate::scene::density::Density;
 use crate::scene::lab::{self, PARAMS};
 use crate::ui::widgets::{self, figure, number, section};
-use crate::ui::{Command, View, display, open, parameters, theme};
+use crate::ui::{Command, View, canvas, display, open, parameters, theme};
 
 /// How often the density is counted again.
 const DENSITY_INTERVAL: Duration = Duration::from_millis(50);
@@ -362,9 +362,7 @@ impl BlurTab {
             let (mut centre, mut step) = self.zoom.unwrap_or(fitted);
             centre -= response.drag_delta() * step;
             if let Some(pointer) = response.hover_pos() {
-                let factor = ui.input(|input| {
-                    input.zoom_delta() * (input.smooth_scroll_delta.y / 200.0).exp()
-                });
+                let factor = ui.input(|input| canvas::wheel_zoom(input, self.zoom.is_none()));
                 let closer = (step / factor).clamp(FINEST_STEP.min(fitted.1), 2.0 * fitted.1);
                 centre += (pointer - rect.center()) * (step - closer);
                 step = closer;

@@ -17,7 +17,7 @@ use crate::lab::{self, CASES, support};
 use crate::nsight::ncu;
 use crate::progress::{Cancelled, Progress, Status};
 use crate::scene::Setup;
-use crate::ui::{Command, Severity, View};
+use crate::ui::{Command, Saves, View};
 
 #[derive(Default)]
 pub struct Results {
@@ -28,6 +28,7 @@ pub struct Results {
     pub scenes: Vec<(Setup, Vec<Entry>)>,
     /// By kernel: Nsight Compute's table, or why there is none.
     pub profiles: HashMap<&'static str, Result<ncu::Report, String>>,
+    exports: Saves,
     job: Option<(Job<()>, Receiver<Finding>)>,
     /// The process must not end while a job is inside a driver call.
     on_gpu: bool,
@@ -101,6 +102,9 @@ impl Results {
     }
 
     pub fn poll(&mut self, view: &View) {
+        if let Some(notice) = self.exports.poll() {
+            view.send(notice);
+        }
         let Some((job, findings)) = &mut self.job else {
             return;
         };
@@ -151,16 +155,10 @@ impl Results {
             .collect()
     }
 
-    pub fn export(&self, view: &View, path: PathBuf) {
-        let (entries, commands) = (self.entries(), view.commands.clone());
-        let device = view.simulation.device().info().name.clone();
-        std::thread::spawn(move || {
-            let _ = commands.send(
-                match files::save(&path, |out| analysis::write_csv(out, &device, &entries)) {
-                    Ok(()) => Command::notify(Severity::Done, format!("Saved {}", path.display())),
-                    Err(error) => Command::error(&error),
-                },
-            );
+    pub fn export(&mut self, view: &View, path: PathBuf) {
+        let (entries, device) = (self.entries(), view.simulation.device().info().name.clone());
+        self.exports.start(move |_| {
+            files::save(&path, |out| analysis::write_csv(out, &device, &entries)).map(|()| path)
         });
     }
 }
