@@ -16,7 +16,8 @@ pub fn read_bytes(path: &Path, limit: u64) -> Result<Vec<u8>> {
         let too_large = format!("it is larger than the limit of {} MiB", limit.div_ceil(MIB));
         let size = file.metadata()?.len();
         ensure!(size <= limit, too_large);
-        let mut bytes = Vec::with_capacity(size as usize);
+        let mut bytes = Vec::new();
+        bytes.try_reserve_exact(size as usize)?;
         // A pipe reports no size.
         file.take(limit + 1).read_to_end(&mut bytes)?;
         ensure!(bytes.len() as u64 <= limit, too_large);

@@ -6,7 +6,10 @@ use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-use super::{LARGEST_FILE, Problem, Taken, at_line, content_lines, free_pixel, named_by, read_map};
+use super::{
+    LARGEST_FILE, Problem, Taken, at_line, content_lines, ensure_not_too_many, free_pixel,
+    named_by, read_map,
+};
 use crate::files::{self, MIB};
 use crate::progress::Progress;
 
@@ -107,7 +110,9 @@ impl List {
             cells.clear();
             let mut fields = line
                 .split([',', ';', ' ', '\t'])
-                .filter(|field| !field.is_empty());
+                .filter(|field| !field.is_empty())
+                // One more than any line may have is enough to refuse it.
+                .take(MOST_ERRANDS + 1);
             let parsed = fields.try_for_each(|field| {
                 cells.push(
                     field
@@ -141,6 +146,7 @@ pub fn read(path: &Path, robots: Option<u32>, progress: &Progress) -> Result<Pro
         })?;
     let robots = robots.unwrap_or(description.team_size);
     ensure!(robots > 0, "{}: teamSize is 0", path.display());
+    ensure_not_too_many(robots as usize, path)?;
     let floor = read_map(&named_by(path, &description.map_file))
         .with_context(|| format!("the mapFile of {}", path.display()))?;
     let width = u64::from(floor.width);

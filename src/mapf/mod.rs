@@ -11,6 +11,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
 
+use crate::abi::fleet::ROBOT_BITS;
 use crate::files::MIB;
 use crate::map::{Floor, Source, extension};
 use crate::progress::Progress;
@@ -18,6 +19,8 @@ pub use movingai::{read_map, write_map};
 
 /// The most that is read of any one file.
 const LARGEST_FILE: u64 = 512 * MIB;
+
+const MOST_ROBOTS: u32 = 1 << ROBOT_BITS;
 
 /// Starts and tasks on a floor that has one pixel for each cell.
 #[derive(Clone, Debug, PartialEq)]
@@ -63,13 +66,22 @@ pub fn read_plan(path: &Path, progress: &Progress) -> Result<Source> {
     Ok(Source::of_grid(&floor, path))
 }
 
+fn ensure_not_too_many(robots: usize, path: &Path) -> Result<()> {
+    ensure!(
+        robots <= MOST_ROBOTS as usize,
+        "{} has more than the limit of {MOST_ROBOTS} robots; --agents takes the first ones",
+        path.display()
+    );
+    Ok(())
+}
+
 /// A file that `owner` names, with either kind of slash.
 fn named_by(owner: &Path, name: &str) -> PathBuf {
     owner.with_file_name(name.trim().replace('\\', "/"))
 }
 
 /// The numbered lines that hold something, without comments and the space around them.
-fn content_lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
+fn content_lines(text: &str) -> impl Iterator<Item = (usize, &str)> + Clone {
     let is_filler = |mark: char| mark.is_whitespace() || matches!(mark, ',' | ';');
     (1..)
         .zip(lines(text))
@@ -78,7 +90,7 @@ fn content_lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
 }
 
 /// Lines, whichever of the three endings they have.
-fn lines(text: &str) -> impl Iterator<Item = &str> {
+fn lines(text: &str) -> impl Iterator<Item = &str> + Clone {
     text.split(if text.contains('\n') { '\n' } else { '\r' })
 }
 

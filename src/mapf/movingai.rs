@@ -5,7 +5,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::{LARGEST_FILE, Problem, Taken, at_line, content_lines, named_by};
+use super::{LARGEST_FILE, Problem, Taken, at_line, content_lines, ensure_not_too_many, named_by};
 use crate::files;
 use crate::map::{Cell, Floor, StationKind, stations};
 
@@ -188,6 +188,10 @@ pub fn read_scenario(path: &Path, robots: Option<u32>) -> Result<Problem> {
     let &(first, line) = lines
         .peek()
         .with_context(|| format!("{} lists no robots", path.display()))?;
+    ensure_not_too_many(
+        robots.map_or_else(|| lines.clone().count(), |robots| robots as usize),
+        path,
+    )?;
     let name = parse_row(line).with_context(|| at_line(path, first))?.map;
     // The name is often a path on its author's machine.
     let beside = named_by(path, name.rsplit(['/', '\\']).next().unwrap_or(name));

@@ -166,6 +166,27 @@ fn mistakes_are_named_with_their_file_and_line() {
 }
 
 #[test]
+fn more_robots_than_a_fleet_can_number_are_refused() {
+    for (robots, is_too_many) in [(4_194_304, false), (4_194_305, true)] {
+        let league = read_changed("p.json", |_, text| {
+            text.replace("\"teamSize\": 2", &format!("\"teamSize\": {robots}"))
+        });
+        let scenario = read_changed("p.scen", |name, text| match name {
+            "p.scen" => text.to_owned() + &"0\n".repeat(robots - 2),
+            _ => text.to_owned(),
+        });
+        for (problem, _) in [league, scenario] {
+            let message = format!("{:#}", problem.unwrap_err());
+            assert_eq!(
+                message.contains("limit of 4194304 robots"),
+                is_too_many,
+                "{message}"
+            );
+        }
+    }
+}
+
+#[test]
 fn what_the_model_leaves_out_is_named() {
     let (problem, warnings) = read_changed("p.json", |_, text| {
         text.replace(

@@ -14,6 +14,8 @@ const LARGEST_FILE: u64 = 4096 * MIB;
 const LARGEST_VALUE: f64 = 1e12;
 /// How far down the header may be, under a title or notes.
 const HEADER_SEARCH_LINES: usize = 100;
+/// A line is split into fields, which take many times its bytes.
+const LONGEST_LINE: usize = MIB as usize;
 const SEPARATORS: [char; 5] = [',', ';', '\t', '|', ' '];
 
 /// One row per agent, in id order.
@@ -55,6 +57,7 @@ impl State {
         let header = lines
             .by_ref()
             .take(HEADER_SEARCH_LINES)
+            .filter(|(line, _)| line.len() <= LONGEST_LINE)
             .find_map(|(line, _)| Header::of(line, columns));
         let mut header = header
             .with_context(|| format!("no header with the columns {}", columns.join(",")))??;
@@ -104,6 +107,10 @@ impl Header {
     }
 
     fn read_row(&mut self, line: &str, columns: &[&str], values: &mut Vec<f64>) -> Result<()> {
+        ensure!(
+            line.len() <= LONGEST_LINE,
+            "it is longer than the limit of 1 MiB"
+        );
         let separator = self.fields.separator;
         let fields = self.fields.of(line);
         if fields.iter().all(|field| field.is_empty()) {
@@ -234,6 +241,15 @@ mod tests {
                 "{text:?}"
             );
         }
+    }
+
+    #[test]
+    fn a_line_may_have_a_mebibyte() {
+        let parse =
+            |bytes: usize| State::parse(&format!("x,y\n1,2{}", " ".repeat(bytes - 3)), COLUMNS, 1);
+        assert_eq!(parse(1 << 20).unwrap().values, [1.0, 2.0]);
+        let message = format!("{:#}", parse((1 << 20) + 1).unwrap_err());
+        assert_eq!(message, "line 2: it is longer than the limit of 1 MiB");
     }
 
     #[test]

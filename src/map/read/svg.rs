@@ -50,7 +50,7 @@ pub fn read(path: &Path, scale: f64, progress: &Progress) -> Result<Picture> {
 }
 
 fn parse(text: &str, options: &Options) -> Result<Tree> {
-    svg_limits::check_nesting(text)?;
+    svg_limits::check_markup(text)?;
     let with_entities = ParsingOptions {
         allow_dtd: true,
         ..ParsingOptions::default()
@@ -59,7 +59,7 @@ fn parse(text: &str, options: &Options) -> Result<Tree> {
     svg_references::check(&document)?;
     Tree::from_xmltree(&document, options).map_err(|error| match error {
         usvg::Error::ParsingFailed(usvg::roxmltree::Error::NodesLimitReached) => {
-            anyhow!("it has more than the limit of a million elements, counting each copy")
+            anyhow!(svg_limits::TOO_MANY)
         }
         other => other.into(),
     })

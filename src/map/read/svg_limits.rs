@@ -8,16 +8,21 @@ use crate::files::MIB;
 
 pub const MAX_BYTES: u64 = 128 * MIB;
 pub const MAX_DEPTH: u32 = 128;
+/// The renderer's own limit, which it finds only after the whole text is a tree.
+const MAX_ELEMENTS: u32 = 1_000_000;
+pub const TOO_MANY: &str =
+    "it has more than the limit of a million elements, counting comments and copies";
 /// A tile is drawn whole, however little of it shows.
 const MAX_TILE_SAMPLES: f32 = (1 << 28) as f32;
 
 /// The XML parser recurses without a limit, and expands entities without one.
-pub fn check_nesting(text: &str) -> Result<()> {
+pub fn check_markup(text: &str) -> Result<()> {
     let mut reader = quick_xml::Reader::from_str(text);
-    let mut depth = 0;
+    let (mut depth, mut elements) = (0, 0);
     loop {
         match reader.read_event() {
-            Ok(Event::Start(_)) => depth += 1,
+            Ok(Event::Start(_)) => (depth, elements) = (depth + 1, elements + 1),
+            Ok(Event::Empty(_) | Event::Comment(_) | Event::PI(_)) => elements += 1,
             Ok(Event::End(_)) => depth -= 1,
             Ok(Event::DocType(declarations)) => check_entities(&declarations.decode()?, text)?,
             Ok(Event::Eof) => return Ok(()),
@@ -28,6 +33,7 @@ pub fn check_nesting(text: &str) -> Result<()> {
                 bail!("line {line}: {error}")
             }
         }
+        ensure!(elements <= MAX_ELEMENTS, TOO_MANY);
         ensure!(
             depth <= MAX_DEPTH,
             "its elements nest deeper than the limit of {MAX_DEPTH}"

@@ -219,6 +219,8 @@ fn an_svg_that_would_end_the_program_is_refused() {
     );
     for (before, body, cause) in [
         (String::new(), nested(128), "nest deeper"),
+        // Refused before the parser, which would object to the tag that is never closed.
+        (String::new(), "<g/>".repeat(1_000_000) + "<g>", "a million"),
         (entity(&nested(9999)), "&a;".to_owned(), "entities"),
         (
             entity(&"x".repeat(20_000)),
