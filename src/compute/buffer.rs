@@ -87,7 +87,9 @@ impl<T: Pod> Buffer<T> {
 
     /// Waits for the device.
     pub fn to_vec(&self) -> Result<Vec<T>> {
-        let mut items = bytemuck::zeroed_vec(self.len);
+        let mut items = bytemuck::allocation::try_zeroed_vec(self.len)
+            .ok()
+            .context("the host is out of memory for a copy of the results")?;
         self.read(0, &mut items)?;
         Ok(items)
     }

@@ -65,6 +65,14 @@ impl Stream {
     }
 }
 
+/// The bytes that one agent takes.
+#[derive(Clone, Copy)]
+pub struct Footprint {
+    pub on_device: u64,
+    /// For the copies that start and end a run.
+    pub on_host: u64,
+}
+
 impl Device {
     pub(super) fn new(info: DeviceInfo, backend: Box<dyn Backend>) -> Self {
         let stream = Mutex::new(Stream {
@@ -197,15 +205,20 @@ impl Device {
     }
 
     /// Refuses a count whose memory is not free, before any of it is allocated.
-    pub fn ensure_room(&self, agents: u32, bytes_per_agent: u64) -> Result<()> {
+    pub fn ensure_room(&self, agents: u32, each: Footprint) -> Result<()> {
+        let (free, name) = (self.free_bytes()?, self.info().name.as_str());
+        let (room, tighter) = if self.is_gpu() {
+            let on_host = super::host_room::free_bytes() / each.on_host;
+            (free / each.on_device, name).min((on_host, "the host"))
+        } else {
+            (free / (each.on_device + each.on_host), name)
+        };
         // The driver, the window and a scene's fixed buffers need some too.
-        let room = self.free_bytes()? / 10 * 9 / bytes_per_agent;
         // Kernels number their threads in 32 bits.
-        let fit = room.min(1 << 31);
+        let fit = (room / 10 * 9).min(1 << 31);
         ensure!(
             u64::from(agents) <= fit,
-            "{agents} agents do not fit in the free memory of {}; {fit} would",
-            self.info().name
+            "{agents} agents do not fit in the free memory of {tighter}; {fit} would"
         );
         Ok(())
     }

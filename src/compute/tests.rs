@@ -71,13 +71,12 @@ fn too_much_memory_is_an_error_and_the_device_carries_on(device: &Device) {
         format!("{error:#}").contains("MiB for the moon"),
         "{error:#}"
     );
-    assert!(
-        device
-            .ensure_room(u32::MAX, 1 << 20)
-            .unwrap_err()
-            .to_string()
-            .ends_with(" would")
-    );
+    for [on_device, on_host] in [[1 << 40, 1], [1, 1 << 40]] {
+        let each = Footprint { on_device, on_host };
+        let refusal = device.ensure_room(1000, each).unwrap_err().to_string();
+        assert!(refusal.ends_with("; 0 would"), "{refusal}");
+        assert_eq!(refusal.contains("the host"), device.is_gpu() && on_host > 1);
+    }
     assert_eq!(
         device.upload(&[5u8], "a byte").unwrap().to_vec().unwrap(),
         [5]

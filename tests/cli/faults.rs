@@ -127,6 +127,31 @@ mod linux {
     }
 
     #[test]
+    fn a_count_past_a_memory_cap_is_refused_with_one_that_runs() {
+        let capped = |scene: &str, agents: &str| {
+            let run = format!("run --scene {scene} --agents {agents} --steps 0 --backend cpu");
+            let mut shell = Command::new("sh");
+            shell.args(["-c", &format!("ulimit -d 200000; exec \"$0\" {run}")]);
+            // Each thread's stack counts against the cap.
+            shell.env("RAYON_NUM_THREADS", "2");
+            shell
+                .arg(env!("CARGO_BIN_EXE_swarmfloor"))
+                .output()
+                .unwrap()
+        };
+        for scene in ["nbody", "swarm", "boids"] {
+            let refused = capped(scene, "16000000");
+            let said = String::from_utf8(refused.stderr).unwrap();
+            assert_eq!(refused.status.code(), Some(1), "{said}");
+            let fit = said.strip_suffix(" would\n").unwrap().rsplit(' ').next();
+            if scene == "boids" {
+                let nearly = fit.unwrap().parse::<u32>().unwrap() / 100 * 97;
+                assert!(nearly > 500_000 && capped(scene, &nearly.to_string()).status.success());
+            }
+        }
+    }
+
+    #[test]
     fn a_full_disk_is_named_and_costs_no_other_file() {
         let desk = Desk::new();
         for extension in ["csv", "toml", "txt", "json", "png", "map", "pgm"] {

@@ -251,8 +251,11 @@ impl Session {
         self.starting = Some(setup.clone());
         let device = self.simulation.device().clone();
         Job::spawn(move |progress| {
-            ensure_steps_end(&setup, &device)?;
+            let kind = setup.kind;
+            ensure_steps_end(kind, setup.agents.unwrap_or(0), &device)?;
             let simulation = Simulation::start(&device, setup, progress)?;
+            // A state file brings its own count.
+            ensure_steps_end(kind, simulation.scene.agents(), &device)?;
             Ok(Prepared::Simulation(Box::new(simulation)))
         })
     }
@@ -260,15 +263,12 @@ impl Session {
 
 /// A step cannot be interrupted, and the time of N-body's grows with the square of a count that
 /// is easily mistyped.
-fn ensure_steps_end(setup: &Setup, device: &Device) -> Result<()> {
-    const LONGEST_SECONDS: f64 = 20.0;
-    let pairs_per_second = if device.is_gpu() { 2e10 } else { 1e9 };
-    let most = (LONGEST_SECONDS * pairs_per_second * f64::from(device.info().processors)).sqrt();
-    let bodies = setup.agents.filter(|_| setup.kind.name == nbody::KIND.name);
+fn ensure_steps_end(kind: &SceneKind, agents: u32, device: &Device) -> Result<()> {
+    let most = nbody::most_at_ease(device);
     ensure!(
-        bodies.is_none_or(|bodies| f64::from(bodies) <= most),
+        kind.name != nbody::KIND.name || agents <= most,
         "each step of more than {} bodies would freeze the window on {}; `swarmfloor run` takes more",
-        widgets::count(most as u64),
+        widgets::count(most.into()),
         device.info().name
     );
     Ok(())

@@ -14,7 +14,7 @@ use sysinfo::{CpuRefreshKind, MemoryRefreshKind, RefreshKind, System};
 
 use super::backend::{Backend, DeviceInfo, Handle};
 use super::batch::{Batch, Launch};
-use super::{BackendName, Device};
+use super::{BackendName, Device, host_room};
 
 /// How a launch's threads are run.
 type Runner = unsafe fn(Launch<'_>, warp_size: u32) -> Result<()>;
@@ -74,12 +74,7 @@ impl Backend for Cpu {
     }
 
     fn free_bytes(&self) -> Result<u64> {
-        let mut system = System::new();
-        system.refresh_memory_specifics(MemoryRefreshKind::nothing().with_ram());
-        let container = system.cgroup_limits().map_or(u64::MAX, |limits| {
-            limits.total_memory.saturating_sub(limits.rss)
-        });
-        Ok(system.available_memory().min(container))
+        Ok(host_room::free_bytes())
     }
 
     fn allocate(&self, bytes: usize) -> Result<u64> {

@@ -53,17 +53,21 @@ struct Boids {
 fn build(device: &Device, setup: &Setup, progress: &Progress) -> Result<Box<dyn Scene>> {
     progress.stage("Placing boids")?;
     let (count, given) = setup.particles()?;
-    Particles::ensure_room(device, count)?;
+    device.ensure_room(count, Particles::FOOTPRINT)?;
     device.load(&[&boids::MODULE])?;
     let rule = params::rule(&setup.params, count);
     let states: Vec<Float4> = match given {
         Some(state) => from_state(&state, rule.side).with_context(|| setup.cannot_resume())?,
         None => scatter(setup.seed, count, rule.side, progress)?,
     };
+    let shape = grid_shape(&rule, count);
+    if setup.state_in.is_some() {
+        shape.warn_of_a_heap(&states, progress);
+    }
     let ids: Vec<u32> = (0..count).collect();
     Ok(Box::new(Boids {
         device: device.clone(),
-        particles: Particles::new(device, grid_shape(&rule, count), &states, &ids)?,
+        particles: Particles::new(device, shape, &states, &ids)?,
         rule,
         variant: variant(device, &setup.params, count)?,
         pointer: None,

@@ -15,7 +15,7 @@ use crate::abi::fleet::{
     Assign, Book, CLAIM_STEP_BITS, Census, Commit, FleetState, Intent, LONGEST_CHAIN, MODULE, Move,
     Propose, ProposeByWarp, Rank, Robot, Run, TakeCensus,
 };
-use crate::compute::{Buffer, Device};
+use crate::compute::{Buffer, Device, Footprint};
 use crate::params::Params;
 
 /// A robot that has come no nearer to its goal for this many steps is reported as stuck.
@@ -92,7 +92,10 @@ impl Engine {
         let words = tuning.rule.options + LONGEST_CHAIN + 16;
         device.ensure_room(
             count as u32,
-            u64::from(words) * 4 + size_of::<Robot>() as u64,
+            Footprint {
+                on_device: u64::from(words) * 4 + size_of::<Robot>() as u64,
+                on_host: size_of::<Robot>() as u64,
+            },
         )?;
         let engine = Self {
             shoves: device.zeros(count, "the robots' plans")?,

@@ -6,7 +6,7 @@ use super::forces::Variant;
 use super::presets::Body;
 use crate::abi::Float4;
 use crate::abi::nbody::{Gravity, NBODY_PADDING, NbodyLeapfrog};
-use crate::compute::{Buffer, Device};
+use crate::compute::{Buffer, Device, Footprint};
 
 /// The inverse cube of this distance is still a finite float.
 const LEAST_SOFTENING: f32 = 1e-12;
@@ -38,7 +38,10 @@ pub fn quantile(bodies: &[Body], share: f64, value: impl Fn(&Body) -> f64) -> f6
 }
 
 impl Bodies {
-    pub const BYTES_EACH: u64 = 104;
+    pub const FOOTPRINT: Footprint = Footprint {
+        on_device: 104,
+        on_host: 112,
+    };
 
     /// Call `tune` before the first step.
     pub fn upload(device: &Device, bodies: &[Body]) -> Result<Self> {

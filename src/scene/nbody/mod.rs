@@ -54,7 +54,14 @@ struct Nbody {
 fn build(device: &Device, setup: &Setup, progress: &Progress) -> Result<Box<dyn Scene>> {
     progress.stage("Placing bodies")?;
     let (count, given) = setup.particles()?;
-    device.ensure_room(count, Bodies::BYTES_EACH)?;
+    device.ensure_room(count, Bodies::FOOTPRINT)?;
+    let most = most_at_ease(device);
+    if count > most {
+        progress.warn(format!(
+            "past {most} bodies each step is slow on {}: its time grows with the square of the count",
+            device.info().name
+        ));
+    }
     device.load(&[&nbody::MODULE])?;
     let params = &setup.params;
     let (start, first_galaxy) = match given {
@@ -81,8 +88,15 @@ fn build(device: &Device, setup: &Setup, progress: &Progress) -> Result<Box<dyn 
         fastest: 1.3 * most_within(&start, |body| body.velocity.length()).max(orbital_speed),
         first_galaxy,
     };
+    progress.stage("Measuring the energy, which takes as long as a step")?;
     scene.tune(params)?;
     Ok(Box::new(scene))
+}
+
+/// The count whose steps take roughly 20 seconds.
+pub fn most_at_ease(device: &Device) -> u32 {
+    let pairs_per_second = if device.is_gpu() { 2e10 } else { 1e9 };
+    (20.0 * pairs_per_second * f64::from(device.info().processors)).sqrt() as u32
 }
 
 fn from_state(state: &State) -> Result<Vec<Body>> {

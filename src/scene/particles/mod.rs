@@ -13,9 +13,13 @@ use crate::abi::grid::{
     Link, MovedAgents, SortedAgents,
 };
 use crate::abi::{Arguments, Float4, common};
-use crate::compute::{Buffer, Device, Shape};
+use crate::compute::{Buffer, Device, Footprint, Shape};
+use crate::progress::Progress;
 
 pub const STATE_COLUMNS: &[&str] = &["x", "y", "vx", "vy"];
+
+/// More agents than this in one cell take a CPU seconds to step.
+const HEAP: u32 = 16_384;
 
 /// Beyond any state that can be read, and still finite when squared.
 const FAR_AWAY: Float4 = Float4 {
@@ -65,6 +69,22 @@ impl GridShape {
         }
     }
 
+    /// For a state from a file, which may have any number of agents in one place.
+    pub fn warn_of_a_heap(&self, states: &[Float4], progress: &Progress) {
+        let mut counts = vec![0u32; self.cells() as usize];
+        for state in states {
+            let column = ((state.x * self.columns_per_unit) as u32).min(self.columns - 1);
+            let row = ((state.y * self.rows_per_unit) as u32).min(self.rows - 1);
+            counts[(row * self.columns + column) as usize] += 1;
+        }
+        if let Some(most) = counts.into_iter().max().filter(|&most| most > HEAP) {
+            progress.warn(format!(
+                "{most} agents start in one cell of the grid, and the time of a step grows with \
+                 the square of that; check the units of x and y"
+            ));
+        }
+    }
+
     fn cells(&self) -> u32 {
         self.columns * self.rows
     }
@@ -76,15 +96,10 @@ fn most_cells(agents: u32) -> u32 {
 }
 
 impl Particles {
-    pub fn ensure_room(device: &Device, count: u32) -> Result<()> {
-        const ON_THE_DEVICE: u64 = 56;
-        // On the CPU, the copies that start and end a run share the device's memory.
-        const ON_THE_HOST: u64 = 52;
-        device.ensure_room(
-            count,
-            ON_THE_DEVICE + if device.is_gpu() { 0 } else { ON_THE_HOST },
-        )
-    }
+    pub const FOOTPRINT: Footprint = Footprint {
+        on_device: 56,
+        on_host: 52,
+    };
 
     pub fn new(device: &Device, shape: GridShape, states: &[Float4], keys: &[u32]) -> Result<Self> {
         device.load(&[&common::MODULE, &grid::MODULE])?;

@@ -90,3 +90,28 @@ fn tiny_cells_grow_until_the_grid_fits_its_memory() {
     assert!(shape.cells() <= most_cells(100));
     assert!(shape.columns as f32 / shape.columns_per_unit >= 1000.0);
 }
+
+#[test]
+fn a_heap_in_one_cell_gets_a_warning() {
+    let shape = GridShape::covering([8.0; 2], [1.0; 2], 20_000);
+    let warnings = |places: &[([f32; 2], usize)]| {
+        let states = places.iter().flat_map(|&([x, y], count)| {
+            std::iter::repeat_n(
+                Float4 {
+                    x,
+                    y,
+                    z: 0.0,
+                    w: 0.0,
+                },
+                count,
+            )
+        });
+        let progress = Progress::default();
+        shape.warn_of_a_heap(&states.collect::<Vec<_>>(), &progress);
+        progress.take_warnings()
+    };
+    assert!(warnings(&[([0.5, 7.5], 16_384), ([1.5, 7.5], 1)]).is_empty());
+    // What is outside the grid is in its nearest cell.
+    let heaped = warnings(&[([0.5, 7.5], 16_384), ([-3.0, 99.0], 1)]);
+    assert!(heaped[0].starts_with("16385 agents start in one cell"));
+}

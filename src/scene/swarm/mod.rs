@@ -73,7 +73,7 @@ struct Swarm {
 
 fn build(device: &Device, setup: &Setup, progress: &Progress) -> Result<Box<dyn Scene>> {
     let (count, given) = setup.particles()?;
-    Particles::ensure_room(device, count)?;
+    device.ensure_room(count, Particles::FOOTPRINT)?;
     let (loaded, started) = rayon::join(
         || device.load(&[&swarm::MODULE]),
         || start::start(setup, count, given, progress),
@@ -101,9 +101,13 @@ fn build(device: &Device, setup: &Setup, progress: &Progress) -> Result<Box<dyn 
     let keys: Vec<u32> = (0..count)
         .map(|id| id << KEY_ID_SHIFT | first_goal(id % 2))
         .collect();
+    let shape = grid_shape(&ground, count);
+    if setup.state_in.is_some() {
+        shape.warn_of_a_heap(&agents, progress);
+    }
     let mut swarm = Swarm {
         device: device.clone(),
-        particles: Particles::new(device, grid_shape(&ground, count), &agents, &keys)?,
+        particles: Particles::new(device, shape, &agents, &keys)?,
         rule: params::rule(&setup.params, ground.radius, setup.seed),
         floor: ground.floor,
         routes,
