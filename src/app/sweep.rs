@@ -235,7 +235,7 @@ fn curve_json(folder: &Folder, curve: &Curve, demand: Option<f64>) -> Result<Val
         "knee": curve.knee().map(|point| point.agents),
         "smallest_fleet": smallest.map(|point| point.agents),
         "limit": curve.largest().limit(),
-        "cautions": wording::cautions(curve),
+        "cautions": wording::cautions(&folder.manifest, curve),
         "stations": stations.map(|station| &station.name).collect::<Vec<_>>(),
         "jams": folder.hotspots(curve.variant, &curve.largest().runs(curve.variant))?.jams,
         "points": curve.points,
@@ -249,7 +249,7 @@ fn summary(folder: &Folder, answers: &Answers, demand: Option<f64>) -> String {
         let lines = met
             .into_iter()
             .chain(wording::findings(&folder.manifest, curve))
-            .chain(wording::cautions(curve));
+            .chain(wording::cautions(&folder.manifest, curve));
         text += &format!(
             "{}\n{}\n",
             curve.label,

@@ -38,7 +38,7 @@ impl Class {
         match self {
             Self::Free => [250, 250, 248],
             Self::Unknown => [150, 150, 150],
-            Self::Unreachable => [190, 214, 240],
+            Self::Unreachable => [182, 210, 242],
             Self::KeepOut => [160, 50, 70],
             Self::PickUp => [30, 120, 220],
             Self::DropOff => [224, 120, 10],

@@ -3,6 +3,8 @@
 mod agents;
 mod backdrop;
 mod camera;
+#[cfg(test)]
+pub mod colour_blindness;
 mod feed;
 mod floor_picture;
 mod gl;

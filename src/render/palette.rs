@@ -130,39 +130,13 @@ pub(super) fn between(stops: &[Rgb], share: f64) -> Rgb {
 
 #[cfg(test)]
 mod tests {
-    use glam::{Mat3, Vec3};
-
     use super::*;
     use crate::map::survey::Class;
-
-    /// In CIELAB, as seen without green cones by the model of Machado, Oliveira and Fernandes.
-    fn with_deuteranopia(colour: Rgb) -> Vec3 {
-        let by_rows = |rows| Mat3::from_cols_array_2d(&rows).transpose();
-        let loss = by_rows([
-            [0.367, 0.861, -0.228],
-            [0.280, 0.673, 0.047],
-            [-0.012, 0.043, 0.969],
-        ]);
-        let to_xyz = by_rows([
-            [0.434, 0.376, 0.190],
-            [0.213, 0.715, 0.072],
-            [0.018, 0.109, 0.873],
-        ]);
-        let linear = Vec3::from(colour.map(egui::ecolor::linear_f32_from_gamma_u8));
-        let seen = (loss * linear).clamp(Vec3::ZERO, Vec3::ONE);
-        let [x, y, z] = (to_xyz * seen).to_array().map(f32::cbrt);
-        Vec3::new(116.0 * y, 500.0 * (x - y), 200.0 * (y - z))
-    }
+    use crate::render::colour_blindness::assert_apart;
 
     #[test]
-    fn legends_stay_apart_with_deuteranopia() {
-        for legend in [CATEGORIES, Class::LEGEND.map(|(class, _)| class.colour())] {
-            for (index, &a) in legend.iter().enumerate() {
-                for &b in &legend[..index] {
-                    let apart = with_deuteranopia(a).distance(with_deuteranopia(b));
-                    assert!(apart > 20.0, "{a:?} and {b:?} are {apart} apart");
-                }
-            }
-        }
+    fn legends_stay_apart_for_the_colour_blind() {
+        assert_apart(&CATEGORIES);
+        assert_apart(&Class::LEGEND.map(|(class, _)| class.colour()));
     }
 }

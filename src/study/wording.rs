@@ -4,6 +4,7 @@ use super::answers::Limit;
 use super::statistics::{Estimate, greatest};
 use super::{Answers, Curve, Manifest, Point, RunKey};
 use crate::abi::fleet::WAITING;
+use crate::scene::fleet::params::{SPEED, held_back};
 
 /// A clear change within the measured steps is mentioned from this share of the mean.
 const NOTABLE_DRIFT: f64 = 0.05;
@@ -171,7 +172,10 @@ pub fn demand(curve: &Curve, demand: f64) -> String {
 }
 
 /// Reasons to read a curve with care.
-pub fn cautions(curve: &Curve) -> Vec<String> {
+pub fn cautions(manifest: &Manifest, curve: &Curve) -> Vec<String> {
+    let variant = &manifest.variants[curve.variant];
+    let speed = variant.params.iter().find(|(name, _)| name == SPEED.name);
+    let speed = speed.and_then(|(_, value)| value.parse().ok());
     let caution = |applies: fn(&Point) -> bool, what: &str| {
         let first = curve.points.iter().find(|point| applies(point))?;
         let others = match curve.points.iter().filter(|point| applies(point)).count() - 1 {
@@ -186,6 +190,7 @@ pub fn cautions(curve: &Curve) -> Vec<String> {
         })
     };
     let cautions = [
+        speed.and_then(|speed| held_back(speed, variant.ground.cell_size, variant.step_seconds)),
         caution(
             |point| point.task_median_seconds.is_none(),
             "no task finished after the warm-up. Run more steps.",

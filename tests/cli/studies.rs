@@ -186,6 +186,37 @@ fn a_study_that_cannot_be_run_is_refused_before_anything_is_written() {
 }
 
 #[test]
+fn a_speed_that_turns_hold_back_is_named() {
+    let desk = Desk::new();
+    // Cells of 1 m and turns of 0.5 s allow 2 m/s.
+    let held = "Robots drive at 2.00 m/s, not 4.00, because no step is shorter than a turn. Lower turn_time to 0.250 s.";
+    let answer =
+        desk.json("sweep hall.map --agents 2 --seeds 1 --steps 8 --vary speed=2,4 --out study");
+    let is_held = |curve: usize| {
+        answer["curves"][curve]["cautions"]
+            .to_string()
+            .contains("Robots drive")
+    };
+    assert_eq!([is_held(0), is_held(1)], [false, true]);
+    assert_eq!(answer["curves"][1]["cautions"][0], held);
+    for (settings, is_held) in [
+        ("", true),
+        ("--set turn_time=0.25", false),
+        ("--set turns=false", false),
+    ] {
+        let run = desk
+            .command(&format!("run hall.map --steps 1 --set speed=4 {settings}"))
+            .output();
+        assert_eq!(
+            String::from_utf8(run.unwrap().stderr)
+                .unwrap()
+                .contains(held),
+            is_held
+        );
+    }
+}
+
+#[test]
 fn names_stay_text_in_the_table_and_the_page() {
     let desk = Desk::new();
     let scenario = r#"version = 1

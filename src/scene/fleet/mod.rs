@@ -92,6 +92,9 @@ fn build(device: &Device, setup: &Setup, progress: &Progress) -> Result<Box<dyn 
         paths,
         is_all_home: false,
     };
+    if let Some(warning) = fleet.held_back() {
+        progress.warn(warning);
+    }
     fleet.look_at_robots()?;
     Ok(Box::new(fleet))
 }
@@ -103,6 +106,15 @@ fn fleet_size(params: &Params) -> Option<u32> {
 impl Fleet {
     pub fn site(&self) -> &Site {
         &self.engine.world().site
+    }
+
+    fn held_back(&self) -> Option<String> {
+        let tuning = self.engine.tuning();
+        params::held_back(
+            tuning.speed,
+            self.site().grid.cell_size,
+            tuning.step_seconds,
+        )
     }
 
     /// Waits for the device, but only to write paths or to end a one-shot problem on the right step.
@@ -286,7 +298,12 @@ impl Scene for Fleet {
     }
 
     fn readouts(&mut self) -> Result<Vec<Readout>> {
-        self.watch.readouts(&self.engine)
+        let mut readouts = self.watch.readouts(&self.engine)?;
+        readouts.extend(
+            self.held_back()
+                .map(|text| Readout::Alert { text, place: None }),
+        );
+        Ok(readouts)
     }
 
     fn finish(&mut self) -> Result<()> {

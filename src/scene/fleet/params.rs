@@ -12,7 +12,7 @@ pub const FLEET_SIZE: Param = Param::integer("fleet_size", 0, 1..=MOST_ROBOTS as
 pub const TURNS: Param = Param::flag("turns", true)
     .restarts()
     .help("Robots drive only forward, and a quarter turn takes a step.");
-const SPEED: Param = Param::number("speed", 1.0, 0.05..=10.0)
+pub const SPEED: Param = Param::number("speed", 1.0, 0.05..=10.0)
     .unit("m/s")
     .help("How fast a robot drives. A step lasts as long as it takes to cross a cell.");
 const TURN_TIME: Param = Param::number("turn_time", 0.5, 0.0..=30.0).unit("s").help(
@@ -87,6 +87,8 @@ pub struct Tuning {
     /// Steps at a pick-up and at a drop-off.
     pub dwell: [u32; 2],
     pub step_seconds: f64,
+    /// As it was set, in metres a second.
+    pub speed: f64,
 }
 
 impl Tuning {
@@ -96,7 +98,8 @@ impl Tuning {
         } else {
             0.0
         };
-        let step_seconds = (cell_size / params.number(&SPEED)).max(turn_time);
+        let speed = params.number(&SPEED);
+        let step_seconds = (cell_size / speed).max(turn_time);
         let steps =
             |time| ((params.number(time) / step_seconds).round() as u32).min(u16::MAX.into());
         Self {
@@ -115,6 +118,19 @@ impl Tuning {
             rounds: params.integer(&ROUNDS) as u32,
             dwell: [steps(&PICK_UP_TIME), steps(&DROP_OFF_TIME)],
             step_seconds,
+            speed,
         }
     }
+}
+
+/// Says so if turns make robots slower than `speed`, which otherwise seems to do nothing.
+pub fn held_back(speed: f64, cell_size: f64, step_seconds: f64) -> Option<String> {
+    let reached = cell_size / step_seconds;
+    (reached < 0.99 * speed).then(|| {
+        format!(
+            "Robots drive at {reached:.2} m/s, not {speed:.2}, because no step is shorter than a turn. \
+             Lower turn_time to {:.3} s.",
+            cell_size / speed
+        )
+    })
 }

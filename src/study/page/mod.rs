@@ -12,11 +12,11 @@ use super::{ACTIVITY_NAMES, Answers, Curve, Folder, Manifest, Point};
 use chart::Chart;
 use maps::HeatMap;
 
-/// Okabe and Ito's hues, in the order of the window's.
-const COLOURS: [&str; 7] = [
-    "#0072b2", "#e69f00", "#009e73", "#cc79a7", "#7f7f7f", "#d55e00", "#56b4e9",
+/// The window's hues in its order, for a white page. They stay apart for the colour-blind.
+const COLOURS: [&str; 8] = [
+    "#0072b2", "#e69f00", "#c0302c", "#18202b", "#9586ff", "#8dc178", "#8a1765", "#ae9fa7",
 ];
-const ACTIVITY_COLOURS: [&str; 5] = ["#56b4e9", "#0072b2", "#d55e00", "#009e73", "#7f7f7f"];
+const ACTIVITY_COLOURS: [&str; 5] = ["#9fd2f3", "#0072b2", "#c0302c", "#f0c040", "#3c4450"];
 const GREY: &str = "#6b7686";
 const WIDE: f64 = 940.0;
 const HALF: f64 = 460.0;
@@ -125,7 +125,7 @@ fn throughput(manifest: &Manifest, answers: &Answers) -> Chart {
         {
             chart.dashes(
                 "With a station never free",
-                COLOURS[5],
+                COLOURS[2],
                 [[0.0, limit], [curve.largest().agents.into(), limit]].into_iter(),
             );
         }
@@ -235,7 +235,7 @@ fn task_times(curve: &Curve) -> Chart {
     );
     chart.curve(
         "95th percentile",
-        COLOURS[5],
+        COLOURS[2],
         &line(|point| point.task_p95_seconds),
     );
     chart
@@ -280,7 +280,7 @@ fn section(folder: &Folder, curve: &Curve, demand: Option<f64>) -> Result<Value>
         colour => colour(curve),
         is_compared => curve.variant > 0,
         findings => wording::findings(&folder.manifest, curve),
-        cautions => wording::cautions(curve),
+        cautions => wording::cautions(&folder.manifest, curve),
         demand => demand.map(|demand| wording::demand(curve, demand)),
         peak => curve.peak(),
         knee => curve.knee(),
@@ -301,4 +301,27 @@ fn section(folder: &Folder, curve: &Curve, demand: Option<f64>) -> Result<Value>
             params => variant.params,
         },
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::render::colour_blindness::assert_apart;
+
+    #[test]
+    fn legends_stay_apart_for_the_colour_blind() {
+        let rgb = |text: &&str| {
+            let [_, red, green, blue] = u32::from_str_radix(&text[1..], 16).unwrap().to_be_bytes();
+            [red, green, blue]
+        };
+        for legend in [&COLOURS[..], &ACTIVITY_COLOURS] {
+            assert_apart(
+                &legend
+                    .iter()
+                    .chain(&["#ffffff"])
+                    .map(rgb)
+                    .collect::<Vec<_>>(),
+            );
+        }
+    }
 }

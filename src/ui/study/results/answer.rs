@@ -16,7 +16,7 @@ pub fn show(ui: &mut Ui, study: &Study, demand: Option<f64>) {
     for finding in wording::findings(&study.folder.manifest, curve) {
         ui.label(finding);
     }
-    for caution in wording::cautions(curve) {
+    for caution in wording::cautions(&study.folder.manifest, curve) {
         ui.colored_label(theme::WARNING, caution);
     }
 }
