@@ -67,6 +67,7 @@ pub fn apply(context: &Context) {
         spacing.tooltip_width = 300.0;
         spacing.scroll.dormant_handle_opacity = 0.5;
         spacing.scroll.floating_width = 3.0;
+        spacing.scroll.floating_allocated_width = 7.0;
 
         let visuals = &mut style.visuals;
         (visuals.panel_fill, visuals.window_fill) = (PANEL, PANEL);

@@ -48,6 +48,8 @@ impl Compare {
         if self.files.is_empty() {
             ui.weak("Run this on each machine, and add the files here:");
             ui.code("swarmfloor bench --json > NAME.json");
+            // The window keeps the size that it has on the other tabs.
+            ui.allocate_space(ui.available_size());
             return;
         }
         ui.separator();

@@ -90,8 +90,9 @@ fn row(
     share: Option<f32>,
     first_speed: Option<f64>,
 ) {
-    let (whole, _) = ui.allocate_exact_size(vec2(ui.available_width(), 42.0), Sense::hover());
-    let (words, figures) = whole.split_left_right_at_fraction(0.56);
+    const LEAST_HEIGHT: f32 = 42.0;
+    let room = Rect::from_min_size(ui.cursor().min, vec2(ui.available_width(), LEAST_HEIGHT));
+    let (words, figures) = room.split_left_right_at_fraction(0.56);
     let (colour, tag) = match rung.role {
         Role::Variant => (theme::ACCENT, ""),
         Role::Peer(library) => (theme::GOOD, library),
@@ -108,7 +109,9 @@ fn row(
         );
         ui.label(RichText::new(tag).small().color(colour));
     });
-    text.add(Label::new(RichText::new(rung.idea).small().weak()).truncate());
+    text.add(Label::new(RichText::new(rung.idea).small().weak()).wrap());
+    let height = LEAST_HEIGHT.max(text.min_rect().height() + 6.0);
+    let (whole, _) = ui.allocate_exact_size(vec2(room.width(), height), Sense::hover());
     ui.painter()
         .hline(whole.x_range(), whole.bottom(), (1.0, theme::LINE));
 

@@ -80,7 +80,7 @@ pub fn roofline<'a>(
     let across = || placed.iter().map(|(_, [x, _])| *x);
     let (left, right) = (
         across().fold(-1.0, f64::min) - 0.2,
-        across().fold(ridge + 1.5, f64::max) + 0.3,
+        across().fold(ridge + 1.5, f64::max) + 0.6,
     );
     let roof = |x: f64| [x, ceilings.roof(10f64.powf(x)).log10()];
     // Only tensor cores pass the FP32 ceiling, and the fastest product stands for theirs.
@@ -115,7 +115,7 @@ pub fn roofline<'a>(
         let mut caption = |y: f64, text: String| {
             let text = Text::new(
                 "",
-                PlotPoint::new(right - 0.05, y + 0.02),
+                PlotPoint::new(right - 0.05, y + 0.1),
                 RichText::new(text).small(),
             );
             plot.text(text.anchor(Align2::RIGHT_BOTTOM).color(theme::WEAK));
