@@ -58,8 +58,9 @@ impl Tally {
             let ends = self.ends(&scene.name, &slider.label);
             ends.reached = [0, 1].map(|end| ends.reached[end] || slider.at_ends[end]);
         }
-        // Scrolled down, a slider may have lost its label.
-        if owner(sight) == IMPORT && sight.shows("WALLS") {
+        // Scrolled down or under a dialog, a slider is named by the wrong words.
+        let is_covered = sight.screen.has_dialog || sight.screen.has_popup;
+        if owner(sight) == IMPORT && sight.shows("WALLS") && !is_covered {
             let sliders = sight
                 .screen
                 .controls
