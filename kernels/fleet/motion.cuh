@@ -43,9 +43,11 @@ SF_FN bool drive(const FleetState& state, Robot& robot, u32 plan, u32 entry) {
     // Distances are not stored, so a move along the route is taken to undo one move off it.
     const bool gains = regret < 2 * STEP_COST && robot.yielding == 0;
     if (gains && robot.setback == 0) robot.advanced_at = *state.clock + 1;
-    robot.setback = gains ? larger(robot.setback, 1u) - 1 : robot.setback + 1;
+    robot.swept = u16(gains && robot.setback == 0 ? 0 : smaller(robot.swept + !gains, 0xFFFF));
+    robot.setback = u16(gains ? larger(robot.setback - 1, 0) : smaller(robot.setback + 1, 0xFFFF));
     return regret < 2 * STEP_COST;
   }
+  robot.swept = 0;
   if (!state.rule.turns) return false;
   const u32 wanted = wanted_heading(plan, entry, robot.heading);
   if (wanted == robot.heading) return false;

@@ -20,7 +20,9 @@ constexpr i32 DEAD_END_COST = 1024;
 // After this many steps without progress, a robot picks among detours by chance, which ends any
 // dance that robots would otherwise repeat for ever.
 constexpr u32 STEPS_BEFORE_CHANCE = 96, CHANCE_COSTS = 511;
-constexpr u32 AGE_BITS = 18;
+// Moves off its route. Fewer would also stop robots that a dense crowd only jostles.
+constexpr u32 LONGEST_SWEEP = 4;
+constexpr u32 AGE_BITS = 18, MOST_URGENT = (1u << AGE_BITS) - 1;
 
 struct Ranking {
   const FleetGrid& grid;
@@ -113,6 +115,14 @@ SF_FN void extend(Ranking& ranking, const Sketch& sketch) {
   }
 }
 
+// To turn, a robot must stop. With another right behind it, it would mind that too much or not be
+// let, and be swept along for as far as the other goes. In a one-lane passage it cannot step
+// aside, and must give way to the older task.
+SF_FN bool is_swept(const FleetState& state, const Robot& robot) {
+  return state.rule.turns && robot.swept >= LONGEST_SWEEP &&
+         !is_passage(traits_of(state.grid, robot.place));
+}
+
 // The oldest task comes first, so none starves.
 // Robots on their way out of a dead end or a room with one door come before all others: whoever
 // wants to get in has to let them out.
@@ -121,7 +131,8 @@ SF_FN u32 priority_of(const FleetState& state, const Robot& robot, u32 number, u
   const u32 exit = traits_of(state.grid, robot.place) >> EXIT_SHIFT & 7;
   const bool idles = robot.place == robot.goal_place || robot.yielding != 0 || entry == NO_ROUTE;
   const bool leaving = exit != 0 && !idles && regret_of(entry, exit - 1) == 0;
-  const u32 urgency = idles ? 1 : smaller(robot.age + 2, (1u << AGE_BITS) - 1);
+  const u32 by_age = smaller(robot.age + 2, MOST_URGENT - 1);
+  const u32 urgency = idles ? 1 : is_swept(state, robot) ? MOST_URGENT : by_age;
   // Equals are told apart by a number that stays the same, so that neither wins by turns.
   return (u32(leaving) << AGE_BITS | urgency) << 12 | (scramble(number) & 0xFFF);
 }
@@ -135,7 +146,7 @@ SF_FN i32 wait_cost_of(const FleetState& state, const RunCells& cells, const Rob
   for (u32 way = 0; way < 4; ++way) {
     if (ways >> way & 1) is_alone &= cells.at(neighbour(robot.place, way))[0] == 0;
   }
-  if (is_alone) return FINE * i32(STEP_COST);
+  if (is_alone || is_swept(state, robot)) return FINE * i32(STEP_COST);
   return FINE * i32(state.rule.wait_cost) + smaller(i32(robot.delay) * IMPATIENCE, MOST_IMPATIENCE);
 }
 

@@ -172,7 +172,9 @@ kernel_module! {
             /// The step at which it was last nearer its goal than ever before.
             advanced_at: u32,
             /// How much farther from its goal it is than it was then.
-            setback: u32,
+            setback: u16,
+            /// Its moves off the route since it last stood still or made up its setback.
+            swept: u16,
             /// While it makes way, the priority that it has borrowed and the direction to go in.
             shove: u32,
         }

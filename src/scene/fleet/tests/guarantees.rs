@@ -11,6 +11,7 @@ on_cpu_and_gpu!(
     moves_are_legal_from_one_robot_to_a_full_floor,
     nobody_starves_where_every_edge_is_on_a_cycle,
     narrow_floors_keep_working,
+    no_robot_is_swept_down_an_aisle,
     one_shot_robots_sort_themselves_in_passages,
     a_run_in_a_batch_is_the_run_alone,
 );
@@ -36,6 +37,23 @@ fn moves_are_legal_from_one_robot_to_a_full_floor(device: &Device) {
         tasks_in(
             &mut solving(device, &lifelong(&floor, robots, seed), &settings),
             80,
+        );
+    }
+}
+
+/// Two robots start nose to tail, and the goal of the one in front is behind it.
+fn no_robot_is_swept_down_an_aisle(device: &Device) {
+    const LENGTH: u32 = 200;
+    let aisle = floor(&[".".repeat(LENGTH as usize), ".".repeat(LENGTH as usize)]);
+    for (row, leader) in [(0, 0), (0, 1), (1, 0), (1, 1)] {
+        let (mut starts, mut goals) = ([11, 10], [0, LENGTH - 1]);
+        starts.swap(0, leader);
+        goals.swap(0, leader);
+        let [starts, goals] = [starts, goals].map(|cells| cells.map(|x| row * LENGTH + x));
+        let mut engine = solving(device, &problem(&aisle, &starts, &goals, false), &[]);
+        assert!(
+            tasks_in(&mut engine, 40)[leader] > 0,
+            "row {row}, robot {leader}"
         );
     }
 }
