@@ -264,6 +264,17 @@ fn slider(monkey: &mut Monkey) {
                 chosen = untried(monkey);
             }
         }
+        if chosen.is_none()
+            && !monkey
+                .sight
+                .scene
+                .sliders
+                .iter()
+                .any(|slider| monkey.sight.find("slider", &slider.label).is_some())
+        {
+            // It may have been left folded.
+            monkey.press_button("PARAMETERS");
+        }
     }
     let end = monkey.random.usize(..2);
     let Some((slider, end)) = chosen.or_else(|| Some((monkey.pick_control("slider")?, end))) else {
@@ -316,7 +327,8 @@ fn click(monkey: &mut Monkey) {
     let is_heading = |name: &str| name.len() > 4 && name == name.to_uppercase();
     monkey.press(&button);
     if is_heading(&button.name) {
-        monkey.press(&button);
+        // Folding can scroll the heading to another place.
+        monkey.press_button(&button.name);
     } else if monkey.sight.screen.has_popup {
         let mut entries = monkey.controls("button");
         entries.retain(|entry| entry.layer != button.layer && !is_heading(&entry.name));
