@@ -1,6 +1,21 @@
 //! How much more of the host's memory this process may take.
 
+use anyhow::{Result, ensure};
 use sysinfo::{MemoryRefreshKind, System};
+
+use crate::files::MIB;
+
+/// Refuses work that takes about this many bytes, if they are not free.
+pub fn ensure(bytes: u64, what: std::fmt::Arguments<'_>) -> Result<()> {
+    let free = free_bytes();
+    ensure!(
+        bytes <= free,
+        "{what} take about {} MiB of memory, and {} MiB is free",
+        bytes.div_ceil(MIB),
+        free / MIB
+    );
+    Ok(())
+}
 
 /// The least that the machine, a container and `ulimit` leave.
 pub fn free_bytes() -> u64 {

@@ -15,7 +15,7 @@ mod extensions;
 pub mod heap;
 mod hip;
 mod host_memory;
-mod host_room;
+pub mod host_room;
 mod inspect;
 mod interop;
 mod launcher;

@@ -126,29 +126,46 @@ mod linux {
         last_words
     }
 
-    #[test]
-    fn a_count_past_a_memory_cap_is_refused_with_one_that_runs() {
-        let capped = |scene: &str, agents: &str| {
-            let run = format!("run --scene {scene} --agents {agents} --steps 0 --backend cpu");
-            let mut shell = Command::new("sh");
-            shell.args(["-c", &format!("ulimit -d 200000; exec \"$0\" {run}")]);
+    /// The exit code and the last words of the program with about 200 MB of memory.
+    fn capped(desk: &Desk, line: &str) -> (Option<i32>, String) {
+        let output = Command::new("sh")
+            .args(["-c", &format!("ulimit -d 200000; exec \"$0\" {line}")])
+            .arg(env!("CARGO_BIN_EXE_swarmfloor"))
             // Each thread's stack counts against the cap.
-            shell.env("RAYON_NUM_THREADS", "2");
-            shell
-                .arg(env!("CARGO_BIN_EXE_swarmfloor"))
-                .output()
-                .unwrap()
+            .env("RAYON_NUM_THREADS", "2")
+            .current_dir(desk.0.path())
+            .output()
+            .unwrap();
+        (
+            output.status.code(),
+            String::from_utf8(output.stderr).unwrap(),
+        )
+    }
+
+    #[test]
+    fn what_a_memory_cap_cannot_hold_is_refused_with_a_size() {
+        let desk = Desk::new();
+        fs::write(desk.0.path().join("large.pgm"), "P5 8192 8192 255 ").unwrap();
+        let run = |scene: &str, agents: u32| {
+            format!("run --scene {scene} --agents {agents} --steps 0 --backend cpu")
         };
-        for scene in ["nbody", "swarm", "boids"] {
-            let refused = capped(scene, "16000000");
-            let said = String::from_utf8(refused.stderr).unwrap();
-            assert_eq!(refused.status.code(), Some(1), "{said}");
-            let fit = said.strip_suffix(" would\n").unwrap().rsplit(' ').next();
-            if scene == "boids" {
-                let nearly = fit.unwrap().parse::<u32>().unwrap() / 100 * 97;
-                assert!(nearly > 500_000 && capped(scene, &nearly.to_string()).status.success());
-            }
+        for (line, cause) in [
+            (run("nbody", 16_000_000), "do not fit"),
+            (run("swarm", 16_000_000), "do not fit"),
+            (run("fleet", 1_000_000), "cells take about 511 MiB"),
+            (
+                "map large.pgm".to_owned(),
+                "large.pgm: 8192×8192 pixels take about 1088 MiB",
+            ),
+        ] {
+            let (code, said) = capped(&desk, &line);
+            assert!(code == Some(1) && said.contains(cause), "{line}: {said}");
         }
+        let (_, said) = capped(&desk, &run("boids", 16_000_000));
+        let fit = said.strip_suffix(" would\n").unwrap().rsplit(' ').next();
+        let nearly = fit.unwrap().parse::<u32>().unwrap() / 100 * 97;
+        assert!(nearly > 500_000, "{said}");
+        assert_eq!(capped(&desk, &run("boids", nearly)).0, Some(0));
     }
 
     #[test]

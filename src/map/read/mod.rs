@@ -14,12 +14,15 @@ use anyhow::{Context, Result, bail, ensure};
 
 use super::settings::{DEFAULT_RESOLUTION, SVG_SCALE};
 use super::{Cell, Floor, StationKind};
+use crate::compute::host_room;
 use crate::params::Params;
 use crate::progress::Progress;
 
 /// A fuzzer would spend all its time on large pictures.
 pub const MAX_PIXELS: u64 = if cfg!(fuzzing) { 1 << 14 } else { 1 << 28 };
 pub const MAX_SIDE: u64 = 1 << 20;
+/// At the peak of turning a picture into a floor.
+const BYTES_PER_PIXEL: u64 = 17;
 
 /// A pixel as read: a grey from 0 to 255, or one of the three values below.
 pub type Shade = u16;
@@ -211,7 +214,10 @@ fn check_size(width: u64, height: u64) -> Result<()> {
         "{width}×{height} pixels is too large: the limit is {MAX_PIXELS} pixels (16384×16384), \
          and {MAX_SIDE} on a side. Scale it down or crop it"
     );
-    Ok(())
+    host_room::ensure(
+        width * height * BYTES_PER_PIXEL,
+        format_args!("{width}×{height} pixels"),
+    )
 }
 
 /// Rec. 601 luma, rounded.

@@ -5,10 +5,13 @@ use std::collections::VecDeque;
 use anyhow::{Result, ensure};
 use rayon::prelude::*;
 
+use crate::compute::host_room;
 use crate::map::{Cell, FULL_SPEED, Floor, Lane, Station};
 
 const LONGEST_SIDE: u32 = 32_767;
 const MOST_CELLS: u64 = 1 << 26;
+/// On the host, while lanes and zones are laid out.
+const BYTES_PER_CELL: u64 = 64;
 
 /// Cells are numbered row by row from the top left, and directions clockwise from east.
 #[derive(Clone, Debug, PartialEq)]
@@ -226,7 +229,8 @@ pub fn ensure_within_limits([width, height]: [u32; 2], cell_size: f64) -> Result
         width.max(height) <= LONGEST_SIDE && u64::from(width) * u64::from(height) <= MOST_CELLS,
         "the floor is {width}×{height} cells of {cell_size} m; the fleet takes at most {LONGEST_SIDE} a side and {MOST_CELLS} in all"
     );
-    Ok(())
+    let bytes = u64::from(width) * u64::from(height) * BYTES_PER_CELL;
+    host_room::ensure(bytes, format_args!("{width}×{height} cells"))
 }
 
 pub fn column_and_row(place: u32) -> [u32; 2] {
