@@ -24,10 +24,13 @@ pub fn free_bytes() -> u64 {
     let container = system.cgroup_limits().map_or(u64::MAX, |limits| {
         limits.total_memory.saturating_sub(limits.rss)
     });
-    let free = system.available_memory().min(container);
-    #[cfg(target_os = "linux")]
-    let free = free.min(left_by_ulimit().unwrap_or(u64::MAX));
-    free
+    let ulimit = left_by_ulimit().unwrap_or(u64::MAX);
+    system.available_memory().min(container).min(ulimit)
+}
+
+#[cfg(not(target_os = "linux"))]
+fn left_by_ulimit() -> Option<u64> {
+    None
 }
 
 #[cfg(target_os = "linux")]
