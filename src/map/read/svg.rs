@@ -57,6 +57,7 @@ fn parse(text: &str, options: &Options) -> Result<Tree> {
     };
     let document = Document::parse_with_options(text, with_entities)?;
     svg_references::check(&document)?;
+    svg_limits::check_arcs(&document)?;
     Tree::from_xmltree(&document, options).map_err(|error| match error {
         usvg::Error::ParsingFailed(usvg::roxmltree::Error::NodesLimitReached) => {
             anyhow!(svg_limits::TOO_MANY)

@@ -2,7 +2,9 @@
 
 use anyhow::{Result, bail, ensure};
 use quick_xml::events::Event;
+use resvg::usvg::roxmltree::Document;
 use resvg::usvg::{Group, Node, Paint, Transform};
+use svgtypes::{PathParser, PathSegment};
 
 use crate::files::MIB;
 
@@ -12,6 +14,8 @@ pub const MAX_DEPTH: u32 = 128;
 const MAX_ELEMENTS: u32 = 1_000_000;
 pub const TOO_MANY: &str =
     "it has more than the limit of a million elements, counting comments and copies";
+/// An arc is cut into more curves the larger it is, in a time that grows with their square.
+const MAX_ARC: f64 = 1e9;
 /// A tile is drawn whole, however little of it shows.
 const MAX_TILE_SAMPLES: f32 = (1 << 28) as f32;
 
@@ -50,6 +54,40 @@ fn check_entities(declarations: &str, text: &str) -> Result<()> {
             markup == 0 && !entity.contains('&') && entity.len() as u64 * uses <= MAX_BYTES,
             "its entities hold more than short plain text; save it as a plain SVG"
         );
+    }
+    Ok(())
+}
+
+/// An arc is stretched to reach its ends, so the points before it count as its radii do.
+pub fn check_arcs(document: &Document) -> Result<()> {
+    for data in document
+        .descendants()
+        .filter_map(|element| element.attribute("d"))
+    {
+        let mut farthest: f64 = 0.0;
+        for segment in PathParser::from(data).map_while(Result::ok) {
+            match segment {
+                PathSegment::EllipticalArc { rx, ry, x, y, .. } => ensure!(
+                    [rx, ry, x, y, farthest]
+                        .iter()
+                        .all(|size| size.abs() <= MAX_ARC),
+                    "one of its arcs is larger than the limit of {MAX_ARC:e} units"
+                ),
+                PathSegment::MoveTo { x, y, .. }
+                | PathSegment::LineTo { x, y, .. }
+                | PathSegment::CurveTo { x, y, .. }
+                | PathSegment::SmoothCurveTo { x, y, .. }
+                | PathSegment::Quadratic { x, y, .. }
+                | PathSegment::SmoothQuadratic { x, y, .. } => {
+                    farthest = farthest.max(x.abs()).max(y.abs())
+                }
+                PathSegment::HorizontalLineTo { x: along, .. }
+                | PathSegment::VerticalLineTo { y: along, .. } => {
+                    farthest = farthest.max(along.abs())
+                }
+                PathSegment::ClosePath { .. } => {}
+            }
+        }
     }
     Ok(())
 }

@@ -201,6 +201,7 @@ fn an_svg_that_would_end_the_program_is_refused() {
         folder.file("plan.svg", format!("{before}<{root}>{body}</svg>"))
     };
     let square = |paint: &str| format!("<rect width='3' height='3' {paint}/>");
+    let arc = |data: &str| format!("<path d='{data}'/>");
     let nested = |depth| format!("{}{}", "<g>".repeat(depth), "</g>".repeat(depth));
     let entity = |value: &str| format!("<!DOCTYPE svg [<!ENTITY a \"{value}\">]>");
     let chain = |tag: &str, key: &str, links: u32, modulus: u32| {
@@ -221,6 +222,8 @@ fn an_svg_that_would_end_the_program_is_refused() {
         (String::new(), nested(128), "nest deeper"),
         // Refused before the parser, which would object to the tag that is never closed.
         (String::new(), "<g/>".repeat(1_000_000) + "<g>", "a million"),
+        (String::new(), arc("M2 1a2 1e38 0 0 0 4 0"), "arcs"),
+        (String::new(), arc("M1e38 1A2 2 0 0 0 4 0"), "arcs"),
         (entity(&nested(9999)), "&a;".to_owned(), "entities"),
         (
             entity(&"x".repeat(20_000)),
