@@ -22,7 +22,7 @@ pub const WALL: [u8; 3] = [0x36, 0x40, 0x52];
 static TURN: Mutex<()> = Mutex::new(());
 
 /// Named by `SWARMFLOOR_TEST_PROGRAM` where the tests run on another machine than built them.
-fn program() -> String {
+pub fn program() -> String {
     std::env::var("SWARMFLOOR_TEST_PROGRAM").unwrap_or(env!("CARGO_BIN_EXE_swarmfloor").to_owned())
 }
 

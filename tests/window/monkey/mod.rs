@@ -8,11 +8,12 @@ mod files;
 mod memory;
 mod tally;
 
+use std::process::Command;
 use std::time::{Duration, Instant};
 
 use fastrand::Rng;
 
-use crate::desktop::{Desktop, HEIGHT, WIDTH};
+use crate::desktop::{Desktop, HEIGHT, WIDTH, program};
 use crate::sight::{Control, Sight};
 use memory::Memory;
 use tally::Tally;
@@ -43,13 +44,15 @@ fn the_window_survives_a_monkey() {
     let seconds = setting("SWARMFLOOR_MONKEY_SECONDS", 5);
     let mut desktop = Desktop::new();
     files::write(&desktop);
+    let parameters = Command::new(program()).arg("params").output().unwrap();
+    assert!(parameters.status.success(), "{parameters:?}");
     desktop.launch(&[files::HOME]);
     let on_gpu = desktop.backend() != "cpu";
     let mut monkey = Monkey {
         sight: desktop.look(),
         desktop,
         random: Rng::with_seed(seed),
-        tally: Tally::default(),
+        tally: Tally::new(String::from_utf8(parameters.stdout).unwrap()),
         most_agents: if on_gpu { 4_000_000 } else { 50_000 },
     };
     let (started, mut memory) = (Instant::now(), Memory::default());

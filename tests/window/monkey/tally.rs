@@ -22,6 +22,8 @@ const IMPORT: &str = "import";
 
 #[derive(Default)]
 pub struct Tally {
+    /// What `params` prints.
+    parameters: String,
     counts: BTreeMap<String, usize>,
     /// By the scene or view that has it, and its label.
     sliders: BTreeMap<(String, String), Ends>,
@@ -43,6 +45,19 @@ fn owner(sight: &Sight) -> &str {
 }
 
 impl Tally {
+    pub fn new(parameters: String) -> Self {
+        Self {
+            parameters,
+            ..Self::default()
+        }
+    }
+
+    /// Scrolled down or under a dialog, a slider is named by the wrong words.
+    fn is_parameter(&self, label: &str) -> bool {
+        let name = label.to_lowercase().replace(' ', "_");
+        self.parameters.contains(&format!("\n| `{name}`"))
+    }
+
     pub fn count(&mut self, what: impl Into<String>) {
         *self.counts.entry(what.into()).or_default() += 1;
     }
@@ -58,16 +73,15 @@ impl Tally {
             let ends = self.ends(&scene.name, &slider.label);
             ends.reached = [0, 1].map(|end| ends.reached[end] || slider.at_ends[end]);
         }
-        // Scrolled down or under a dialog, a slider is named by the wrong words.
-        let is_covered = sight.screen.has_dialog || sight.screen.has_popup;
-        if owner(sight) == IMPORT && sight.shows("WALLS") && !is_covered {
-            let sliders = sight
-                .screen
-                .controls
-                .iter()
-                .filter(|control| control.kind == "slider" && control.rect[2] < 300.0)
-                .filter(|slider| !slider.name.is_empty());
-            sliders.for_each(|slider| _ = self.ends(IMPORT, &slider.name));
+        if owner(sight) == IMPORT && sight.shows("WALLS") {
+            for control in &sight.screen.controls {
+                if control.kind == "slider"
+                    && control.rect[2] < 300.0
+                    && self.is_parameter(&control.name)
+                {
+                    self.ends(IMPORT, &control.name);
+                }
+            }
         }
     }
 
