@@ -15,7 +15,7 @@ const MAX_ELEMENTS: u32 = 1_000_000;
 pub const TOO_MANY: &str =
     "it has more than the limit of a million elements, counting comments and copies";
 /// An arc is cut into more curves the larger it is, in a time that grows with their square.
-const MAX_ARC: f64 = 1e9;
+const MAX_ARC: f64 = 1e10;
 /// A tile is drawn whole, however little of it shows.
 const MAX_TILE_SAMPLES: f32 = (1 << 28) as f32;
 
