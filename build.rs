@@ -1,146 +1,28 @@
-//! Writes the kernels' argument headers, compiles the kernels for the host, and embeds their PTX
-//! after checking that it is up to date, and their source for HIP to compile.
+//! Exports the symbols by which a Windows laptop gives the program its discrete GPU.
 
-// This script uses only the half of the declarations that describes them.
-#[allow(dead_code, unused_imports)]
-#[path = "src/abi/mod.rs"]
-mod abi;
-#[path = "build/sources.rs"]
-mod sources;
+use std::env;
 
-use std::path::{Path, PathBuf};
-use std::{env, fs, io, thread};
+/// `src/main.rs` defines them.
+const SYMBOLS: [&str; 2] = [
+    "NvOptimusEnablement",
+    "AmdPowerXpressRequestHighPerformance",
+];
 
-use abi::{MODULES, Module};
-use sources::Sources;
-
-const KERNELS: &str = "kernels";
-
-fn main() -> io::Result<()> {
-    println!("cargo::rerun-if-changed={KERNELS}");
-    let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
-    fs::create_dir_all(out.join("abi"))?;
-    for module in MODULES {
-        fs::write(
-            out.join(format!("abi/{}.h", module.name)),
-            sources::header(module),
-        )?;
+fn main() {
+    println!("cargo::rerun-if-changed=build.rs");
+    if env::var("CARGO_CFG_TARGET_OS").as_deref() != Ok("windows") {
+        return;
     }
-
-    let is_x86 = env::var("CARGO_CFG_TARGET_ARCH").is_ok_and(|arch| arch == "x86_64");
-    let instruction_sets = ["baseline", if is_x86 { "avx2" } else { "baseline" }];
-    let distinct_sets = &instruction_sets[..1 + usize::from(is_x86)];
-    let build = |module: &Module| {
-        let sources = Sources::of(module, Path::new(KERNELS));
-        let ptx = format!("{KERNELS}/ptx/{}.ptx", module.name);
-        if !fs::read_to_string(&ptx).is_ok_and(|text| text.starts_with(&sources.ptx_stamp(module)))
-        {
-            println!("cargo::error={ptx} is older than its source; run tools/update-ptx");
-            return Ok(());
+    if env::var("CARGO_CFG_TARGET_ENV").as_deref() == Ok("msvc") {
+        for symbol in SYMBOLS {
+            println!("cargo::rustc-link-arg-bins=/EXPORT:{symbol},DATA");
         }
-        distinct_sets
-            .iter()
-            .try_for_each(|set| compile_for_host(module, &sources, set, &out))
-    };
-    thread::scope(|scope| {
-        let builds: Vec<_> = MODULES
-            .iter()
-            .map(|module| scope.spawn(|| build(module)))
-            .collect();
-        builds
-            .into_iter()
-            .try_for_each(|build| build.join().expect("a module's build panicked"))
-    })?;
-    println!("cargo::rustc-link-search=native={}", out.display());
-    fs::write(out.join("host_entries.rs"), host_entries(instruction_sets))?;
-    fs::write(out.join("sources.rs"), embedded_sources())?;
-    fs::write(out.join("ptx.rs"), embedded_ptx())
-}
-
-fn compile_for_host(module: &Module, sources: &Sources, set: &str, out: &Path) -> io::Result<()> {
-    let library = format!("{}_{set}", module.name);
-    let mut build = cc::Build::new();
-    build
-        .cpp(true)
-        .std("c++17")
-        .opt_level(3)
-        .debug(false)
-        .cargo_metadata(false);
-    build
-        .include(KERNELS)
-        .include(out)
-        .file(Path::new(KERNELS).join(module.source));
-    build.define("SF_ENTRY_PREFIX", format!("swarmfloor_{set}_").as_str());
-    let (everywhere, avx2): (&[&str], _) = if build.get_compiler().is_like_msvc() {
-        // Without /TP, cl takes a .cu file for an object and compiles nothing.
-        (&["/TP", "/utf-8", "/fp:precise"], "/arch:AVX2")
     } else {
-        (
-            &[
-                "-x",
-                "c++",
-                "-ffp-contract=off",
-                "-fno-math-errno",
-                "-fno-trapping-math",
-                "-fno-strict-aliasing",
-                "-fno-exceptions",
-                "-fno-threadsafe-statics",
-                "-Wno-unused-parameter",
-                "-Wno-missing-field-initializers",
-            ],
-            "-mavx2",
-        )
-    };
-    build
-        .flags(everywhere)
-        .flags((set == "avx2").then_some(avx2));
-
-    // Editing one module should not recompile the others.
-    let stamp_path = out.join(format!("{library}.stamp"));
-    let stamp = format!(
-        "{} {:?}",
-        sources.fingerprint(|_| true),
-        build.get_compiler().to_command()
-    );
-    if !fs::read_to_string(&stamp_path).is_ok_and(|old| old == stamp) {
-        build.compile(&library);
-        fs::write(stamp_path, stamp)?;
+        // GNU ld takes a program's exports from a module-definition file.
+        let file = std::path::Path::new(&env::var_os("OUT_DIR").expect("cargo sets it"))
+            .join("exports.def");
+        let rows = SYMBOLS.map(|symbol| format!("{symbol} DATA\n")).concat();
+        std::fs::write(&file, format!("EXPORTS\n{rows}")).expect("OUT_DIR can be written");
+        println!("cargo::rustc-link-arg-bins={}", file.display());
     }
-    println!("cargo::rustc-link-lib=static={library}");
-    Ok(())
-}
-
-/// An expression that lists each kernel's name with its entry for each instruction set.
-fn host_entries(instruction_sets: [&str; 2]) -> String {
-    let kernels = MODULES.iter().flat_map(|module| module.kernels);
-    let rows = kernels.map(|kernel| {
-        let entries = instruction_sets.map(|set| {
-            let symbol = format!("swarmfloor_{set}_{}", kernel.name);
-            format!("{{ unsafe extern \"C\" {{ fn {symbol}(work: &Work); }} {symbol} }}")
-        });
-        format!("({:?}, [{}]),\n", kernel.name, entries.join(", "))
-    });
-    format!("&[\n{}]", rows.collect::<String>())
-}
-
-/// An expression that lists each module's name with its PTX, ended by a NUL for the driver.
-fn embedded_ptx() -> String {
-    let rows = MODULES.iter().map(|Module { name, .. }| {
-        let path = format!("concat!(env!(\"CARGO_MANIFEST_DIR\"), \"/{KERNELS}/ptx/{name}.ptx\")");
-        format!("({name:?}, concat!(include_str!({path}), \"\\0\")),\n")
-    });
-    format!("&[\n{}]", rows.collect::<String>())
-}
-
-/// An expression that lists each module's name with the files that a GPU's compiler needs for it.
-fn embedded_sources() -> String {
-    let rows = MODULES.iter().map(|module| {
-        let Sources(files) = Sources::of(module, Path::new(KERNELS));
-        let files: Vec<_> = files
-            .iter()
-            .filter(|(name, _)| !name.starts_with("host/"))
-            .collect();
-        format!("({:?}, &{files:?}),\n", module.name)
-    });
-    format!("&[\n{}]", rows.collect::<String>())
 }

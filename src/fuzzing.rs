@@ -4,18 +4,21 @@ use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
+use swarmfloor_base::files;
+use swarmfloor_base::progress::Progress;
+use swarmfloor_compute::BackendName;
+use swarmfloor_control::{Action, Remote};
+use swarmfloor_fleet::params::{FLEET_SIZE, LANE_COST, WAREHOUSE};
+use swarmfloor_map::mapf;
+use swarmfloor_map::settings::ROBOT_WIDTH;
+use swarmfloor_map::survey::Survey;
+use swarmfloor_scenario as scenario;
+use swarmfloor_sim::state::State;
+use swarmfloor_sim::{SceneKind, Setup, Simulation, Source, boids, fleet, lab, nbody, swarm};
+use swarmfloor_study::{Folder, Shard, Sizes, Varied};
 
 use crate::bench::compare::Comparison;
-use crate::compute::BackendName;
-use crate::input::{Action, Remote};
-use crate::map::settings::ROBOT_WIDTH;
-use crate::map::survey::Survey;
-use crate::progress::Progress;
-use crate::scene::fleet::params::{FLEET_SIZE, LANE_COST, WAREHOUSE};
-use crate::scene::state::State;
-use crate::scene::{SceneKind, Setup, Simulation, Source, boids, fleet, lab, nbody, swarm};
-use crate::study::{Folder, Shard, Sizes, Varied};
-use crate::{files, mapf, nsight, scenario};
+use crate::nsight;
 
 /// More would only make each try slower.
 const AGENTS: u32 = 4;
@@ -69,7 +72,7 @@ pub fn exercise(folder: &Path, sample: &str) -> Result<()> {
             Ok(())
         }
         "state" => {
-            State::read(&path, boids::KIND.state_columns, boids::KIND.most_agents)?;
+            State::read(&path, boids::KIND.state_columns, boids::KIND.max_agents)?;
             seldom()?;
             let runs = [&swarm::KIND, &boids::KIND, &nbody::KIND].map(|kind| run(from_state(kind)));
             runs.into_iter().try_for_each(|run| run.map(drop))
@@ -90,7 +93,7 @@ pub fn exercise(folder: &Path, sample: &str) -> Result<()> {
                 "--agents" => value.parse::<Sizes>().map(drop),
                 "--vary" => value.parse::<Varied>().map(drop),
                 "--shard" => value.parse::<Shard>().map(drop),
-                _ => crate::input::parse_address(value).map(drop),
+                _ => swarmfloor_control::parse_address(value).map(drop),
             }
         }),
         "lines" => {

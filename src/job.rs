@@ -4,8 +4,7 @@ use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow};
-
-use crate::progress::Progress;
+use swarmfloor_base::progress::Progress;
 
 /// Dropping it cancels the work, which ends at its next report of progress.
 pub struct Job<T> {
@@ -20,7 +19,7 @@ impl<T: Send + 'static> Job<T> {
         Self {
             progress,
             thread: Some(thread::spawn(move || {
-                crate::compute::name_thread("job");
+                swarmfloor_compute::name_thread("job");
                 work(&shared)
             })),
         }

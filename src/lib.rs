@@ -1,28 +1,22 @@
 //! Swarms and robot fleets on floor plans, simulated on the GPU and drawn from its memory.
 //!
 //! The interface is the `swarmfloor` command line; this library is its implementation.
+#![allow(
+    unreachable_pub,
+    reason = "every module is private, so dead code is still found"
+)]
 
-mod abi;
 mod app;
 mod bench;
-mod compute;
 mod crosscheck;
-mod files;
 #[cfg(any(fuzzing, test))]
 pub mod fuzzing;
-mod input;
+#[cfg(feature = "window")]
 mod job;
-mod lab;
-mod map;
-mod mapf;
 mod nsight;
-mod params;
-mod progress;
-mod random;
+#[cfg(feature = "window")]
 mod render;
-mod scenario;
-mod scene;
-mod study;
+#[cfg(feature = "window")]
 mod ui;
 
 pub use app::main;

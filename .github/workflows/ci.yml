@@ -35,17 +35,20 @@ jobs:
           cargo test --locked --test window -- --ignored --skip gpu
 
   install:
-    name: Install with the oldest supported Rust
+    name: Package with the oldest supported Rust
     runs-on: ubuntu-24.04
     timeout-minutes: 45
     steps:
       - uses: actions/checkout@v4
       - uses: dtolnay/rust-toolchain@1.89
-      - run: cargo package --locked --no-verify
-      - run: tar -C "$RUNNER_TEMP" -xf target/package/swarmfloor-*.crate
-      - run: cargo install --locked --path "$RUNNER_TEMP"/swarmfloor-*
+      - run: cargo package --locked --workspace
+      - run: cargo check --locked --no-default-features
+      - run: tools/package "$RUNNER_TEMP/release"
       - name: Run every scene from an empty folder
         run: |
-          rm -r "$RUNNER_TEMP"/swarmfloor-*
+          tar -C "$RUNNER_TEMP" -xf "$RUNNER_TEMP"/release/swarmfloor-*.tar.gz
+          rm -rf "${GITHUB_WORKSPACE:?}"/*
           cd "$(mktemp -d)"
-          for scene in swarm fleet boids nbody lab; do swarmfloor run --scene "$scene" --steps 5; done
+          for scene in swarm fleet boids nbody lab; do
+            "$RUNNER_TEMP"/swarmfloor-*/bin/swarmfloor run --scene "$scene" --steps 5
+          done

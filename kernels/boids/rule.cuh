@@ -1,4 +1,5 @@
-// The boids rule: what a neighbour adds, and how a boid moves once all have been added.
+// The boids rule (Reynolds 1987): separation, alignment and cohesion. What a neighbour adds, and
+// how a boid moves once all have been added.
 #pragma once
 
 #include "abi/boids.h"

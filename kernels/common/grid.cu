@@ -1,5 +1,5 @@
-// Building the uniform grid. Atomics count and chain each cell's agents; ranking by key removes
-// their order.
+// Building the uniform grid by a counting sort (Hoetzlein 2014). Atomics count and chain each
+// cell's agents; ranking by key removes their order.
 #include "common/grid.cuh"
 #include "common/scan.cuh"
 
@@ -27,8 +27,8 @@ SF_FN u64 tile_word(u32 sort, bool running, u32 sum) {
   return u64((sort + 1) << 1 | u32(running)) << 32 | sum;
 }
 
-// The sum of all tiles before this block's, read a warp's width at a time. Blocks start in order,
-// so those it waits for are running or done.
+// Decoupled look-back (Merrill and Garland 2016): the exclusive prefix of this block's tile, read a
+// warp's width at a time. Blocks start in order, so those it waits for are running or done.
 SF_FN u32 look_back(BlockThread thread, const u64* tiles, u32 sort) {
   const u64 stamp = tile_word(sort, false, 0) >> 33;
   u32 sum = 0;

@@ -22,7 +22,7 @@ SF_FN Float2 at_most(Float2 a, f32 length) {
 SF_FN Float2 not_against(Float2 a, Float2 way) { return a - way * smaller(dot(a, way), 0.0f); }
 
 // Directions are numbered anticlockwise from +x in equal steps round a diamond, not a circle, which
-// needs neither trigonometry nor a table. src/scene/swarm/direction.rs numbers them alike.
+// needs neither trigonometry nor a table. The swarm's direction.rs numbers them alike.
 SF_FN Float2 direction_of(u32 number, u32 directions) {
   const f32 quarters = f32(number) * (4.0f / directions);
   const f32 x = fabsf(quarters - 2) - 1;

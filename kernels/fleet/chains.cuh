@@ -16,7 +16,7 @@ SF_FN u64 bid_of(const FleetState& state, u32 id, u32 run, u32 round) {
 }
 
 SF_FN u32& chain_link(const FleetState& state, u32 id, u32 link) {
-  return state.chains[u64(id) * LONGEST_CHAIN + link];
+  return state.chains[u64(id) * MAX_CHAIN + link];
 }
 
 template <u32 HORIZON>

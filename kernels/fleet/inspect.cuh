@@ -53,15 +53,15 @@ SF_FN u32 robot_near(const Inspect& args) {
 SF_FN void inspect(const Inspect& args) {
   Inspection& found = *args.found;
   found.hovered = args.reach > 0 ? robot_near(args) : NO_ROBOT;
-  if (found.hovered != NO_ROBOT) args.seen[LONGEST_QUEUE] = args.robots[found.hovered];
+  if (found.hovered != NO_ROBOT) args.seen[MAX_QUEUE] = args.robots[found.hovered];
   found.queue = found.route = 0;
   if (args.followed >= args.count) return;
 
   Robot walker = args.robots[args.followed];
-  while (found.route < LONGEST_ROUTE && follow_route(args, walker)) {
+  while (found.route < MAX_ROUTE && follow_route(args, walker)) {
     args.route[found.route++] = walker.place;
   }
-  for (u32 id = args.followed; id != NO_ROBOT && found.queue < LONGEST_QUEUE;) {
+  for (u32 id = args.followed; id != NO_ROBOT && found.queue < MAX_QUEUE;) {
     Robot robot = args.seen[found.queue] = args.robots[id];
     args.queue[found.queue++] = id;
     id = robot.activity == WAITING && follow_route(args, robot) ? occupant(args, robot.place)

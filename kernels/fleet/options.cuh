@@ -5,7 +5,7 @@
 #include "fleet/tasks.cuh"
 #include "fleet/yielding.cuh"
 
-constexpr u32 MOST_OPTIONS = 24;
+constexpr u32 MAX_OPTIONS = 24;
 // Costs are in eighths of the tables' unit, which leaves room to prefer moving sooner to later.
 constexpr i32 FINE = 8;
 constexpr i32 COST_OFFSET = 1024;
@@ -13,7 +13,7 @@ constexpr i32 COST_OFFSET = 1024;
 constexpr i32 BOOKED_COST = 4, VEERING_COST = 2;
 // Waiting costs more with each step of delay, so that a robot clears a junction by a detour before
 // the queues behind it lock up.
-constexpr i32 IMPATIENCE = 16, MOST_IMPATIENCE = 320;
+constexpr i32 IMPATIENCE = 16, MAX_IMPATIENCE = 320;
 // A robot that is pushed into a dead end will be in the way again, so it tries everything else
 // first.
 constexpr i32 DEAD_END_COST = 1024;
@@ -21,7 +21,7 @@ constexpr i32 DEAD_END_COST = 1024;
 // dance that robots would otherwise repeat for ever.
 constexpr u32 STEPS_BEFORE_CHANCE = 96, CHANCE_COSTS = 511;
 // Moves off its route. Fewer would also stop robots that a dense crowd only jostles.
-constexpr u32 LONGEST_SWEEP = 4;
+constexpr u32 MAX_SWEEP = 4;
 constexpr u32 AGE_BITS = 18, MOST_URGENT = (1u << AGE_BITS) - 1;
 
 struct Ranking {
@@ -39,7 +39,7 @@ struct Ranking {
   bool dwells, one_shot;
   bool takes_chances;
   u32 count;
-  u32 options[MOST_OPTIONS];
+  u32 options[MAX_OPTIONS];
 
   SF_FN void add(i32 cost, u32 plan) {
     const u32 option = u32(cost + COST_OFFSET) << 16 | (scramble(salt + plan) & 0xF000) | plan;
@@ -119,7 +119,7 @@ SF_FN void extend(Ranking& ranking, const Sketch& sketch) {
 // let, and be swept along for as far as the other goes. In a one-lane passage it cannot step
 // aside, and must give way to the older task.
 SF_FN bool is_swept(const FleetState& state, const Robot& robot) {
-  return state.rule.turns && robot.swept >= LONGEST_SWEEP &&
+  return state.rule.turns && robot.swept >= MAX_SWEEP &&
          !is_passage(traits_of(state.grid, robot.place));
 }
 
@@ -147,7 +147,7 @@ SF_FN i32 wait_cost_of(const FleetState& state, const RunCells& cells, const Rob
     if (ways >> way & 1) is_alone &= cells.at(neighbour(robot.place, way))[0] == 0;
   }
   if (is_alone || is_swept(state, robot)) return FINE * i32(STEP_COST);
-  return FINE * i32(state.rule.wait_cost) + smaller(i32(robot.delay) * IMPATIENCE, MOST_IMPATIENCE);
+  return FINE * i32(state.rule.wait_cost) + smaller(i32(robot.delay) * IMPATIENCE, MAX_IMPATIENCE);
 }
 
 template <u32 HORIZON>

@@ -133,7 +133,7 @@ struct Search {
     const Link<HORIZON>& link = chain[depth];
     const u32* options = state.options + u64(link.robot) * state.rule.options;
     const u32 worst = depth == 0 ? cost_of(root.choice) : cost_of(NO_OPTION);
-    const bool may_push = visits_left != 0 && depth + 1 < LONGEST_CHAIN;
+    const bool may_push = visits_left != 0 && depth + 1 < MAX_CHAIN;
     const bool by_rank = !closes_loop();
     Pick best{BLOCKED, 0, NOBODY, 0};
     const u32 first = Team::IN_ORDER ? trailing_zeros(link.untried) : team.lane();
@@ -168,9 +168,9 @@ struct Search {
   // A queue in a passage that is too long for one chain has to be moved from its far end.
   SF_FN void shove_if_queued() const {
     const auto is_narrow = [&](u32 index) {
-      return index < LONGEST_CHAIN / 2 || is_passage(traits_of(state.grid, chain[index].places[0]));
+      return index < MAX_CHAIN / 2 || is_passage(traits_of(state.grid, chain[index].places[0]));
     };
-    if (team.mask(LONGEST_CHAIN, is_narrow) != ~0u || team.lane() != 0) return;
+    if (team.mask(MAX_CHAIN, is_narrow) != ~0u || team.lane() != 0) return;
     const u32 direction = move_at(chain[depth - 1].option, HORIZON - 1) - 1;
     atomic_max(state.shoves + chain[depth].robot, shove_of(root.priority, direction & 3));
   }
@@ -183,7 +183,7 @@ struct Search {
       const Pick next = pick();
       if (next.key == BLOCKED) {
         if (depth == 0) return false;
-        if (seeks_loop && depth + 1 == LONGEST_CHAIN) shove_if_queued();
+        if (seeks_loop && depth + 1 == MAX_CHAIN) shove_if_queued();
         // Once the search is spent, the robot takes what it can have without pushing.
         depth = visits_left ? depth - 1 : 0;
         continue;
@@ -247,7 +247,7 @@ SF_FN bool has_to_search(const FleetState& state, u32 id) {
 
 template <u32 HORIZON>
 SF_FN void propose_alone(const FleetState& state, u32 id, u32 round) {
-  Link<HORIZON> chain[LONGEST_CHAIN];
+  Link<HORIZON> chain[MAX_CHAIN];
   propose<HORIZON>(state, OneThread{}, chain, id, round);
 }
 
@@ -258,7 +258,7 @@ SF_FN void propose_by_warp(const ProposeByWarp& args, BlockThread thread, Link<3
   const u32 first = (thread.block() * warps + thread.warp()) * args.robots_per_warp;
   const bool searches =
       thread.lane() < args.robots_per_warp && has_to_search(args.state, first + thread.lane());
-  Link<HORIZON>* chain = reinterpret_cast<Link<HORIZON>*>(room + thread.warp() * LONGEST_CHAIN);
+  Link<HORIZON>* chain = reinterpret_cast<Link<HORIZON>*>(room + thread.warp() * MAX_CHAIN);
   for (u64 rest = thread.ballot(searches); rest != 0; rest &= rest - 1) {
     propose<HORIZON>(args.state, OneWarp{thread}, chain, first + trailing_zeros(rest), args.round);
   }

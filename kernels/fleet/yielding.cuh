@@ -10,7 +10,7 @@
 // `yielding` counts down: first the steps left to drive, then those left to stand aside.
 constexpr u32 STANDING_ASIDE = 10, DRIVING_ON = 255;
 // A robot that has been held up for this many steps stops trying to make way.
-constexpr u32 LONGEST_TRY = 64;
+constexpr u32 MAX_TRY = 64;
 constexpr u32 DISPLACEMENTS_BEFORE_YIELDING = 2;
 
 SF_FN bool is_passage(u32 traits) { return count_ones(traits & 15) <= 2; }
@@ -38,10 +38,10 @@ SF_FN void update_yielding(const FleetGrid& grid, Robot& robot, u32 shove) {
     if (moved) robot.shove = shove_of(robot.shove, robot.heading);
     const bool is_dead_end = (traits & 15 & ~(1u << ((robot.shove & 3) ^ 2))) == 0;
     if (!is_passage(traits)) robot.yielding = STANDING_ASIDE;
-    if (is_pushed_back || is_dead_end || robot.delay > LONGEST_TRY) robot.yielding = 0;
+    if (is_pushed_back || is_dead_end || robot.delay > MAX_TRY) robot.yielding = 0;
   }
   if (shove != 0 && (robot.yielding <= STANDING_ASIDE || shove >> 2 > robot.shove >> 2)) {
     start_yielding(robot, shove);
-    robot.delay = smaller(robot.delay, u16(LONGEST_TRY / 2));
+    robot.delay = smaller(robot.delay, u16(MAX_TRY / 2));
   }
 }

@@ -21,7 +21,7 @@
 #define SF_UNROLL
 #define SF_UNROLL_BY(times)
 
-// Mirrored by `Fiber` and `Work` in src/compute/cpu.
+// Mirrored by compute's `Fiber`, and by `HostWork` in src/host.rs.
 struct HostFiber {
   void (*wait)(const void* context, bool whole_block);
   const void* context;
@@ -165,7 +165,7 @@ SF_FN T read_only(const T* at) {
   return *at;
 }
 
-// Mirrored by `HostTexture` in src/compute/cpu.
+// Mirrored by `HostTexture` in crates/compute/src/cpu.
 struct HostTexture {
   const f32* pixels;
   i32 width, height, pitch;

@@ -1,5 +1,6 @@
-// The ladder of force kernels. All but the symmetric one split the other bodies over the rows of
-// the launch, which fills the device at small counts and keeps each float sum short.
+// The ladder of all-pairs force kernels; the tiled one is that of Nyland, Harris and Prins (2007).
+// All but the symmetric one split the other bodies over the rows of the launch, which fills the
+// device at small counts and keeps each float sum short.
 #pragma once
 
 #include "nbody/rule.cuh"

@@ -1,4 +1,5 @@
-// Gravity between two bodies, and how accelerations from many threads are added up.
+// Plummer-softened gravity between two bodies, and how accelerations from many threads are added
+// up.
 #pragma once
 
 #include "abi/nbody.h"
@@ -33,10 +34,10 @@ SF_FN void pull(Float3& acceleration, const Pair& pair, f32 mass) {
 // Integers add up the same in any order. Two words give them over a hundred bits of range, and an
 // ordinary part of a sum needs only the low one.
 constexpr f32 LOW_PER_HIGH = 1099511627776.0f;  // 2^40
-constexpr f32 LARGEST_PART = 1e15f;
+constexpr f32 MAX_PART = 1e15f;
 
 SF_FN void add_component(const Gravity& gravity, u32 body, u32 axis, f32 acceleration) {
-  const f32 value = clamped(acceleration * gravity.to_fixed, -LARGEST_PART, LARGEST_PART);
+  const f32 value = clamped(acceleration * gravity.to_fixed, -MAX_PART, MAX_PART);
   const f32 high = truncf(value);
   u64* low_word = gravity.sums + (axis * gravity.padded + body);
   atomic_add(low_word, u64(i64((value - high) * LOW_PER_HIGH)));

@@ -37,7 +37,7 @@ struct Crowd {
 // No more than this many agents that keep CLOSEST apart fit in sight, or within a stride of
 // contact. Only a start with agents on top of each other has more; they part on what the first ones
 // tell them.
-constexpr u32 MOST_IN_SIGHT = 24, MOST_CONTACTS = 12;
+constexpr u32 MAX_IN_SIGHT = 24, MAX_CONTACTS = 12;
 
 // A move may go no further than `allowed` metres along the unit vector `toward`. That is half of
 // the gap, and the other agent keeps to its half, so no two moves can close it.
@@ -48,19 +48,19 @@ struct alignas(16) Contact {
 
 struct Contacts {
   u32 count = 0;
-  Contact list[MOST_CONTACTS];
+  Contact list[MAX_CONTACTS];
 };
 
 SF_FN Crowd survey(const SortedAgents& agents, u32 self, Float2 at, Float2 route, u32 key,
                    const SwarmRule& rule, Contacts& contacts) {
   // Listing them first keeps the threads of a warp together through the long loop below.
-  u32 in_sight[MOST_IN_SIGHT + 1], count = 0;
+  u32 in_sight[MAX_IN_SIGHT + 1], count = 0;
   const f32 sight = SIGHT * rule.diameter;
   for_each_near(agents, at.x, at.y, sight, [&](u32 index) {
     const Float4 other = read_only(agents.states + index);
     const Float2 offset = Float2{other.x, other.y} - at;
     const bool seen =
-        (dot(offset, offset) < sight * sight) & (index != self) & (count < MOST_IN_SIGHT);
+        (dot(offset, offset) < sight * sight) & (index != self) & (count < MAX_IN_SIGHT);
     // A CPU would mispredict the branch, so it writes every index and keeps some.
     if (seen || !SF_GPU) in_sight[count] = index;
     count += seen;
@@ -78,7 +78,7 @@ SF_FN Crowd survey(const SortedAgents& agents, u32 self, Float2 at, Float2 route
     const Float2 offset = (Float2{other.x, other.y} - at) * per_metre;
     const f32 squared = larger(dot(offset, offset), 1e-12f);
     const f32 inverse = fast_inverse_root(squared), distance = squared * inverse;
-    if (distance < contact_reach && contacts.count < MOST_CONTACTS) {
+    if (distance < contact_reach && contacts.count < MAX_CONTACTS) {
       contacts.list[contacts.count++] = {offset * inverse,
                                          0.5f * rule.diameter * larger(distance - CLOSEST, 0.0f)};
     }

@@ -5,12 +5,12 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use clap::Args;
 use clap::builder::PossibleValuesParser;
+use swarmfloor_lab::ceilings::Ceilings;
+use swarmfloor_sim::Source;
 
 use super::options::{BackendOption, JsonOption};
 use super::terminal;
 use crate::bench::{self, SUITES, Workload};
-use crate::lab::ceilings::Ceilings;
-use crate::scene::Source;
 
 #[derive(Args)]
 pub struct BenchOptions {

@@ -5,9 +5,9 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::{Args, value_parser};
+use swarmfloor_control::{self as input, Endpoint, Note, Remote, Serial, Udp};
 
 use super::terminal;
-use crate::input::{self, Endpoint, Note, Remote, Serial, Udp};
 
 const HEADING: &str = "Live control";
 

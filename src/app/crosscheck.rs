@@ -4,11 +4,11 @@ use anyhow::{Result, ensure};
 use clap::Args;
 use comfy_table::{Table, presets};
 use serde_json::json;
+use swarmfloor_sim::SceneKind;
 
 use super::options::{BackendOption, JsonOption, scene_parser};
 use super::terminal;
 use crate::crosscheck::{self, Against, Finding, Scale, Verdict};
-use crate::scene::SceneKind;
 
 #[derive(Args)]
 pub struct CrosscheckOptions {

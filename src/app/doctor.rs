@@ -2,10 +2,10 @@
 
 use anyhow::Result;
 use serde::Serialize;
+use swarmfloor_compute::{BackendName, DeviceInfo};
 
 use super::options::JsonOption;
 use super::terminal;
-use crate::compute::{BackendName, DeviceInfo};
 
 #[derive(Serialize)]
 struct Diagnosis {

@@ -4,13 +4,12 @@ use std::io::ErrorKind;
 use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
-use clap::{Args, CommandFactory};
+use clap::{Args, Command};
 use clap_complete::Shell;
 use directories::BaseDirs;
+use swarmfloor_base::files;
 
-use super::options::CommandLine;
 use super::terminal;
-use crate::files;
 
 pub const ICON: &str = include_str!("../../assets/icon.svg");
 const DESKTOP_ENTRY: &str = include_str!("../../assets/swarmfloor.desktop");
@@ -28,14 +27,9 @@ pub struct LauncherOptions {
     remove: bool,
 }
 
-pub fn completions(options: &CompletionOptions) -> Result<()> {
+pub fn completions(options: &CompletionOptions, mut program: Command) -> Result<()> {
     let mut script = Vec::new();
-    clap_complete::generate(
-        options.shell,
-        &mut CommandLine::command(),
-        "swarmfloor",
-        &mut script,
-    );
+    clap_complete::generate(options.shell, &mut program, "swarmfloor", &mut script);
     terminal::print(String::from_utf8(script)?)
 }
 

@@ -6,22 +6,21 @@ use anyhow::{Context, Result, ensure};
 use clap::Args;
 use clap::builder::PossibleValuesParser;
 use comfy_table::{CellAlignment, Table, presets};
+use swarmfloor_base::files::Draft;
+use swarmfloor_compute::Timings;
+use swarmfloor_fleet::inspect::Question;
+use swarmfloor_lab::CASES;
+use swarmfloor_lab::analysis::{self, Entry, KernelFacts};
+use swarmfloor_lab::ceilings::Ceilings;
+use swarmfloor_lab::ladder::{Case, Outcome};
+use swarmfloor_lab::support;
+use swarmfloor_sim::fleet::Fleet;
+use swarmfloor_sim::{SCENES, SceneKind, Simulation};
 
 use super::options::{self, BackendOption, JsonOption, Settings};
 use super::terminal;
-use crate::compute::Timings;
-use crate::files::Draft;
-use crate::lab::CASES;
-use crate::lab::analysis::{self, Entry, KernelFacts};
-use crate::lab::ceilings::Ceilings;
-use crate::lab::ladder::{Case, Outcome};
-use crate::lab::support;
 use crate::nsight::capture::{self, Capture};
 use crate::nsight::ncu::{self, Subject};
-use crate::render;
-use crate::scene::fleet::Fleet;
-use crate::scene::fleet::inspect::Question;
-use crate::scene::{SCENES, SceneKind, Simulation};
 
 /// The steps over which `lab` times a scene's kernels.
 const SCENE_STEPS: u64 = 60;
@@ -176,7 +175,9 @@ fn survey(mut simulation: Simulation) -> Result<Vec<Entry>> {
         if step % STEPS_PER_FRAME != 0 || simulation.scene.agents() == 0 {
             continue;
         }
-        drawing.sample(simulation.device(), || render::rehearse(&simulation))?;
+        drawing.sample(simulation.device(), || {
+            swarmfloor_draw::rehearse(&simulation)
+        })?;
         simulation.readouts()?;
         for overlay in 0..simulation.overlays().len() {
             simulation.overlay(overlay)?;
@@ -288,11 +289,12 @@ pub fn profile(options: &ProfileOptions) -> Result<()> {
 
 #[cfg(test)]
 mod tests {
+    use swarmfloor_base::progress::Progress;
+    use swarmfloor_compute::Device;
+    use swarmfloor_compute::testing::on_cpu_and_gpu;
+    use swarmfloor_sim::{Setup, Source};
+
     use super::*;
-    use crate::compute::Device;
-    use crate::compute::testing::on_cpu_and_gpu;
-    use crate::progress::Progress;
-    use crate::scene::{Setup, Source};
 
     fn every_kernel_is_on_a_ladder_or_listed_with_its_rates(device: &Device) {
         let mut entries = support::measure(device).unwrap();

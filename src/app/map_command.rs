@@ -7,16 +7,17 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use clap::Args;
 use serde::Serialize;
+use swarmfloor_base::files;
+use swarmfloor_base::params::Params;
+use swarmfloor_base::progress::Progress;
+use swarmfloor_map::settings::ROBOT_WIDTH;
+use swarmfloor_map::survey::{Class, Survey};
+use swarmfloor_map::{self as map, Cell, Counts, Floor, Imported, StationKind};
+use swarmfloor_scenario as scenario;
+use swarmfloor_sim::Setup;
 
 use super::options::{self, JsonOption, Settings};
 use super::terminal;
-use crate::map::settings::ROBOT_WIDTH;
-use crate::map::survey::{Class, Survey};
-use crate::map::{self, Cell, Counts, Floor, Imported, StationKind};
-use crate::params::Params;
-use crate::progress::Progress;
-use crate::scene::Setup;
-use crate::{files, scenario};
 
 #[derive(Args)]
 pub struct MapOptions {

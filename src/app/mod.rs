@@ -1,6 +1,7 @@
 //! The program: its commands and its window.
 
 mod bench;
+mod command_line;
 mod compare;
 mod control;
 mod crosscheck;
@@ -14,15 +15,17 @@ mod outputs;
 mod parameters;
 mod record;
 mod run;
+mod simulation_options;
 mod sweep;
 mod terminal;
+#[cfg_attr(not(feature = "window"), path = "no_window.rs")]
 mod window;
 
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
-use options::{Command, CommandLine};
+use command_line::{Command, CommandLine};
 
 /// Runs `swarmfloor` with this process's arguments.
 pub fn main() -> ExitCode {
@@ -43,7 +46,9 @@ pub fn main() -> ExitCode {
         Some(Command::Compare(options)) => compare::run(options),
         Some(Command::Crosscheck(options)) => crosscheck::run(options),
         Some(Command::Doctor(options)) => doctor::run(options),
-        Some(Command::Completions(options)) => integration::completions(options),
+        Some(Command::Completions(options)) => {
+            integration::completions(options, CommandLine::command())
+        }
         Some(Command::Launcher(options)) => integration::launcher(options),
     };
     match result {

@@ -4,12 +4,12 @@ use std::fmt::Write;
 
 use anyhow::Result;
 use serde_json::{Map, Value};
+use swarmfloor_base::files::Draft;
+use swarmfloor_scenario as scenario;
+use swarmfloor_sim::{Report, Simulation};
 
-use super::options::SimulationOptions;
+use super::simulation_options::SimulationOptions;
 use super::terminal;
-use crate::files::Draft;
-use crate::scenario;
-use crate::scene::{Report, Simulation};
 
 /// Opened before the run, so that a path that cannot be written costs no work.
 pub struct Outputs {

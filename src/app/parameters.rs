@@ -1,11 +1,11 @@
 //! `swarmfloor params`: the reference for `--set`, written from the declarations.
 
 use anyhow::Result;
+use swarmfloor_base::params::Param;
+use swarmfloor_map as map;
+use swarmfloor_sim::SCENES;
 
 use super::terminal;
-use crate::map;
-use crate::params::Param;
-use crate::scene::SCENES;
 
 const INTRODUCTION: &str = "# Parameters
 

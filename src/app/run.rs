@@ -4,22 +4,35 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
+use clap::Args;
+use swarmfloor_base::progress::Progress;
+use swarmfloor_control::{Action, Remote};
+use swarmfloor_sim::Simulation;
 
 use super::control::say_notes;
-use super::options::RunOptions;
 use super::outputs::Outputs;
 use super::record::Film;
+use super::simulation_options::SimulationOptions;
 use super::{interrupt, terminal};
-use crate::input::{Action, Remote};
 use crate::nsight::capture::Capture;
-use crate::progress::Progress;
-use crate::scene::Simulation;
 
 /// Long enough to keep a GPU's queue full, and short enough for progress to move.
 const SLICE: Duration = Duration::from_millis(50);
 /// While input can arrive, which is read between slices.
 const LIVE_SLICE: Duration = Duration::from_millis(4);
-const MOST_STEPS_PER_SLICE: u64 = 1000;
+const MAX_STEPS_PER_SLICE: u64 = 1000;
+
+#[derive(Args)]
+pub struct RunOptions {
+    #[command(flatten)]
+    pub simulation: SimulationOptions,
+    /// How many steps to run; a replay runs to its end unless told
+    #[arg(long, value_name = "N", required_unless_present = "replay")]
+    pub steps: Option<u64>,
+    /// Pace the steps to the wall clock
+    #[arg(long)]
+    pub realtime: bool,
+}
 
 pub fn run(options: &RunOptions) -> Result<()> {
     let setup = options.simulation.setup()?;
@@ -133,9 +146,9 @@ fn steps_per_slice(simulation: &Simulation, slice: Duration) -> u64 {
     if simulation.device().is_gpu() {
         // Whole batches recur, and so run as graphs.
         steps
-            .clamp(1, MOST_STEPS_PER_SLICE)
+            .clamp(1, MAX_STEPS_PER_SLICE)
             .next_multiple_of(Simulation::STEPS_PER_BATCH)
     } else {
-        steps.clamp(1, MOST_STEPS_PER_SLICE)
+        steps.clamp(1, MAX_STEPS_PER_SLICE)
     }
 }

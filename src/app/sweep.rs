@@ -6,13 +6,13 @@ use anyhow::{Context, Result, bail, ensure};
 use clap::{Args, value_parser};
 use parking_lot::Mutex;
 use serde_json::{Value, json};
+use swarmfloor_base::progress::Progress;
+use swarmfloor_sim::{SceneKind, fleet};
+use swarmfloor_study::wording::{self, counted};
+use swarmfloor_study::{Answers, Curve, Design, Folder, Outcome, Shard, Sizes, Sweep, Varied};
 
 use super::options::{self, BackendOption, JsonOption, Settings};
 use super::terminal;
-use crate::progress::Progress;
-use crate::scene::{SceneKind, fleet};
-use crate::study::wording::{self, counted};
-use crate::study::{Answers, Curve, Design, Folder, Outcome, Shard, Sizes, Sweep, Varied};
 
 #[derive(Args)]
 pub struct SweepOptions {

@@ -9,9 +9,9 @@ use anyhow::{Context, Result, ensure};
 use crossbeam_channel::{Receiver, RecvTimeoutError};
 use indicatif::{HumanDuration, ProgressBar, ProgressStyle};
 use serde::Serialize;
+use swarmfloor_base::progress::Progress;
 
 use super::interrupt;
-use crate::progress::Progress;
 
 const TICK: Duration = Duration::from_millis(100);
 /// How often progress is written where stderr is a log, not a terminal.

@@ -1,13 +1,13 @@
 //! Boids from a uniform start, and again once flocks have formed.
 
 use anyhow::Result;
+use swarmfloor_base::progress::Progress;
+use swarmfloor_compute::Device;
+use swarmfloor_sim::boids::{KIND, VARIANTS, oracle, params};
+use swarmfloor_sim::{Setup, Simulation, Source};
 
 use super::measure::{step_ms, step_work};
 use super::{Row, Suite, Workload};
-use crate::compute::Device;
-use crate::progress::Progress;
-use crate::scene::boids::{KIND, VARIANTS, oracle, params};
-use crate::scene::{Setup, Simulation, Source};
 
 pub const SUITE: Suite = Suite { name: "boids", run };
 

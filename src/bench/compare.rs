@@ -5,12 +5,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
+use swarmfloor_base::files;
+use swarmfloor_lab::ceilings::Ceilings;
 
-use crate::files;
-use crate::lab::ceilings::Ceilings;
-
-const LARGEST_FILE: u64 = 4 * files::MIB;
-pub const MOST_FILES: usize = 8;
+const MAX_FILE_BYTES: u64 = 4 * files::MIB;
+pub const MAX_FILES: usize = 8;
 
 /// A `Row` as it is read back. Files from other versions may have more keys, or fewer.
 #[derive(Deserialize)]
@@ -72,8 +71,8 @@ pub struct Comparison {
 impl Comparison {
     pub fn read(paths: &[PathBuf]) -> Result<Self> {
         ensure!(
-            paths.len() <= MOST_FILES,
-            "at most {MOST_FILES} files can be compared, not {}",
+            paths.len() <= MAX_FILES,
+            "at most {MAX_FILES} files can be compared, not {}",
             paths.len()
         );
         let absent = Figure {
@@ -117,7 +116,7 @@ impl Comparison {
 }
 
 fn read_file(path: &Path) -> Result<(Machine, Vec<SavedRow>)> {
-    let text = files::read_text(path, LARGEST_FILE)?;
+    let text = files::read_text(path, MAX_FILE_BYTES)?;
     let parse = || {
         let rows: Vec<SavedRow> = serde_json::from_str(&text)
             .context("it is not the output of `swarmfloor bench --json`")?;

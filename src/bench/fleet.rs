@@ -4,24 +4,24 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use anyhow::Result;
+use swarmfloor_base::files::MIB;
+use swarmfloor_base::params::Value;
+use swarmfloor_base::progress::Progress;
+use swarmfloor_compute::{Device, Timings};
+use swarmfloor_fleet::engine::{Engine, RunSpec};
+use swarmfloor_fleet::world::World;
+use swarmfloor_fleet::{checks, params};
+use swarmfloor_sim::fleet::KIND;
+use swarmfloor_sim::{Setup, Simulation, Source};
 
 use super::{Row, Suite, Workload, median_ms};
-use crate::compute::{Device, Timings};
-use crate::files::MIB;
-use crate::params::Value;
-use crate::progress::Progress;
-use crate::scene::fleet::engine::{Engine, RunSpec};
-use crate::scene::fleet::site::Site;
-use crate::scene::fleet::world::World;
-use crate::scene::fleet::{KIND, checks, params};
-use crate::scene::{Setup, Simulation, Source};
 
 pub const SUITE: Suite = Suite { name: "fleet", run };
 
 const HEADLINE_COUNT: u32 = 10_000;
 /// Robots' moves that are checked on the host before a fleet is timed.
 const CHECKED_MOVES: u32 = 5_000_000;
-const LEAST_CHECKED_STEPS: u32 = 10;
+const MIN_CHECKED_STEPS: u32 = 10;
 
 fn run(device: &Device, workload: &Workload, progress: &Progress) -> Result<Vec<Row>> {
     // A file sets its own fleet's size, unless one is asked for.
@@ -59,7 +59,7 @@ fn measure(
     workload: &Workload,
     progress: &Progress,
 ) -> Result<[Row; 2]> {
-    let site = Site::open(setup, progress)?;
+    let site = swarmfloor_sim::fleet::open_site(setup, progress)?;
     let robots = setup.agents.unwrap_or_else(|| site.usual_robots());
     site.ensure_room(robots)?;
     let size = format!("{}×{} cells", site.grid.width, site.grid.height);
@@ -75,7 +75,7 @@ fn measure(
     let mut engine = Engine::new(device, world.clone(), &[spec], &setup.params)?;
     // Crowds take a while to form, and steps are slower in them.
     let warm_up = if workload.quick { 50 } else { 500 };
-    let checked = (CHECKED_MOVES / robots).clamp(LEAST_CHECKED_STEPS, warm_up);
+    let checked = (CHECKED_MOVES / robots).clamp(MIN_CHECKED_STEPS, warm_up);
     (checked..warm_up).try_for_each(|_| engine.step())?;
     let illegal = checks::checked_steps(&mut engine, checked).err();
     let before = engine.census()?;

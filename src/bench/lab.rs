@@ -1,12 +1,12 @@
 //! The lab's ladders, each variant beside the fastest library that does the same job.
 
 use anyhow::Result;
+use swarmfloor_base::progress::Progress;
+use swarmfloor_compute::Device;
+use swarmfloor_lab::CASES;
+use swarmfloor_lab::ladder::{Case, Measurement, Outcome, Role};
 
 use super::{Row, Suite, Workload};
-use crate::compute::Device;
-use crate::lab::CASES;
-use crate::lab::ladder::{Case, Measurement, Outcome, Role};
-use crate::progress::Progress;
 
 pub const SUITE: Suite = Suite { name: "lab", run };
 

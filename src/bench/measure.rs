@@ -1,9 +1,8 @@
 //! Timing work on a device.
 
 use anyhow::Result;
-
-use crate::compute::{Device, Series, Work};
-use crate::scene::Simulation;
+use swarmfloor_compute::{Device, Series, Work};
+use swarmfloor_sim::Simulation;
 
 /// The median time of `work` on the device over `repeats` runs, all queued before any is read.
 pub fn median_ms(

@@ -15,10 +15,10 @@ use serde::Serialize;
 pub use measure::median_ms;
 pub use table::table;
 
-use crate::compute::{BackendName, Device, Work};
-use crate::lab::ceilings::Ceilings;
-use crate::progress::Progress;
-use crate::scene::Source;
+use swarmfloor_base::progress::Progress;
+use swarmfloor_compute::{BackendName, Device, Work};
+use swarmfloor_lab::ceilings::Ceilings;
+use swarmfloor_sim::Source;
 
 #[rustfmt::skip]
 pub const SUITES: &[Suite] = &[

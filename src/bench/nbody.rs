@@ -1,13 +1,13 @@
 //! Each N-body force kernel, in interactions per second.
 
 use anyhow::Result;
+use swarmfloor_base::progress::Progress;
+use swarmfloor_compute::Device;
+use swarmfloor_sim::nbody::{KIND, VARIANTS, oracle, params};
+use swarmfloor_sim::{Setup, Simulation, Source};
 
 use super::measure::{step_ms, step_work};
 use super::{Row, Suite, Workload, median_ms};
-use crate::compute::Device;
-use crate::progress::Progress;
-use crate::scene::nbody::{KIND, VARIANTS, oracle, params};
-use crate::scene::{Setup, Simulation, Source};
 
 pub const SUITE: Suite = Suite { name: "nbody", run };
 

@@ -4,15 +4,15 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use anyhow::{Context, Result};
+use swarmfloor_base::params::Value;
+use swarmfloor_base::progress::Progress;
+use swarmfloor_compute::{Device, Series};
+use swarmfloor_map::edit::{Edit, Paint};
+use swarmfloor_sim::swarm::{KIND, checks};
+use swarmfloor_sim::{Setup, Simulation};
 
 use super::measure::{step_ms, step_work};
 use super::{Row, Suite, Workload};
-use crate::compute::{Device, Series};
-use crate::map::edit::{Edit, Paint};
-use crate::params::Value;
-use crate::progress::Progress;
-use crate::scene::swarm::{KIND, checks};
-use crate::scene::{Setup, Simulation};
 
 pub const SUITE: Suite = Suite { name: "swarm", run };
 
@@ -160,9 +160,10 @@ fn is_sound(simulation: &Simulation) -> Result<bool> {
 
 #[cfg(test)]
 mod tests {
+    use swarmfloor_compute::testing;
+    use swarmfloor_sim::Source;
+
     use super::*;
-    use crate::compute::testing;
-    use crate::scene::Source;
 
     #[test]
     fn small_agents_are_given_the_steps_that_a_delivery_takes() {

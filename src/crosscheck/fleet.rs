@@ -4,11 +4,12 @@ use std::collections::HashMap;
 use std::fs;
 
 use anyhow::{Result, ensure};
+use swarmfloor_compute::Device;
+use swarmfloor_fleet::params;
+use swarmfloor_sim::Setup;
+use swarmfloor_sim::fleet::KIND;
 
 use super::{Against, Trial};
-use crate::compute::Device;
-use crate::scene::Setup;
-use crate::scene::fleet::{KIND, params};
 
 pub fn check(trial: &mut Trial<'_>) -> Result<()> {
     let name = params::TURNS.name;

@@ -1,10 +1,10 @@
 //! The lab's variants, each of which its ladder checks against a reference.
 
 use anyhow::Result;
+use swarmfloor_lab::CASES;
+use swarmfloor_lab::ladder::{Outcome, Role};
 
 use super::{Against, Trial, Verdict};
-use crate::lab::CASES;
-use crate::lab::ladder::{Outcome, Role};
 
 pub fn check(trial: &mut Trial<'_>) -> Result<()> {
     for case in CASES {

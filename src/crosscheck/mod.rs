@@ -9,10 +9,9 @@ mod tests;
 
 use anyhow::Result;
 use serde::Serialize;
-
-use crate::compute::{BackendName, Device};
-use crate::progress::{Cancelled, Progress};
-use crate::scene::{SCENES, SceneKind, Setup, Simulation, Source};
+use swarmfloor_base::progress::{Cancelled, Progress};
+use swarmfloor_compute::{BackendName, Device};
+use swarmfloor_sim::{SCENES, SceneKind, Setup, Simulation, Source};
 
 /// A scene's name, and what checks it.
 type Check = (&'static str, fn(&mut Trial<'_>) -> Result<()>);

@@ -4,11 +4,11 @@
 use std::ops::Range;
 
 use anyhow::{Context, Result};
+use swarmfloor_compute::Device;
+use swarmfloor_sim::state::State;
+use swarmfloor_sim::{SceneKind, Setup, Simulation, boids, nbody, swarm};
 
 use super::{Against, Trial};
-use crate::compute::Device;
-use crate::scene::state::State;
-use crate::scene::{SceneKind, Setup, Simulation, boids, nbody, swarm};
 
 const TOLERANCE: f64 = 1e-4;
 /// Rounding decides whether a pair at the very edge of sight counts, so one agent in this many may differ.

@@ -1,7 +1,8 @@
+use swarmfloor_compute::testing::cpu;
+use swarmfloor_compute::testing::on_every_device;
+use swarmfloor_sim::boids;
+
 use super::*;
-use crate::compute::testing::cpu;
-use crate::compute::testing::on_every_device;
-use crate::scene::boids;
 
 const SMALL: Scale = Scale {
     particles: 331,

@@ -3,8 +3,7 @@
 use std::ops::Range;
 
 use anyhow::Result;
-
-use crate::compute::Device;
+use swarmfloor_compute::Device;
 
 /// A profiler sets one of these in the program that it starts.
 const PROFILER_VARIABLES: [&str; 3] = [
@@ -36,6 +35,7 @@ impl Capture {
         self.wanted = first..first + u64::from(count);
     }
 
+    #[cfg(any(test, feature = "window"))]
     pub fn is_recording(&self) -> bool {
         self.recording
     }
@@ -65,8 +65,9 @@ impl Capture {
 
 #[cfg(test)]
 mod tests {
+    use swarmfloor_compute::testing::on_cpu_and_gpu;
+
     use super::*;
-    use crate::compute::testing::on_cpu_and_gpu;
 
     fn records_exactly_the_frames_asked_for(device: &Device) {
         let mut capture = Capture::default();

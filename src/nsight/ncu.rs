@@ -9,15 +9,14 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow};
 use serde::Serialize;
-
-use crate::abi::Kernel;
-use crate::files::{self, MIB};
-use crate::lab::CASES;
-use crate::lab::ladder::{Case, Rung};
-use crate::params::{Kind, Value};
-use crate::progress::Progress;
-use crate::scenario;
-use crate::scene::Setup;
+use swarmfloor_base::files::{self, MIB};
+use swarmfloor_base::params::{Kind, Value};
+use swarmfloor_base::progress::Progress;
+use swarmfloor_kernels::abi::Kernel;
+use swarmfloor_lab::CASES;
+use swarmfloor_lab::ladder::{Case, Rung};
+use swarmfloor_scenario as scenario;
+use swarmfloor_sim::Setup;
 
 pub const WARM_UP_STEPS: u32 = 100;
 const STALLS_SHOWN: usize = 3;
@@ -369,13 +368,13 @@ mod tests {
 
     #[test]
     fn a_kernel_is_profiled_under_the_choice_that_launches_it() {
-        use crate::scene::{Source, boids, swarm};
+        use swarmfloor_sim::{Source, boids, swarm};
         for (kind, kernel, name, wanted) in [
             (&boids::KIND, "boids_teams", "variant", "teams"),
             (&boids::KIND, "grid_sort", "variant", "auto"),
             (&swarm::KIND, "swarm_step_global", "flow_memory", "global"),
         ] {
-            let kernel = crate::lab::analysis::kernel_named(kernel).unwrap();
+            let kernel = swarmfloor_lab::analysis::kernel_named(kernel).unwrap();
             let params = launching(kernel, &Setup::new(kind, Source::Default))
                 .unwrap()
                 .params;

@@ -2,25 +2,26 @@
 
 use anyhow::Result;
 use glium::{Frame, uniform};
+use swarmfloor_base::cache::kept;
+use swarmfloor_compute::{Device, Output, Timings};
+use swarmfloor_draw::palette::Palette;
+use swarmfloor_draw::{Exposure, Splat};
+use swarmfloor_kernels::abi::common::Instance;
+use swarmfloor_sim::Appearance;
+use swarmfloor_sim::view::{Glyph, Space};
 
 use super::feed::Feed;
-use super::gl::{self, PaletteTexture, Pass, shader};
-use super::palette::Palette;
-use super::splat::{Exposure, Splat};
+use super::gl::{PaletteTexture, Pass, shader};
 use super::stars::Stars;
-use super::{Display, Drawn, Interop, Picture, Projection};
-use crate::abi::Out;
-use crate::abi::common::{Drawing, Instance};
-use crate::compute::{Device, Timings};
-use crate::scene::view::{Glyph, Space};
+use super::{Display, Drawn, FrameContents, Interop};
 
 /// The most agents drawn as triangles. Past it they are also smaller than a pixel when all are in
 /// view, where only the splat shows how dense they are.
-const MOST_TRIANGLES: u32 = 1 << 17;
-const MOST_TRIANGLES_IN_SOFTWARE: u32 = 1 << 15;
+const MAX_TRIANGLES: u32 = 1 << 17;
+const MAX_TRIANGLES_IN_SOFTWARE: u32 = 1 << 15;
 
 /// No glyph is drawn with a smaller radius, in points.
-const SMALLEST_GLYPH: f32 = 1.0;
+const MIN_GLYPH: f32 = 1.0;
 
 /// Image buffers grow in steps of this many pixels, so that resizing seldom registers a new one.
 const PIXELS_PER_STEP: usize = 1 << 17;
@@ -30,7 +31,7 @@ const FRAMES_PER_SAMPLE: u64 = 16;
 
 pub struct Agents {
     pub drawn: Drawn,
-    most_triangles: u32,
+    max_triangles: u32,
     /// The stream of the scene that is being drawn, and how many frames it has had.
     stream: Option<Device>,
     frames: u64,
@@ -54,10 +55,10 @@ impl Agents {
                 splatted: false,
                 timings: Timings::default(),
             },
-            most_triangles: if in_software {
-                MOST_TRIANGLES_IN_SOFTWARE
+            max_triangles: if in_software {
+                MAX_TRIANGLES_IN_SOFTWARE
             } else {
-                MOST_TRIANGLES
+                MAX_TRIANGLES
             },
             stream: None,
             frames: 0,
@@ -71,21 +72,18 @@ impl Agents {
     }
 
     /// Has the scene's kernels fill the buffer that `draw` reads.
-    pub fn pack(&mut self, display: &Display, picture: &Picture) -> Result<()> {
+    pub fn pack(&mut self, display: &Display, picture: &FrameContents) -> Result<()> {
         let (scene, device) = (&picture.simulation.scene, picture.simulation.device());
         let (agents, stage) = (scene.agents(), picture.stage);
-        let pack = |out: Out<'_, Instance>, first: u32, count: u32| {
-            let (colouring, blend) = (picture.look.colouring as u32, picture.blend);
-            scene.draw(Drawing {
-                out,
-                first,
-                count,
-                colouring,
-                blend,
-            })
+        let appearance = Appearance {
+            colouring: picture.look.colouring as u32,
+            blend: picture.blend,
+        };
+        let pack = |out: Output<'_, Instance>, agents| {
+            picture.simulation.draw_agents(out, agents, appearance)
         };
         let palette = Palette::of(picture.scale, stage.glyph);
-        gl::kept(
+        kept(
             &mut self.palette,
             |kept| kept.palette == palette,
             || PaletteTexture::new(display, palette.clone()),
@@ -113,7 +111,7 @@ impl Agents {
                 work()
             }
         };
-        *splatted = agents > self.most_triangles && matches!(stage.space, Space::Plane { .. });
+        *splatted = agents > self.max_triangles && matches!(stage.space, Space::Plane { .. });
         if agents == 0 {
             (self.instances, self.image) = (None, None);
             Ok(())
@@ -134,23 +132,28 @@ impl Agents {
                     width,
                 ))
             };
-            let (feed, splat, _) = gl::kept(&mut self.image, suits, make)?;
+            let (feed, splat, _) = kept(&mut self.image, suits, make)?;
             splat.set_palette(&palette)?;
-            let exposure = Exposure::new(&Projection::of(picture), stage, agents, &palette);
+            let exposure = Exposure::new(&picture.projection(), stage, agents, &palette);
             feed.write(|image| timed(&|| splat.expose(&exposure, image, pack)))
         } else {
             self.image = None;
             let len = agents as usize;
-            let feed = gl::kept(
+            let feed = kept(
                 &mut self.instances,
                 |feed| feed.suits(device, len),
                 || Feed::new(display, device, len, interop),
             )?;
-            feed.write(|out| timed(&|| pack(out, 0, agents)))
+            feed.write(|out| timed(&|| pack(out, 0..agents)))
         }
     }
 
-    pub fn draw(&mut self, display: &Display, target: &mut Frame, picture: &Picture) -> Result<()> {
+    pub fn draw(
+        &mut self,
+        display: &Display,
+        target: &mut Frame,
+        picture: &FrameContents,
+    ) -> Result<()> {
         let (viewport, stage) = (picture.viewport, picture.stage);
         if let Some((feed, ..)) = &self.image {
             let uniforms = uniform! {
@@ -170,7 +173,7 @@ impl Agents {
                 .stars
                 .draw(display, target, picture, radius, &feed.texture, palette);
         }
-        let view = Projection::of(picture);
+        let view = picture.projection();
         let uniforms = uniform! {
             instances: &feed.texture,
             palette: &palette.texture,
@@ -179,7 +182,7 @@ impl Agents {
             viewport: view.size().as_vec2().to_array(),
             pixels_per_unit: view.scale as f32,
             radius: (stage.agent_radius * view.scale as f32)
-                .max(SMALLEST_GLYPH * view.pixels_per_point),
+                .max(MIN_GLYPH * view.pixels_per_point),
             dart: stage.glyph == Glyph::Dart,
         };
         self.glyphs

@@ -16,29 +16,29 @@ use glium::texture::{
 };
 use glium::uniforms::{MagnifySamplerFilter, MinifySamplerFilter};
 use glium::{BlitTarget, Frame, Rect, Surface, Texture2d, uniform};
+use swarmfloor_draw::floor_picture::{self, Level};
+use swarmfloor_map::Floor;
 
-use super::floor_picture::{self, Level};
 use super::gl::{self, Pass, shader};
 use super::{Display, Projection};
-use crate::map::Floor;
 
 /// With its border, a tile is within the 1,024 texels that every OpenGL allows.
 const TILE: usize = 960;
 /// Rims and shadows look this far into the next tile.
 const BORDER: usize = 32;
 /// A floor with more pixels is prepared off the window's thread.
-const MOST_PIXELS_AT_ONCE: usize = 4 << 20;
+const MAX_PIXELS_AT_ONCE: usize = 4 << 20;
 
 pub struct Backdrop {
     ground: Pass,
     tile: Pass,
-    picture: Option<Picture>,
+    picture: Option<FloorTiles>,
     coming: Option<Receiver<(Arc<Floor>, Vec<Level>)>>,
     image: Option<Texture2d>,
     painted: Option<(Projection, [f32; 2])>,
 }
 
-struct Picture {
+struct FloorTiles {
     floor: Arc<Floor>,
     levels: Vec<Level>,
     /// By level, column and row; uploaded when first seen.
@@ -75,7 +75,7 @@ impl Backdrop {
         }
         let prepare = |floor: Arc<Floor>| (floor.clone(), floor_picture::levels(&floor));
         match floor.cloned() {
-            Some(floor) if !wait && floor.cells.len() > MOST_PIXELS_AT_ONCE => {
+            Some(floor) if !wait && floor.cells.len() > MAX_PIXELS_AT_ONCE => {
                 if self
                     .picture
                     .as_ref()
@@ -92,7 +92,7 @@ impl Backdrop {
     }
 
     fn show(&mut self, prepared: Option<(Arc<Floor>, Vec<Level>)>) {
-        self.picture = prepared.map(|(floor, levels)| Picture {
+        self.picture = prepared.map(|(floor, levels)| FloorTiles {
             floor,
             levels,
             tiles: HashMap::new(),
@@ -112,7 +112,7 @@ impl Backdrop {
             bottom,
             width,
             height,
-        } = view.viewport;
+        } = gl::rect(view.viewport);
         let image = gl::canvas(
             &mut self.image,
             display,
@@ -150,7 +150,7 @@ impl Backdrop {
     }
 }
 
-impl Picture {
+impl FloorTiles {
     fn paint(
         &mut self,
         display: &Display,

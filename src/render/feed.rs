@@ -4,10 +4,9 @@ use anyhow::{Context, Result};
 use bytemuck::Pod;
 use glium::GlObject;
 use glium::texture::buffer_texture::{BufferTexture, BufferTextureType, TextureBufferContent};
+use swarmfloor_compute::{Buffer, Device, Output, Readback, SharedBuffer, TraceRange};
 
 use super::Display;
-use crate::abi::Out;
-use crate::compute::{Buffer, Device, Readback, SharedBuffer, TraceRange};
 
 /// Items that kernels write as `T` and shaders read as `Texel`.
 pub struct Feed<T, Texel: Copy>
@@ -95,7 +94,7 @@ impl<T: Pod, Texel: Pod + TextureBufferContent> Feed<T, Texel> {
 
     /// Lets `write` queue the kernels that fill it. A copy from a GPU is drawn a frame later, and
     /// `write` is skipped while one is on its way; only the first is waited for.
-    pub fn write(&mut self, write: impl FnOnce(Out<'_, T>) -> Result<()>) -> Result<()> {
+    pub fn write(&mut self, write: impl FnOnce(Output<'_, T>) -> Result<()>) -> Result<()> {
         let _range = TraceRange::new("pack");
         let (buffer, readback, filled) = match &mut self.route {
             Route::Shared(shared) => return shared.write(self.len, write),
@@ -107,7 +106,7 @@ impl<T: Pod, Texel: Pod + TextureBufferContent> Feed<T, Texel> {
         };
         let mut arrived = readback.poll()?.is_some();
         if readback.is_idle() {
-            write(buffer.output())?;
+            write(buffer.lend())?;
             readback.request(buffer)?;
             if !std::mem::replace(filled, true) {
                 self.device.synchronize()?;

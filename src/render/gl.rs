@@ -13,8 +13,9 @@ use glium::{
     Blend, BlendingFunction, DrawParameters, LinearBlendingFactor, Program, Rect, Surface,
     Texture2d,
 };
-
-use super::palette::{self, Palette};
+use swarmfloor_base::cache::kept;
+use swarmfloor_draw::Viewport;
+use swarmfloor_draw::palette::{self, Palette};
 
 pub type Display = glium::Display<glutin::surface::WindowSurface>;
 
@@ -155,17 +156,6 @@ impl PaletteTexture {
     }
 }
 
-/// The value in `slot`, made anew if there is none or it no longer `suits`.
-pub fn kept<T>(
-    slot: &mut Option<T>,
-    suits: impl FnOnce(&T) -> bool,
-    make: impl FnOnce() -> Result<T>,
-) -> Result<&mut T> {
-    // The old value goes first, as both may not fit in memory.
-    let value = slot.take().filter(suits);
-    Ok(slot.insert(value.map_or_else(make, Ok)?))
-}
-
 /// A texture to draw into, of exactly this size.
 pub fn canvas<'a>(
     slot: &'a mut Option<Texture2d>,
@@ -192,6 +182,22 @@ pub fn whole((width, height): (u32, u32)) -> Rect {
     Rect {
         left: 0,
         bottom: 0,
+        width,
+        height,
+    }
+}
+
+pub fn rect(
+    Viewport {
+        left,
+        bottom,
+        width,
+        height,
+    }: Viewport,
+) -> Rect {
+    Rect {
+        left,
+        bottom,
         width,
         height,
     }

@@ -2,17 +2,10 @@
 
 mod agents;
 mod backdrop;
-mod camera;
-#[cfg(test)]
-pub mod colour_blindness;
 mod feed;
-mod floor_picture;
 mod gl;
-mod offscreen;
 mod overlay;
-pub mod palette;
 mod panes;
-mod splat;
 mod stars;
 
 use std::sync::Arc;
@@ -20,18 +13,18 @@ use std::sync::Arc;
 use anyhow::Result;
 use glam::DVec2;
 use glium::{Frame, Rect};
+use swarmfloor_base::cache::kept;
+use swarmfloor_draw::{OrbitCamera, PlaneCamera, Projection, Viewport};
 
-pub use camera::{OrbitCamera, PlaneCamera};
 pub use feed::Interop;
 pub use gl::Display;
-pub use offscreen::Offscreen;
 pub use panes::pane_texture;
-pub use splat::rehearse;
 
-use crate::compute::{Device, Timings, TraceRange};
-use crate::lab::preview::Pane;
-use crate::scene::Simulation;
-use crate::scene::view::{Overlay, Scale, Space, Stage};
+use swarmfloor_compute::{Device, Timings, TraceRange};
+use swarmfloor_lab::preview::Pane;
+use swarmfloor_sim::Simulation;
+use swarmfloor_sim::view::{Overlay, Scale, Space, Stage};
+
 use agents::Agents;
 use backdrop::Backdrop;
 use overlay::Overlays;
@@ -54,7 +47,7 @@ impl Look {
 }
 
 /// What one frame shows.
-pub struct Picture<'a> {
+pub struct FrameContents<'a> {
     pub simulation: &'a Simulation,
     pub stage: &'a Stage,
     pub look: &'a Look,
@@ -67,6 +60,25 @@ pub struct Picture<'a> {
     pub pixels_per_point: f32,
     /// Nothing may be left for a later frame.
     pub complete: bool,
+}
+
+impl FrameContents<'_> {
+    fn projection(&self) -> Projection {
+        let size = [self.viewport.width, self.viewport.height];
+        let scale = self.look.plane.scale * f64::from(self.pixels_per_point);
+        let middle = DVec2::from(size.map(f64::from)) / 2.0;
+        Projection {
+            viewport: Viewport {
+                left: self.viewport.left,
+                bottom: self.viewport.bottom,
+                width: size[0],
+                height: size[1],
+            },
+            origin: middle - self.look.plane.centre * scale,
+            scale,
+            pixels_per_point: self.pixels_per_point,
+        }
+    }
 }
 
 /// How the last frame's agents reached the screen.
@@ -88,44 +100,6 @@ impl Drawn {
             Interop::On => format!("interop: kernels write {what} straight into the GL buffer"),
             Interop::Off(reason) => format!("drawing {what} through a copy: {reason}"),
         }
-    }
-}
-
-/// How a plane lands on the canvas.
-#[derive(Clone, Copy, Debug, PartialEq)]
-struct Projection {
-    viewport: Rect,
-    /// Pixels from the canvas's lower left corner to the plane's.
-    origin: DVec2,
-    /// Pixels for each of the scene's units.
-    scale: f64,
-    pixels_per_point: f32,
-}
-
-impl Projection {
-    fn of(picture: &Picture) -> Self {
-        let Picture {
-            viewport,
-            pixels_per_point,
-            look,
-            ..
-        } = *picture;
-        let scale = look.plane.scale * f64::from(pixels_per_point);
-        let middle = DVec2::new(viewport.width.into(), viewport.height.into()) / 2.0;
-        Self {
-            viewport,
-            origin: middle - look.plane.centre * scale,
-            scale,
-            pixels_per_point,
-        }
-    }
-
-    fn origin(&self) -> [f32; 2] {
-        self.origin.as_vec2().into()
-    }
-
-    fn size(&self) -> DVec2 {
-        DVec2::new(self.viewport.width.into(), self.viewport.height.into())
     }
 }
 
@@ -163,7 +137,7 @@ impl Renderer {
             return Ok(());
         }
         let _range = TraceRange::new("paint previews");
-        let panes = gl::kept(
+        let panes = kept(
             &mut self.panes,
             |_| true,
             || panes::Panes::new(&self.display, device),
@@ -171,12 +145,12 @@ impl Renderer {
         panes.paint(shown, self.agents.drawn.interop.clone(), painter)
     }
 
-    pub fn draw(&mut self, target: &mut Frame, picture: &Picture) -> Result<()> {
+    pub fn draw(&mut self, target: &mut Frame, picture: &FrameContents) -> Result<()> {
         let _range = TraceRange::new("draw");
         // First, since mapping a buffer waits for the GL commands before it.
         self.agents.pack(&self.display, picture)?;
         if let Space::Plane { width, height } = picture.stage.space {
-            let view = Projection::of(picture);
+            let view = picture.projection();
             self.backdrop
                 .set_floor(picture.stage.floor.as_ref(), picture.complete);
             self.backdrop

@@ -8,11 +8,12 @@ use glium::texture::buffer_texture::{BufferTexture, BufferTextureType};
 use glium::texture::{ClientFormat, MipmapsOption, RawImage2d, UncompressedFloatFormat};
 use glium::uniforms::{MagnifySamplerFilter, MinifySamplerFilter, SamplerWrapFunction};
 use glium::{Frame, Texture2d, uniform};
+use swarmfloor_base::cache::kept;
+use swarmfloor_draw::palette::Palette;
+use swarmfloor_sim::view::{Arrow, Heat, Overlay};
 
 use super::gl::{self, PaletteTexture, Pass, shader};
-use super::palette::Palette;
 use super::{Display, Projection};
-use crate::scene::view::{Arrow, Heat, Overlay};
 
 pub struct Overlays {
     heat: Pass,
@@ -46,7 +47,7 @@ impl Overlays {
         match &**overlay {
             Overlay::Heat(heat) if !heat.values.is_empty() => {
                 let make = || Ok((overlay.clone(), heat_texture(display, heat)?));
-                let (_, values) = gl::kept(
+                let (_, values) = kept(
                     &mut self.values,
                     |(from, _)| Arc::ptr_eq(from, overlay),
                     make,
@@ -61,11 +62,12 @@ impl Overlays {
                     size: heat.extent.map(|side| side * view.scale as f32),
                     high: heat.high,
                 };
-                self.heat.draw(display, target, view.viewport, 3, &uniforms)
+                self.heat
+                    .draw(display, target, gl::rect(view.viewport), 3, &uniforms)
             }
             Overlay::Arrows(arrows) if !arrows.is_empty() => {
                 let make = || Ok((overlay.clone(), arrow_records(display, arrows)?));
-                let (_, records) = gl::kept(
+                let (_, records) = kept(
                     &mut self.records,
                     |(from, _)| Arc::ptr_eq(from, overlay),
                     make,
@@ -78,8 +80,13 @@ impl Overlays {
                     pixels_per_unit: view.scale as f32,
                     pixels_per_point: view.pixels_per_point,
                 };
-                self.arrows
-                    .draw(display, target, view.viewport, 9 * arrows.len(), &uniforms)
+                self.arrows.draw(
+                    display,
+                    target,
+                    gl::rect(view.viewport),
+                    9 * arrows.len(),
+                    &uniforms,
+                )
             }
             _ => Ok(()),
         }

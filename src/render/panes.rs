@@ -9,13 +9,14 @@ use egui_glium::Painter;
 use glium::framebuffer::SimpleFrameBuffer;
 use glium::texture::{MipmapsOption, SrgbFormat, SrgbTexture2d};
 use glium::uniform;
+use swarmfloor_base::cache::kept;
+use swarmfloor_compute::{Buffer, Device, Mark};
+use swarmfloor_draw::palette::Palette;
+use swarmfloor_lab::preview::Pane;
 
 use super::feed::Feed;
 use super::gl::{self, Pass, shader};
-use super::palette::Palette;
 use super::{Display, Interop};
-use crate::compute::{Buffer, Device, Mark};
-use crate::lab::preview::Pane;
 
 pub struct Panes {
     display: Display,
@@ -92,7 +93,7 @@ impl Panes {
                     painted: None,
                 })
             };
-            let screen = gl::kept(slot, |screen| screen.texture.dimensions() == size, make)?;
+            let screen = kept(slot, |screen| screen.texture.dimensions() == size, make)?;
             // A GPU paints every frame, since on the copy path its pixels come a frame late.
             if screen.painted.replace(pane.clone()).as_ref() == Some(pane) && !self.device.is_gpu()
             {

@@ -7,7 +7,7 @@ use glium::uniforms::{MagnifySamplerFilter, MinifySamplerFilter, Sampler, Sample
 use glium::{Frame, Surface, Texture2d, uniform};
 
 use super::gl::{self, PaletteTexture, Pass, shader};
-use super::{Display, Picture};
+use super::{Display, FrameContents};
 
 /// One drawing of every star. A wide halo is a small spot in a small texture, which is cheap.
 struct Layer {
@@ -59,12 +59,12 @@ impl Stars {
         &mut self,
         display: &Display,
         target: &mut Frame,
-        picture: &Picture,
+        picture: &FrameContents,
         radius: f32,
         bodies: &BufferTexture<[f32; 4]>,
         palette: &PaletteTexture,
     ) -> Result<()> {
-        let Picture {
+        let FrameContents {
             viewport,
             pixels_per_point,
             look,

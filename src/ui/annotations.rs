@@ -3,14 +3,14 @@
 use std::sync::Arc;
 
 use egui::{Align2, Color32, FontId, Painter, Pos2, Rect, Stroke, vec2};
+use swarmfloor_draw::palette;
+use swarmfloor_map::Floor;
+use swarmfloor_sim::view::Readout;
 
 use super::{Canvas, theme};
-use crate::map::Floor;
-use crate::render::palette;
-use crate::scene::view::Readout;
 
 /// With more stations than this in view, names would hide the plan.
-const MOST_NAMES: usize = 150;
+const MAX_NAMES: usize = 150;
 
 /// The bounds of a floor's stations, which take a pass over their pixels to find.
 #[derive(Default)]
@@ -47,8 +47,8 @@ impl Stations {
             .iter()
             .zip(areas)
             .filter(|(_, area)| canvas.response.rect.intersects(*area));
-        let in_view: Vec<_> = in_view.take(MOST_NAMES + 1).collect();
-        if in_view.len() > MOST_NAMES {
+        let in_view: Vec<_> = in_view.take(MAX_NAMES + 1).collect();
+        if in_view.len() > MAX_NAMES {
             return;
         }
         let mut taken: Vec<Rect> = Vec::new();

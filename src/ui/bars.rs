@@ -4,10 +4,10 @@ use egui::{
     Align, Button, ComboBox, Context, Frame, Label, Layout, Margin, MenuBar, RichText,
     TopBottomPanel, Ui, vec2,
 };
+use swarmfloor_sim::SCENES;
 
 use super::shortcuts::{self, entry};
 use super::{Command, Interface, Menu, Speed, View, theme, widgets};
-use crate::scene::SCENES;
 
 /// The widths of window, in points, from which the top bar has room for more.
 const ROOM_FOR_TABS: f32 = 920.0;
@@ -66,7 +66,7 @@ impl Interface {
 /// Three agents in formation, and the name.
 fn logo(ui: &mut Ui) {
     let (rect, _) = ui.allocate_exact_size(vec2(20.0, 20.0), egui::Sense::hover());
-    let second = theme::colour(crate::render::palette::CATEGORIES[1]);
+    let second = theme::colour(swarmfloor_draw::palette::CATEGORIES[1]);
     for (tip, colour) in [
         (vec2(20.0, 10.0), second),
         (vec2(9.0, 4.5), theme::ACCENT),

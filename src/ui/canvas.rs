@@ -6,12 +6,13 @@ use egui::{
     Event, Key, Painter, PointerButton, Pos2, Rect, Response, Sense, Stroke, Ui, Vec2, vec2,
 };
 use glam::DVec2;
+use swarmfloor_draw::PlaneCamera;
+use swarmfloor_sim::Source;
+use swarmfloor_sim::view::{Pointer, Space};
 
 use super::annotations::{self, Stations};
 use super::{Command, Interface, View, display, shortcuts, theme};
-use crate::render::{Look, PlaneCamera};
-use crate::scene::Source;
-use crate::scene::view::{Pointer, Space};
+use crate::render::Look;
 
 /// How far the pointer's force reaches, in points.
 const POINTER_REACH: f32 = 110.0;

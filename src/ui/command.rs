@@ -2,12 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::input::{Endpoint, Transport};
-use crate::map::Edit;
-use crate::params::{Binding, Value};
-use crate::scenario::Change;
-use crate::scene::view::Pointer;
-use crate::scene::{SceneKind, Setup};
+use swarmfloor_base::params::{Binding, Value};
+use swarmfloor_control::{Endpoint, Transport};
+use swarmfloor_map::Edit;
+use swarmfloor_scenario::Change;
+use swarmfloor_sim::view::Pointer;
+use swarmfloor_sim::{SceneKind, Setup};
 
 pub enum Command {
     /// Asks the user for a file to open.

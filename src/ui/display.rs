@@ -1,11 +1,11 @@
 //! The strip over the canvas that chooses the colouring and the overlay, and is their legend.
 
 use egui::{Align, ComboBox, Layout, Mesh, Rect, Sense, TextStyle, Ui, UiBuilder, Vec2, vec2};
+use swarmfloor_draw::palette::{Palette, Rgb};
+use swarmfloor_sim::view::{Overlay, Scale};
 
 use super::{View, theme, widgets};
 use crate::render::Look;
-use crate::render::palette::{Palette, Rgb};
-use crate::scene::view::{Overlay, Scale};
 
 pub fn controls(ui: &mut Ui, canvas: Rect, look: &mut Look, view: &View) {
     let strip = UiBuilder::new().max_rect(canvas.shrink(9.0));

@@ -4,12 +4,12 @@ use egui::{
     CursorIcon, Event, InputState, Key, Modifiers, PointerButton, Rect, Shape, Stroke, StrokeKind,
     Ui,
 };
+use swarmfloor_draw::palette;
+use swarmfloor_map::{Edit, Floor, Station, StationKind};
 
 use super::annotations::Stations;
 use super::shortcuts::Shortcut;
 use super::{Canvas, Command, Panel, View, theme};
-use crate::map::{Edit, Floor, Station, StationKind};
-use crate::render::palette;
 
 /// A station smaller than this on screen can still be grabbed, in points.
 const GRIP: f32 = 12.0;
@@ -81,7 +81,7 @@ impl Panel for Goals {
             let (pointer, modifiers) = (canvas.to_screen(place), context.input(modifiers));
             let is_free = floor
                 .pixel_at(place)
-                .is_some_and(|pixel| floor.cells[pixel] == crate::map::Cell::Free);
+                .is_some_and(|pixel| floor.cells[pixel] == swarmfloor_map::Cell::Free);
             let adding = [
                 (modifiers.shift, StationKind::PickUp),
                 (modifiers.command, StationKind::DropOff),

@@ -1,11 +1,11 @@
 //! What the mouse and the keys do, and what the floor's markings mean.
 
 use egui::{Context, Grid, Modal, RichText, Ui};
+use swarmfloor_draw::palette::{FORBIDDEN, Rgb, SLOW, station};
+use swarmfloor_map::StationKind;
 
 use super::shortcuts::{self, entry};
 use super::{Menu, Panel, View, theme, widgets};
-use crate::map::StationKind;
-use crate::render::palette::{FORBIDDEN, Rgb, SLOW, station};
 
 const MOUSE: [(&str, &str); 12] = [
     ("Scroll, + and -", "Zoom"),

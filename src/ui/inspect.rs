@@ -4,16 +4,16 @@ use egui::{
     Button, Color32, Context, CursorIcon, Frame, Key, Margin, RichText, Slider, Stroke, StrokeKind,
     TopBottomPanel, Ui, Vec2,
 };
+use swarmfloor_fleet::grid::column_and_row;
+use swarmfloor_fleet::inspect::{Findings, Inspector, Question, Sighting};
+use swarmfloor_kernels::abi::fleet::{DWELLING, WAITING};
+use swarmfloor_sim::fleet::Fleet;
+use swarmfloor_study::ACTIVITY_NAMES;
+use swarmfloor_study::wording::counted;
 
 use super::shortcuts::Shortcut;
 use super::widgets::{self, figure, row, section};
 use super::{Canvas, Command, Panel, Side, View, theme};
-use crate::abi::fleet::{DWELLING, WAITING};
-use crate::scene::fleet::Fleet;
-use crate::scene::fleet::grid::column_and_row;
-use crate::scene::fleet::inspect::{Findings, Inspector, Question, Sighting};
-use crate::study::ACTIVITY_NAMES;
-use crate::study::wording::counted;
 
 pub const STEP_BACK: Shortcut = Shortcut::plain(Key::Comma, "Go back one step of the fleet");
 
@@ -21,7 +21,7 @@ pub const STEP_BACK: Shortcut = Shortcut::plain(Key::Comma, "Go back one step of
 const GRIP: f64 = 7.0;
 /// Looking under the pointer waits for the device, so it stops when the pointer has rested.
 const HOVER_SECONDS: f32 = 2.0;
-const MOST_LISTED: usize = 6;
+const MAX_LISTED: usize = 6;
 
 #[derive(Default)]
 pub struct Inspect {
@@ -179,7 +179,7 @@ impl Inspect {
         );
 
         let queue = &self.findings.queue;
-        for (index, other) in queue.iter().enumerate().skip(1).take(MOST_LISTED) {
+        for (index, other) in queue.iter().enumerate().skip(1).take(MAX_LISTED) {
             row(
                 ui,
                 if index == 1 {
@@ -237,7 +237,7 @@ fn cause(findings: &Findings, fleet: &Fleet) -> Option<String> {
             (WAITING, _) if count == 1 => {
                 "It is giving way to a robot with a prior claim on its route.".to_owned()
             }
-            (WAITING, _) if count > MOST_LISTED => format!("It is in a queue of {count} or more."),
+            (WAITING, _) if count > MAX_LISTED => format!("It is in a queue of {count} or more."),
             _ => return None,
         },
     )

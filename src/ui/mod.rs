@@ -38,14 +38,15 @@ pub use notices::splash;
 pub use saves::Saves;
 pub use scene::source_name;
 
-use crate::compute::Series;
-use crate::input::Remote;
-use crate::lab::preview::Pane;
-use crate::progress::Status;
+use swarmfloor_base::progress::Status;
+use swarmfloor_compute::Series;
+use swarmfloor_control::Remote;
+use swarmfloor_lab::preview::Pane;
+use swarmfloor_scenario::History;
+use swarmfloor_sim::Simulation;
+use swarmfloor_sim::view::{Colouring, Overlay, Readout, Stage};
+
 use crate::render::{Drawn, Look};
-use crate::scenario::History;
-use crate::scene::Simulation;
-use crate::scene::view::{Colouring, Overlay, Readout, Stage};
 
 /// In the order of their sections, their menu entries and their claims to the canvas.
 #[rustfmt::skip]

@@ -4,12 +4,12 @@ use std::collections::HashSet;
 use std::time::{Duration, Instant};
 
 use egui::{Align2, Area, Button, CentralPanel, Context, Label, Order, ProgressBar, RichText, Ui};
+use swarmfloor_base::progress::Status;
 
 use super::{Command, Notice, Panel, Severity, View, open, theme, widgets};
-use crate::progress::Status;
 
 const WIDTH: f32 = 420.0;
-const MOST_SHOWN: usize = 4;
+const MAX_SHOWN: usize = 4;
 /// Work that ends sooner than this is not worth a card.
 const PATIENCE: Duration = Duration::from_millis(200);
 
@@ -35,7 +35,7 @@ impl Panel for Notices {
             Command::Notify(notice) => {
                 self.shown.retain(|(known, _)| known != notice);
                 self.shown.insert(0, (notice.clone(), Instant::now()));
-                self.shown.truncate(MOST_SHOWN);
+                self.shown.truncate(MAX_SHOWN);
             }
             Command::Screenshot => self
                 .shown

@@ -4,10 +4,10 @@ use std::path::{Path, PathBuf};
 
 use egui::{Align2, Context, FontId, Id, LayerId, Order, Stroke, StrokeKind, Ui};
 use egui_file_dialog::{DialogState, FileDialog};
+use swarmfloor_map as map;
 
 use super::shortcuts::{self, entry};
 use super::{Command, Menu, Panel, View, theme};
-use crate::map;
 
 pub const FILTER: &str = "Plans, problems and scenarios";
 pub const EXTENSIONS: &[&str] = &[

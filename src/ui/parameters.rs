@@ -3,10 +3,10 @@
 use std::collections::HashMap;
 
 use egui::{Button, ComboBox, DragValue, Response, RichText, Slider, Ui};
+use swarmfloor_base::params::{Kind, Param, Value};
 
 use super::widgets::{self, row, section};
 use super::{Command, Panel, Side, View};
-use crate::params::{Kind, Param, Value};
 
 #[derive(Default)]
 pub struct Parameters {

@@ -2,10 +2,10 @@
 
 use egui::{Align2, FontId, Rect, RichText, Sense, Ui, pos2, vec2};
 use indicatif::HumanBytes;
+use swarmfloor_compute::KernelTimes;
 
 use super::widgets::{self, figure, number, section};
 use super::{Panel, Side, View, theme};
-use crate::compute::KernelTimes;
 
 pub struct Performance;
 

@@ -3,15 +3,15 @@
 use std::collections::HashMap;
 
 use egui::{Context, CursorIcon, Label, RichText, Sense, Ui};
+use swarmfloor_compute::Series;
+use swarmfloor_sim::view::Readout;
 
 use super::widgets::{self, figure, section};
 use super::{Command, Panel, Side, View, theme};
-use crate::compute::Series;
-use crate::scene::view::Readout;
 
 /// With `Series::CAPACITY`, a plot covers about a minute.
 const SECONDS_PER_POINT: f64 = 0.125;
-const MOST_ALERTS: usize = 3;
+const MAX_ALERTS: usize = 3;
 
 #[derive(Default)]
 pub struct Results {
@@ -48,11 +48,11 @@ impl Panel for Results {
             section(ui, "Results", |ui| {
                 let is_alert = |readout: &&Readout| matches!(readout, Readout::Alert { .. });
                 let (alerts, figures): (Vec<_>, Vec<_>) = view.readouts.iter().partition(is_alert);
-                for readout in figures.iter().chain(alerts.iter().take(MOST_ALERTS)) {
+                for readout in figures.iter().chain(alerts.iter().take(MAX_ALERTS)) {
                     self.readout(ui, readout, view);
                 }
-                if alerts.len() > MOST_ALERTS {
-                    ui.weak(format!("And {} more.", alerts.len() - MOST_ALERTS));
+                if alerts.len() > MAX_ALERTS {
+                    ui.weak(format!("And {} more.", alerts.len() - MAX_ALERTS));
                 }
             });
         }

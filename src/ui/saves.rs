@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
+use swarmfloor_base::progress::Progress;
 
 use super::Command;
 use crate::job::Job;
-use crate::progress::Progress;
 
 /// Dropping it waits for the files, so that closing the window cuts none of them short.
 #[derive(Default)]

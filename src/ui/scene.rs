@@ -1,12 +1,12 @@
 //! What is being simulated: the plan, how many agents, and the seed.
 
 use egui::{Button, ComboBox, DragValue, RichText, Ui, vec2};
+use swarmfloor_base::params::Params;
+use swarmfloor_map::BUILT_IN;
+use swarmfloor_sim::{Setup, Source};
 
 use super::widgets::{self, row, section};
 use super::{Command, Panel, Side, View};
-use crate::map::BUILT_IN;
-use crate::params::Params;
-use crate::scene::{Setup, Source};
 
 #[derive(Default)]
 pub struct ScenePanel {
@@ -49,7 +49,7 @@ impl Panel for ScenePanel {
 impl ScenePanel {
     fn agents(&mut self, ui: &mut Ui, view: &View) {
         let (setup, now) = (view.simulation.setup(), view.simulation.scene.agents());
-        let most = setup.kind.most_agents;
+        let most = setup.kind.max_agents;
         let mut wanted = None;
         let label = row(ui, "Count", |ui| {
             wanted = widgets::settled(ui, &mut self.agents, now, |ui, agents| {

@@ -1,9 +1,9 @@
 //! The keys, declared once for the menus, the help and the handler.
 
 use egui::{Button, Context, Key, KeyboardShortcut, Modifiers, Ui};
+use swarmfloor_sim::SCENES;
 
 use super::{Command, Interface, Speed, View};
-use crate::scene::SCENES;
 
 pub struct Shortcut {
     pub keys: KeyboardShortcut,

@@ -1,9 +1,9 @@
 //! The one visual style.
 
 use egui::{Color32, Context, CornerRadius, FontId, Frame, Margin, Stroke, TextStyle, Theme, vec2};
+use swarmfloor_draw::palette::{self, Rgb};
 
 use super::Severity;
-use crate::render::palette::{self, Rgb};
 
 pub const PANEL: Color32 = Color32::from_rgb(0x15, 0x19, 0x21);
 pub const BAR: Color32 = Color32::from_rgb(0x10, 0x13, 0x1a);

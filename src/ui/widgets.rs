@@ -4,9 +4,9 @@ use egui::{
     Align, Align2, Color32, FontId, Label, Layout, Mesh, Pos2, Response, RichText, Sense, Shape,
     Stroke, Ui, pos2, vec2,
 };
+use swarmfloor_compute::Series;
 
 use super::theme;
-use crate::compute::Series;
 
 /// A titled part of a side bar, which folds away when its title is clicked.
 pub fn section(ui: &mut Ui, title: &str, contents: impl FnOnce(&mut Ui)) {

@@ -1,29 +1,14 @@
 //! Files that the first release saved, and files from a later one.
 
 use std::fs;
-use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
 use crate::program::refusal;
 use crate::studies::Desk;
 
-fn samples() -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/samples")
-}
-
 fn desk_with_samples() -> Desk {
-    let desk = Desk::new();
-    for folder in ["", "study", "study/runs"] {
-        let copy = desk.0.path().join(folder);
-        fs::create_dir_all(&copy).unwrap();
-        for entry in fs::read_dir(samples().join(folder)).unwrap().flatten() {
-            if entry.path().is_file() {
-                fs::copy(entry.path(), copy.join(entry.file_name())).unwrap();
-            }
-        }
-    }
-    desk
+    Desk::with_copy_of("tests/samples")
 }
 
 #[test]

@@ -1,4 +1,5 @@
 //! The program, run as a user runs it.
+#![allow(unreachable_pub)]
 
 mod backends;
 mod control;
@@ -6,10 +7,11 @@ mod faults;
 mod film;
 mod fleet;
 mod formats;
+mod golden;
 mod install;
 mod lab;
-mod layers;
 mod particles;
 mod plans;
 mod program;
+mod released;
 mod studies;

@@ -5,9 +5,14 @@ use std::process::{Command, Output};
 
 use serde_json::Value;
 
+/// `SWARMFLOOR_TEST_PROGRAM` names another build, or this one on another machine.
+fn program() -> String {
+    std::env::var("SWARMFLOOR_TEST_PROGRAM").unwrap_or(env!("CARGO_BIN_EXE_swarmfloor").to_owned())
+}
+
 /// `line` holds the arguments, separated by spaces.
 pub fn command(folder: &Path, line: &str) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_swarmfloor"));
+    let mut command = Command::new(program());
     command
         .args(line.split_whitespace())
         .current_dir(folder)

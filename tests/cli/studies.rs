@@ -19,6 +19,21 @@ impl Desk {
         Self(folder)
     }
 
+    /// `folder` is a path from the top of the repository.
+    pub fn with_copy_of(folder: &str) -> Self {
+        let desk = Self::new();
+        for entry in walkdir::WalkDir::new(folder).min_depth(1) {
+            let path = entry.unwrap().into_path();
+            let copy = desk.0.path().join(path.strip_prefix(folder).unwrap());
+            if path.is_dir() {
+                fs::create_dir(copy).unwrap();
+            } else {
+                fs::copy(path, copy).unwrap();
+            }
+        }
+        desk
+    }
+
     pub fn command(&self, line: &str) -> Command {
         crate::program::command(self.0.path(), line)
     }
@@ -41,7 +56,7 @@ impl Desk {
         fs::read_to_string(self.0.path().join(name)).unwrap()
     }
 
-    fn rows(&self, name: &str) -> Vec<HashMap<String, String>> {
+    pub fn rows(&self, name: &str) -> Vec<HashMap<String, String>> {
         let mut table = csv::Reader::from_path(self.0.path().join(name)).unwrap();
         table.deserialize().map(Result::unwrap).collect()
     }

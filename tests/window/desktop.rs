@@ -47,7 +47,7 @@ pub struct Desktop {
     display: String,
     folder: TempDir,
     /// Holds the window's answers and its stderr, which would stall it in a full pipe.
-    witness: TempDir,
+    test_probe: TempDir,
     _turn: MutexGuard<'static, ()>,
 }
 
@@ -79,7 +79,7 @@ impl Desktop {
             _server: Process(Some(server)),
             display: format!(":{}", number.expect("Xvfb starts").unwrap()),
             folder,
-            witness: TempDir::new().unwrap(),
+            test_probe: TempDir::new().unwrap(),
             _turn: turn,
         }
     }
@@ -89,8 +89,8 @@ impl Desktop {
         self.folder.path().join(name)
     }
 
-    pub fn witness(&self) -> &Path {
-        self.witness.path()
+    pub fn test_probe(&self) -> &Path {
+        self.test_probe.path()
     }
 
     pub fn backend(&self) -> String {
@@ -103,7 +103,7 @@ impl Desktop {
 
     /// What the launched window has written to stderr.
     pub fn said(&self) -> String {
-        std::fs::read_to_string(self.witness().join("stderr")).unwrap_or_default()
+        std::fs::read_to_string(self.test_probe().join("stderr")).unwrap_or_default()
     }
 
     /// Presses a key for a question that may or may not come.
@@ -167,8 +167,8 @@ impl Desktop {
     /// Opens the window, and waits until a scene is in it.
     pub fn launch(&mut self, arguments: &[&str]) {
         let mut command = self.command(arguments);
-        command.env("SWARMFLOOR_TEST_WITNESS", self.witness());
-        command.stderr(std::fs::File::create(self.witness().join("stderr")).unwrap());
+        command.env("SWARMFLOOR_TEST_PROBE", self.test_probe());
+        command.stderr(std::fs::File::create(self.test_probe().join("stderr")).unwrap());
         self.app = Process(Some(command.spawn().unwrap()));
         self.wait_for_title(". swarmfloor");
         self.xdotool("search --name swarmfloor windowfocus --sync");

@@ -1,5 +1,6 @@
 //! The real window, on an X server of its own. These need `Xvfb` and `xdotool`.
 #![cfg(target_os = "linux")]
+#![allow(unreachable_pub)]
 
 mod control;
 mod desktop;

@@ -74,10 +74,10 @@ impl Control {
 }
 
 impl Desktop {
-    /// The questions are in `src/app/window/witness.rs`.
+    /// The questions are in `src/app/window/test_probe.rs`.
     pub fn ask(&self, question: &str) -> Sight {
         let [draft, asked, answer] =
-            ["draft", "question", "answer.json"].map(|name| self.witness().join(name));
+            ["draft", "question", "answer.json"].map(|name| self.test_probe().join(name));
         fs::write(&draft, question).unwrap();
         fs::rename(draft, asked).unwrap();
         let deadline = Instant::now() + Duration::from_secs(120);

@@ -11,15 +11,15 @@ use clap::{Args, value_parser};
 use crossbeam_channel::Sender;
 use image::RgbImage;
 use image::imageops::{self, FilterType};
+use swarmfloor_draw::Offscreen;
+use swarmfloor_sim::Simulation;
 
-use crate::render::Offscreen;
-use crate::scene::Simulation;
 use sink::Sink;
 
 const DEFAULT_SIZE: [u32; 2] = [1280, 720];
 const SIDES: std::ops::RangeInclusive<u32> = 16..=8192;
 /// The scene waits when this many frames are still to be written.
-const MOST_WAITING: usize = 4;
+const MAX_WAITING: usize = 4;
 
 #[derive(Args)]
 pub struct FilmOptions {
@@ -72,7 +72,7 @@ impl Film {
     /// With no `size`, every frame gets that of the first.
     pub fn start(path: &Path, every: u64, mut size: Option<[u32; 2]>) -> Result<Self> {
         let mut sink = Sink::open(path)?;
-        let (sender, frames) = crossbeam_channel::bounded::<RgbImage>(MOST_WAITING);
+        let (sender, frames) = crossbeam_channel::bounded::<RgbImage>(MAX_WAITING);
         let offscreen = Offscreen::new(size.unwrap_or(DEFAULT_SIZE));
         let thread = thread::spawn(move || {
             for frame in frames {

@@ -8,11 +8,11 @@ use anyhow::{Context, Result, bail};
 use image::RgbImage;
 use image::codecs::png::PngEncoder;
 use image::codecs::pnm::{PnmEncoder, PnmSubtype, SampleEncoding};
+use swarmfloor_base::files::{self, Draft};
+use swarmfloor_map as map;
+use swarmfloor_study::wording::counted;
 
 use super::video::Video;
-use crate::files::{self, Draft};
-use crate::map;
-use crate::study::wording::counted;
 
 pub struct Sink {
     path: PathBuf,

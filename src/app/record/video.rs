@@ -6,10 +6,9 @@ use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
+use swarmfloor_base::files::{self, Draft, MIB};
+use swarmfloor_map as map;
 use tempfile::TempDir;
-
-use crate::files::{self, Draft, MIB};
-use crate::map;
 
 const FRAMES_PER_SECOND: &str = "30";
 /// It takes ffmpeg's messages, which a pipe would have to be drained of.

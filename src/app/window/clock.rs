@@ -6,9 +6,9 @@ use crate::ui::Speed;
 const BUDGET_MS: f64 = 14.0;
 /// Where drawing is slow, steps may take this share of a frame instead.
 const BUDGET_SHARE: f64 = 0.5;
-const MOST_STEPS: f64 = 2000.0;
+const MAX_STEPS: f64 = 2000.0;
 /// After a stall the scene carries on, and does not race to catch up.
-const LONGEST_FRAME_SECONDS: f64 = 0.25;
+const MAX_FRAME_SECONDS: f64 = 0.25;
 /// While the user drags or scrolls, a step longer than this is followed by twice as long without one.
 const SLOW_STEP_MS: f64 = 50.0;
 
@@ -62,12 +62,12 @@ impl Clock {
         {
             return 0;
         }
-        let seconds = seconds.min(LONGEST_FRAME_SECONDS);
+        let seconds = seconds.min(MAX_FRAME_SECONDS);
         let budget_ms = BUDGET_MS.max(BUDGET_SHARE * seconds * 1e3);
         let most = step_ms.map_or(1.0, |step_ms| {
             (budget_ms / f64::from(step_ms))
                 .floor()
-                .clamp(1.0, MOST_STEPS)
+                .clamp(1.0, MAX_STEPS)
         });
         self.due += match self.speed {
             Speed::Times(times) => times * seconds / step_seconds,

@@ -1,12 +1,12 @@
 //! Live control in the window.
 
 use anyhow::Result;
+use swarmfloor_base::files::Draft;
+use swarmfloor_control::{Action, Note, Remote};
+use swarmfloor_scenario as scenario;
 
 use super::session::Session;
 use crate::app::terminal;
-use crate::files::Draft;
-use crate::input::{Action, Note, Remote};
-use crate::scenario;
 use crate::ui::{Command, InputCommand, Severity};
 
 /// Makes the changes that have arrived, and returns a request to pause or resume. This goes round

@@ -2,8 +2,8 @@
 
 use std::collections::VecDeque;
 
-use crate::scenario::{Change, Floors, History, Layout};
-use crate::scene::{Setup, Source};
+use swarmfloor_scenario::{Change, Floors, History, Layout};
+use swarmfloor_sim::{Setup, Source};
 
 #[derive(Default)]
 pub struct Editing {
@@ -74,9 +74,10 @@ impl Editing {
 
 #[cfg(test)]
 mod tests {
+    use swarmfloor_map::{Edit, Floor};
+    use swarmfloor_sim::swarm::KIND;
+
     use super::*;
-    use crate::map::{Edit, Floor};
-    use crate::scene::swarm::KIND;
 
     #[test]
     fn a_change_on_its_way_outlasts_a_reset_but_not_another_plan() {

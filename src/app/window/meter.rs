@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use crate::compute::Series;
+use swarmfloor_compute::Series;
 
 /// How often kernels are timed one by one for the live table.
 const SAMPLE_INTERVAL: Duration = Duration::from_millis(250);

@@ -10,9 +10,9 @@ mod running;
 mod screenshot;
 mod session;
 mod surface;
+mod test_probe;
 mod travel;
 mod trouble;
-mod witness;
 
 use std::time::{Duration, Instant};
 
@@ -20,21 +20,21 @@ use anyhow::{Result, anyhow, ensure};
 use glium::Surface as _;
 use image::RgbImage;
 use serde_json::{Map, Value};
+use swarmfloor_base::files::Draft;
+use swarmfloor_compute::{Chosen, heap};
+use swarmfloor_control::Remote;
+use swarmfloor_sim::Simulation;
 use winit::application::ApplicationHandler;
 use winit::event::{StartCause, WindowEvent};
 use winit::event_loop::{ActiveEventLoop, ControlFlow};
 use winit::window::WindowId;
 
-use super::options::WindowOptions;
 use super::outputs::Outputs;
 use super::record::Film;
+use super::simulation_options::WindowOptions;
 use super::{interrupt, terminal};
-use crate::compute::{Chosen, heap};
-use crate::files::Draft;
-use crate::input::Remote;
 use crate::job::Job;
 use crate::render::Interop;
-use crate::scene::Simulation;
 use crate::ui::{self, Command};
 use panel_layer::PanelLayer;
 use running::Running;

@@ -6,12 +6,12 @@ use std::time::Instant;
 use egui::epaint::{ClippedShape, Primitive};
 use egui::{ClippedPrimitive, Context, Pos2, RawInput, Rect, TexturesDelta, ViewportId, vec2};
 use egui_glium::EguiGlium;
+use swarmfloor_compute::TraceRange;
 use winit::dpi::PhysicalSize;
 use winit::event::WindowEvent;
 use winit::event_loop::ActiveEventLoop;
 
 use super::surface::Surface;
-use crate::compute::TraceRange;
 use crate::ui;
 
 pub struct PanelLayer {

@@ -1,13 +1,13 @@
 //! Whether interop works here, found with a window that is never shown.
 
 use anyhow::{Result, anyhow, bail};
+use swarmfloor_compute::{Chosen, Device};
 use winit::application::ApplicationHandler;
 use winit::event::WindowEvent;
 use winit::event_loop::ActiveEventLoop;
 use winit::window::{Window, WindowId};
 
 use super::surface::{self, Surface};
-use crate::compute::{Chosen, Device};
 use crate::render::Interop;
 
 /// What draws the window if kernels can write its buffers, and otherwise why they cannot.

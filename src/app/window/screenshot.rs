@@ -6,8 +6,7 @@ use anyhow::Result;
 use image::RgbImage;
 use image::codecs::png::PngEncoder;
 use parking_lot::Mutex;
-
-use crate::files::Draft;
+use swarmfloor_base::files::Draft;
 
 pub fn save(image: &RgbImage, mut draft: Draft) -> Result<()> {
     draft.add(|out| Ok(image.write_with_encoder(PngEncoder::new(out))?))?;

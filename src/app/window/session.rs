@@ -5,16 +5,16 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
+use swarmfloor_base::params::{Params, Value};
+use swarmfloor_base::progress::Status;
+use swarmfloor_compute::Device;
+use swarmfloor_map::{self as map, Floor};
+use swarmfloor_scenario::{Change, Floors, History, Layout};
+use swarmfloor_sim::{SceneKind, Setup, Simulation, Source, nbody};
 
 use super::editing::Editing;
 use crate::app::options;
-use crate::compute::Device;
 use crate::job::Job;
-use crate::map::{self, Floor};
-use crate::params::{Params, Value};
-use crate::progress::Status;
-use crate::scenario::{Change, Floors, History, Layout};
-use crate::scene::{SceneKind, Setup, Simulation, Source, nbody};
 use crate::ui::widgets;
 
 const NO_FLOOR: &str = "this scene's floor cannot be changed";
@@ -264,7 +264,7 @@ impl Session {
 /// A step cannot be interrupted, and the time of N-body's grows with the square of a count that
 /// is easily mistyped.
 fn ensure_steps_end(kind: &SceneKind, agents: u32, device: &Device) -> Result<()> {
-    let most = nbody::most_at_ease(device);
+    let most = nbody::max_interactive_bodies(device);
     ensure!(
         kind.name != nbody::KIND.name || agents <= most,
         "each step of more than {} bodies would freeze the window on {}; `swarmfloor run` takes more",

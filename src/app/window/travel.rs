@@ -3,10 +3,10 @@
 use std::ops::RangeInclusive;
 
 use anyhow::Result;
+use swarmfloor_sim::Simulation;
+use swarmfloor_sim::fleet::rewind::Rewind;
 
 use super::clock::Clock;
-use crate::scene::Simulation;
-use crate::scene::fleet::rewind::Rewind;
 use crate::ui::Speed;
 
 #[derive(Default)]

@@ -3,9 +3,9 @@
 use std::time::{Duration, Instant};
 
 use anyhow::Error;
+use swarmfloor_compute::Device;
 
 use crate::app::terminal;
-use crate::compute::Device;
 
 /// An error that comes back within this time is the same trouble, met by another frame.
 const SAME_TROUBLE: Duration = Duration::from_secs(10);

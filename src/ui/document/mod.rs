@@ -1,6 +1,6 @@
 //! Saving, exporting and recent files, and the question before unsaved work is lost.
 
-mod safety;
+mod autosave;
 mod work;
 
 use std::path::{Path, PathBuf};
@@ -8,14 +8,14 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use egui::{Context, Key, Modal, Modifiers, RichText, Ui};
 use egui_file_dialog::{DialogState, FileDialog};
+use swarmfloor_map as map;
+use swarmfloor_scenario::{self as scenario, Layout, memory};
+use swarmfloor_sim::{Setup, Source};
 
 use super::shortcuts::{Shortcut, entry};
 use super::{Command, Menu, Panel, Saves, Severity, Side, View, open, theme, widgets};
-use crate::map;
-use crate::scenario::{self, Layout, memory};
-use crate::scene::{Setup, Source};
-use safety::Safety;
-use work::Work;
+use autosave::Autosave;
+use work::Project;
 
 pub const SAVE: Shortcut = Shortcut::new(Modifiers::COMMAND, Key::S, "Save scenario");
 pub const SAVE_AS: Shortcut = Shortcut::new(
@@ -31,7 +31,7 @@ const EXPORTS: [Format; 2] = [("ROS map", &["yaml", "yml"]), ("MovingAI map", &[
 
 pub struct Document {
     /// The one on screen is the last.
-    works: Vec<Work>,
+    works: Vec<Project>,
     /// The run during which a file was asked for; the next one is new work, even on the same plan.
     opening: Option<u64>,
     /// A command that would lose work, while the user is asked about it.
@@ -43,7 +43,7 @@ pub struct Document {
     dialog: Option<FileDialog>,
     exports: Saves,
     home: Option<PathBuf>,
-    safety: Safety,
+    autosave: Autosave,
 }
 
 impl Document {
@@ -57,7 +57,7 @@ impl Document {
             naming: None,
             dialog: None,
             exports: Saves::default(),
-            safety: Safety::new(home.clone()),
+            autosave: Autosave::new(home.clone()),
             home,
         }
     }
@@ -74,7 +74,7 @@ impl Document {
         let known = index.map(|index| self.works.remove(index));
         let work = match known.filter(|work| !reopened && work.goes_on_in(setup)) {
             Some(work) if work::same(&work.setup, setup) => work,
-            Some(work) => Work {
+            Some(work) => Project {
                 setup: setup.clone(),
                 ..work
             },
@@ -83,10 +83,10 @@ impl Document {
         self.works.push(work);
     }
 
-    fn begin(&mut self, setup: &Setup, is_first: bool) -> Work {
-        let mut work = Work::new(setup);
-        if self.safety.recovers(setup.scenario.as_deref()) {
-            return Work {
+    fn begin(&mut self, setup: &Setup, is_first: bool) -> Project {
+        let mut work = Project::new(setup);
+        if self.autosave.recovers(setup.scenario.as_deref()) {
+            return Project {
                 path: None,
                 saved: None,
                 ..work
@@ -112,7 +112,7 @@ impl Document {
     }
 
     fn unsaved(&self) -> Option<usize> {
-        self.works.iter().rposition(Work::is_unsaved)
+        self.works.iter().rposition(Project::is_unsaved)
     }
 
     fn save(&mut self, index: usize, view: &View) {
@@ -232,7 +232,7 @@ impl Document {
 impl Drop for Document {
     fn drop(&mut self) {
         let unsaved = self.unsaved().map(|index| &self.works[index].setup);
-        self.safety.keep_now(unsaved);
+        self.autosave.keep_now(unsaved);
     }
 }
 
@@ -276,7 +276,7 @@ impl Panel for Document {
 
     fn show(&mut self, context: &Context, view: &View) {
         // The dialog holds an index into the works, which another scene would reorder.
-        let stays = |work: &Work| work.shares_a_place_with(view.simulation.setup());
+        let stays = |work: &Project| work.shares_a_place_with(view.simulation.setup());
         if self.naming.is_none() || self.works.last().is_some_and(stays) {
             self.follow(view);
         }
@@ -288,9 +288,9 @@ impl Panel for Document {
         }
         self.finish_writing(context, view);
         self.ask(context, view);
-        self.safety.show_offer(context, view);
+        self.autosave.show_offer(context, view);
         let unsaved = self.unsaved().map(|index| &self.works[index].setup);
-        self.safety.keep(unsaved, view);
+        self.autosave.keep(unsaved, view);
     }
 
     fn intercept(&mut self, command: Command, view: &View) -> Option<Command> {
@@ -330,7 +330,7 @@ impl Panel for Document {
             return None;
         }
         if matches!(command, Command::Quit) {
-            self.safety.close();
+            self.autosave.close();
         }
         self.opening = Some(view.run);
         Some(command)

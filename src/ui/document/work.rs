@@ -2,11 +2,11 @@
 
 use std::path::PathBuf;
 
-use crate::scenario::Layout;
-use crate::scene::{Setup, Source};
+use swarmfloor_scenario::Layout;
+use swarmfloor_sim::{Setup, Source};
 
 /// Scenes with a floor share one piece of work; each other scene has its own.
-pub struct Work {
+pub struct Project {
     pub setup: Setup,
     /// The scenario file that it is saved to.
     pub path: Option<PathBuf>,
@@ -14,7 +14,7 @@ pub struct Work {
     pub saved: Option<Setup>,
 }
 
-impl Work {
+impl Project {
     pub fn new(setup: &Setup) -> Self {
         Self {
             setup: setup.clone(),
@@ -50,9 +50,11 @@ impl Work {
     pub fn name(&self) -> String {
         let file = match (&self.path, &self.setup.source) {
             (Some(path), _) | (None, Source::File(path)) => path,
-            (None, Source::BuiltIn(index)) => return crate::map::BUILT_IN[*index].name.to_owned(),
+            (None, Source::BuiltIn(index)) => {
+                return swarmfloor_map::BUILT_IN[*index].name.to_owned();
+            }
             (None, Source::Default) if self.setup.kind.uses_floor => {
-                return crate::map::BUILT_IN[0].name.to_owned();
+                return swarmfloor_map::BUILT_IN[0].name.to_owned();
             }
             (None, Source::Default) => return self.setup.kind.name.to_owned(),
         };

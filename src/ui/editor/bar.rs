@@ -1,9 +1,9 @@
 //! The editor's bar above the canvas: its tools, and the options of the one in hand.
 
 use egui::{Button, Context, DragValue, Frame, Margin, TextEdit, TopBottomPanel, Ui};
+use swarmfloor_map::{Lane, StationKind};
 
 use super::tools::{Shape, TOOLS, Tool, Tools};
-use crate::map::{Lane, StationKind};
 use crate::ui::{Command, View, theme, widgets};
 
 /// Returns whether the editor stays open.

@@ -9,13 +9,13 @@ use std::f64::consts::FRAC_PI_4;
 
 use egui::{Context, CursorIcon, Key, Modifiers, PointerButton, Ui};
 use glam::DVec2;
+use swarmfloor_map::Floor;
+use swarmfloor_map::edit::Point;
+use swarmfloor_scenario::Change;
 
 use super::annotations::round_length;
 use super::shortcuts::{Shortcut, entry};
 use super::{Canvas, Command, Menu, Panel, Side, View};
-use crate::map::Floor;
-use crate::map::edit::Point;
-use crate::scenario::Change;
 use tools::{Shape, TOOLS, Tool, Tools};
 
 pub const EDIT: Shortcut = Shortcut::plain(Key::E, "Edit the floor");

@@ -2,10 +2,10 @@
 
 use egui::{Color32, Mesh, Rect, Stroke, StrokeKind, Vec2, vec2};
 use glam::DVec2;
+use swarmfloor_draw::palette;
+use swarmfloor_map::edit::{Paint, Point};
+use swarmfloor_map::{Edit, Floor, Lane};
 
-use crate::map::edit::{Paint, Point};
-use crate::map::{Edit, Floor, Lane};
-use crate::render::palette;
 use crate::ui::annotations::{self, tag};
 use crate::ui::{Canvas, theme, widgets};
 

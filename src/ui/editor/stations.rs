@@ -1,9 +1,9 @@
 //! The list of stations, where they are named, found and removed.
 
 use egui::{Align2, Context, Key, ScrollArea, TextEdit, Ui, Window};
+use swarmfloor_draw::palette;
+use swarmfloor_map::{Edit, Floor, Station};
 
-use crate::map::{Edit, Floor, Station};
-use crate::render::palette;
 use crate::ui::{Command, View, theme, widgets};
 
 #[derive(Default)]

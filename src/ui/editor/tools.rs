@@ -2,9 +2,8 @@
 
 use egui::Key;
 use glam::DVec2;
-
-use crate::map::edit::{Paint, Point, Racks};
-use crate::map::{Edit, Floor, Lane, StationKind};
+use swarmfloor_map::edit::{Paint, Point, Racks};
+use swarmfloor_map::{Edit, Floor, Lane, StationKind};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Tool {
@@ -218,8 +217,9 @@ fn barrier(floor: &Floor, place: Point, thickness: f64) -> Option<Edit> {
 
 #[cfg(test)]
 mod tests {
+    use swarmfloor_map::raster::regions;
+
     use super::*;
-    use crate::map::raster::regions;
 
     #[test]
     fn one_click_closes_an_aisle_the_short_way() {

@@ -4,16 +4,16 @@ use std::path::Path;
 
 use egui::{Button, Key, Label, RichText, ScrollArea, Slider, Ui, vec2};
 use egui_file_dialog::FileDialog;
-
-use super::draft::Draft;
-use super::picture::{Picture, Tool};
-use crate::map::settings::{
+use swarmfloor_base::params::{Param, Value};
+use swarmfloor_map::settings::{
     CLOSE_GAPS, CROP, DROP_LINES, INVERT, OUTSIDE, REMOVE_SPECKS, RESOLUTION, ROBOT_WIDTH,
     SPEED_MASK, SPEED_MASK_GIVES, SVG_SCALE, THRESHOLD,
 };
-use crate::map::{self, masks};
-use crate::params::{Param, Value};
-use crate::scene::Source;
+use swarmfloor_map::{self as map, masks};
+use swarmfloor_sim::Source;
+
+use super::draft::Draft;
+use super::picture::{ImportCanvas, Tool};
 use crate::ui::widgets::{self, row, section};
 use crate::ui::{open, parameters, shortcuts, source_name, theme};
 
@@ -27,7 +27,7 @@ pub struct Controls {
 }
 
 impl Controls {
-    pub fn show(&mut self, ui: &mut Ui, draft: &mut Draft, picture: &mut Picture) {
+    pub fn show(&mut self, ui: &mut Ui, draft: &mut Draft, picture: &mut ImportCanvas) {
         ui.add(
             Label::new(
                 RichText::new(source_name(&draft.setup.source))
@@ -86,7 +86,7 @@ impl Controls {
     }
 }
 
-fn walls(ui: &mut Ui, draft: &mut Draft, picture: &mut Picture) {
+fn walls(ui: &mut Ui, draft: &mut Draft, picture: &mut ImportCanvas) {
     presets(ui, draft);
     controls(ui, draft, &CLEAN_UP);
     controls(ui, draft, &[THRESHOLD, INVERT, OUTSIDE]);
@@ -97,7 +97,7 @@ fn walls(ui: &mut Ui, draft: &mut Draft, picture: &mut Picture) {
     row(ui, "Show the original", |ui| _ = ui.add(showing));
 }
 
-fn size(ui: &mut Ui, draft: &mut Draft, picture: &mut Picture) {
+fn size(ui: &mut Ui, draft: &mut Draft, picture: &mut ImportCanvas) {
     ui.horizontal(|ui| {
         tool(ui, picture, Tool::Scale, "Set the scale");
         tool(ui, picture, Tool::Crop, "Crop");
@@ -123,7 +123,7 @@ fn controls(ui: &mut Ui, draft: &mut Draft, params: &[Param]) {
     }
 }
 
-fn tool(ui: &mut Ui, picture: &mut Picture, tool: Tool, name: &str) {
+fn tool(ui: &mut Ui, picture: &mut ImportCanvas, tool: Tool, name: &str) {
     let in_hand = picture.tool == tool;
     if ui.add(Button::new(name).selected(in_hand)).clicked() {
         picture.tool = if in_hand { Tool::Pan } else { tool };

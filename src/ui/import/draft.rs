@@ -5,13 +5,13 @@ use std::sync::Arc;
 use anyhow::Result;
 use egui::{ColorImage, Context, TextureFilter, TextureHandle, TextureOptions};
 use image::RgbImage;
+use swarmfloor_base::params::{Param, Params, Value};
+use swarmfloor_base::progress::Status;
+use swarmfloor_scenario::Layout;
+use swarmfloor_scenario::preview::{Original, Preview};
+use swarmfloor_sim::Setup;
 
 use crate::job::Job;
-use crate::params::{Param, Params, Value};
-use crate::progress::Status;
-use crate::scenario::Layout;
-use crate::scenario::preview::{Original, Preview};
-use crate::scene::Setup;
 
 /// The longest side of a picture, where the graphics card allows as much.
 const MAX_SIDE: usize = 4096;

@@ -6,12 +6,12 @@ mod picture;
 
 use egui::{Context, Key, Modifiers, RichText, SidePanel, TopBottomPanel, Ui};
 use egui_file_dialog::FileDialog;
+use swarmfloor_map::{self as map, masks, settings};
+use swarmfloor_scenario::Change;
+use swarmfloor_sim::{SCENES, Setup, Source};
 
 use super::shortcuts::{Shortcut, entry};
 use super::{Command, Menu, Panel, Severity, Side, View, open, theme};
-use crate::map::{self, masks, settings};
-use crate::scenario::Change;
-use crate::scene::{SCENES, Setup, Source};
 use draft::Draft;
 
 pub const IMPORT: Shortcut = Shortcut::new(Modifiers::COMMAND, Key::I, "Import settings…");
@@ -34,7 +34,7 @@ struct Open {
     /// It is the plan that is running, so applying is a change that can be undone.
     is_running: bool,
     controls: controls::Controls,
-    picture: picture::Picture,
+    picture: picture::ImportCanvas,
 }
 
 impl Import {
@@ -43,7 +43,7 @@ impl Import {
             draft: Draft::new(setup),
             is_running,
             controls: controls::Controls::default(),
-            picture: picture::Picture::default(),
+            picture: picture::ImportCanvas::default(),
         });
     }
 }
@@ -67,7 +67,7 @@ fn hint(setup: &Setup) -> Option<&'static str> {
 /// Grid maps and problems are read as they are.
 fn has_settings(setup: &Setup) -> bool {
     setup.kind.uses_floor
-        && !matches!(&setup.source, Source::File(path) if crate::mapf::is_grid(path))
+        && !matches!(&setup.source, Source::File(path) if swarmfloor_map::mapf::is_grid(path))
 }
 
 impl Panel for Import {

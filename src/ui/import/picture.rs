@@ -7,12 +7,12 @@ use egui::{
     TextEdit, Ui, pos2, vec2,
 };
 use glam::DVec2;
+use swarmfloor_base::params::Value;
+use swarmfloor_draw::PlaneCamera;
+use swarmfloor_map::settings::{CROP, RESOLUTION};
+use swarmfloor_map::survey::Class;
 
 use super::draft::Draft;
-use crate::map::settings::{CROP, RESOLUTION};
-use crate::map::survey::Class;
-use crate::params::Value;
-use crate::render::PlaneCamera;
 use crate::ui::{Canvas, annotations, theme};
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -23,7 +23,7 @@ pub enum Tool {
     Scale,
 }
 
-pub struct Picture {
+pub struct ImportCanvas {
     pub camera: PlaneCamera,
     pub tool: Tool,
     /// How much of the file's own picture shows through, from 0 to 1.
@@ -33,7 +33,7 @@ pub struct Picture {
     line: Option<([[f64; 2]; 2], String)>,
 }
 
-impl Default for Picture {
+impl Default for ImportCanvas {
     fn default() -> Self {
         Self {
             camera: PlaneCamera::default(),
@@ -45,7 +45,7 @@ impl Default for Picture {
     }
 }
 
-impl Picture {
+impl ImportCanvas {
     pub fn show(&mut self, ui: &mut Ui, draft: &mut Draft) {
         legend(ui);
         let (response, painter) =

@@ -1,8 +1,8 @@
 //! Which dial turns which parameter, and how.
 
 use egui::{Button, ComboBox, DragValue, RichText, Ui};
+use swarmfloor_base::params::{Binding, CHANNELS, Kind, Param};
 
-use crate::params::{Binding, CHANNELS, Kind, Param};
 use crate::ui::widgets::{self, title};
 use crate::ui::{Command, InputCommand, View, theme};
 
@@ -25,7 +25,7 @@ pub fn show(ui: &mut Ui, view: &View) {
         ui.weak("No dial turns anything in this scene yet.");
     }
     ui.horizontal(|ui| {
-        ui.add_enabled_ui(bindings.len() < Binding::MOST, |ui| {
+        ui.add_enabled_ui(bindings.len() < Binding::MAX_COUNT, |ui| {
             ui.menu_button("Bind a parameter", |ui| {
                 for param in params.iter().filter(|param| param.is_remote()) {
                     if ui

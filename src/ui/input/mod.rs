@@ -6,11 +6,11 @@ mod sources;
 
 use egui::{Align2, Context, Label, RichText, Ui, Window};
 use egui_file_dialog::FileDialog;
+use swarmfloor_scenario as scenario;
 
 use super::shortcuts::{INPUT, entry};
 use super::widgets::{self, section};
 use super::{Command, InputCommand, Menu, Panel, Side, View, open, theme};
-use crate::scenario;
 
 const WIDTH: f32 = 400.0;
 

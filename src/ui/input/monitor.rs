@@ -1,10 +1,10 @@
 //! What is arriving: each link's state, the dials' traces, and the counts.
 
 use egui::{Align2, FontId, Label, ProgressBar, RichText, Sense, Shape, Stroke, Ui, pos2, vec2};
+use swarmfloor_compute::Series;
+use swarmfloor_control::{Link, Remote, State};
+use swarmfloor_draw::palette::CATEGORIES;
 
-use crate::compute::Series;
-use crate::input::{Link, Remote, State};
-use crate::render::palette::CATEGORIES;
 use crate::ui::widgets::{self, figure};
 use crate::ui::{View, theme};
 

@@ -2,9 +2,9 @@
 
 use anyhow::{Context, Result, ensure};
 use egui::{Button, Label, RichText, TextEdit, Ui, vec2};
+use swarmfloor_control::{self as input, Endpoint, Link, Port, Remote, Serial, Transport, Udp};
 
 use super::monitor;
-use crate::input::{self, Endpoint, Link, Port, Remote, Serial, Transport, Udp};
 use crate::job::Job;
 use crate::ui::{Command, InputCommand, View, theme};
 

@@ -4,15 +4,15 @@ use std::time::{Duration, Instant};
 
 use egui::{Align, Button, Context, Grid, Layout, RichText, ScrollArea, SidePanel, Ui};
 use egui_file_dialog::FileDialog;
+use swarmfloor_compute::BackendName;
+use swarmfloor_lab::CASES;
+use swarmfloor_lab::analysis::{Entry, KernelFacts};
+use swarmfloor_lab::ladder::Case;
+use swarmfloor_sim::{Setup, Source, lab};
 
 use super::plots;
 use super::results::Results;
-use crate::compute::BackendName;
-use crate::lab::CASES;
-use crate::lab::analysis::{Entry, KernelFacts};
-use crate::lab::ladder::Case;
 use crate::nsight::ncu::{self, Subject};
-use crate::scene::{Setup, Source, lab};
 use crate::ui::widgets::{count, number, section};
 use crate::ui::{View, open, theme};
 

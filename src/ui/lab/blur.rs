@@ -9,15 +9,15 @@ use egui::{
     vec2,
 };
 use egui_file_dialog::FileDialog;
+use swarmfloor_base::params::Params;
+use swarmfloor_draw::palette::Palette;
+use swarmfloor_lab::grey_image::GreyImage;
+use swarmfloor_lab::preview::{Blurred, Image, Pane, Previewer, Request, Subject};
+use swarmfloor_sim::density::Density;
+use swarmfloor_sim::lab::{self, PARAMS};
 
 use crate::job::Job;
-use crate::lab::picture::Picture;
-use crate::lab::preview::{Blurred, Image, Pane, Previewer, Request, Subject};
-use crate::params::Params;
-use crate::render::palette::Palette;
 use crate::render::{Interop, pane_texture};
-use crate::scene::density::Density;
-use crate::scene::lab::{self, PARAMS};
 use crate::ui::widgets::{self, figure, number, section};
 use crate::ui::{Command, View, canvas, display, open, parameters, theme};
 
@@ -30,7 +30,7 @@ const IMAGES: &[&str] = &[
 ];
 
 #[derive(Clone, Copy, PartialEq)]
-enum Source {
+enum BlurInput {
     Plan,
     Density,
     Image,
@@ -40,15 +40,15 @@ pub struct BlurTab {
     /// What this frame shows.
     pub panes: Vec<Pane>,
     params: Params,
-    source: Source,
+    source: BlurInput,
     shows_errors: bool,
     /// The image point in the middle of the panes and the image pixels per point; None to fit.
     zoom: Option<(Vec2, f32)>,
-    image: Option<Arc<Picture>>,
+    image: Option<Arc<GreyImage>>,
     dialog: Option<FileDialog>,
-    opening: Option<Job<Picture>>,
+    opening: Option<Job<GreyImage>>,
     density: Option<Density>,
-    counted: Option<(Instant, Arc<Picture>)>,
+    counted: Option<(Instant, Arc<GreyImage>)>,
     requested: Option<Request>,
     blurred: Option<Blurred>,
     failure: Option<String>,
@@ -60,7 +60,7 @@ impl BlurTab {
         Self {
             panes: Vec::new(),
             params: Params::defaults(&[PARAMS]),
-            source: Source::Plan,
+            source: BlurInput::Plan,
             shows_errors: false,
             zoom: None,
             image: None,
@@ -81,12 +81,14 @@ impl BlurTab {
 
     pub fn poll_dialog(&mut self, context: &Context, view: &View) {
         if let Some(path) = open::picked(&mut self.dialog, context) {
-            self.opening = Some(Job::spawn(move |progress| Picture::read(&path, progress)));
+            self.opening = Some(Job::spawn(move |progress| GreyImage::read(&path, progress)));
         }
         if let Some(opened) = self.opening.as_mut().and_then(Job::poll) {
             self.opening = None;
             match opened {
-                Ok(picture) => (self.image, self.source) = (Some(Arc::new(picture)), Source::Image),
+                Ok(picture) => {
+                    (self.image, self.source) = (Some(Arc::new(picture)), BlurInput::Image)
+                }
                 Err(error) => view.send(Command::error(&error)),
             }
         }
@@ -122,19 +124,19 @@ impl BlurTab {
             ui.horizontal(|ui| {
                 for (source, name, there, absent) in [
                     (
-                        Source::Plan,
+                        BlurInput::Plan,
                         "Plan",
                         plan(view).is_some(),
                         "This scene has no plan.",
                     ),
                     (
-                        Source::Density,
+                        BlurInput::Density,
                         "Density",
                         view.simulation.scene.agents() > 0,
                         "Press L in a scene with agents.",
                     ),
                     (
-                        Source::Image,
+                        BlurInput::Image,
                         "Image",
                         self.image.is_some(),
                         "Open an image first.",
@@ -259,14 +261,14 @@ impl BlurTab {
     fn subject(&mut self, view: &View) -> Result<Option<Subject>> {
         let (simulation, plan) = (view.simulation, plan(view));
         self.source = match self.source {
-            Source::Plan if plan.is_none() => Source::Density,
-            Source::Density if simulation.scene.agents() == 0 => Source::Plan,
+            BlurInput::Plan if plan.is_none() => BlurInput::Density,
+            BlurInput::Density if simulation.scene.agents() == 0 => BlurInput::Plan,
             source => source,
         };
         match self.source {
-            Source::Plan => return Ok(plan),
-            Source::Image => return Ok(self.image.clone().map(Subject::Picture)),
-            Source::Density => {}
+            BlurInput::Plan => return Ok(plan),
+            BlurInput::Image => return Ok(self.image.clone().map(Subject::Image)),
+            BlurInput::Density => {}
         }
         if !self.is_busy()
             && self
@@ -292,7 +294,7 @@ impl BlurTab {
         Ok(self
             .counted
             .as_ref()
-            .map(|(_, picture)| Subject::Picture(picture.clone())))
+            .map(|(_, picture)| Subject::Image(picture.clone())))
     }
 
     fn pictures(&mut self, ui: &mut Ui) {
@@ -378,6 +380,6 @@ fn plan(view: &View) -> Option<Subject> {
     let scene: &dyn std::any::Any = &*view.simulation.scene;
     let own = scene
         .downcast_ref::<lab::Lab>()
-        .map(|lab| Subject::Picture(lab.picture.clone()));
+        .map(|lab| Subject::Image(lab.picture.clone()));
     own.or_else(|| view.stage.floor.clone().map(Subject::Floor))
 }

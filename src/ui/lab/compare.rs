@@ -7,9 +7,9 @@ use egui::{
     vec2,
 };
 use egui_file_dialog::FileDialog;
+use swarmfloor_draw::palette::CATEGORIES;
 
-use crate::bench::compare::{Comparison, Figure, Line, MOST_FILES};
-use crate::render::palette::CATEGORIES;
+use crate::bench::compare::{Comparison, Figure, Line, MAX_FILES};
 use crate::ui::widgets::{dot, number};
 use crate::ui::{Command, View, open, theme};
 
@@ -94,7 +94,7 @@ impl Compare {
 
     fn machines(&mut self, ui: &mut Ui, view: &View) {
         ui.horizontal(|ui| {
-            if ui.add_enabled(self.files.len() < MOST_FILES, Button::new("Add a benchmark…")).clicked() {
+            if ui.add_enabled(self.files.len() < MAX_FILES, Button::new("Add a benchmark…")).clicked() {
                 let new = || open::dialog("Add a saved benchmark", "Benchmarks", &["json"]);
                 self.dialog.get_or_insert_with(new).pick_file();
             }

@@ -4,11 +4,11 @@ use egui::{
     Align2, Button, Color32, FontId, Label, Rect, RichText, ScrollArea, Sense, SidePanel, Ui,
     UiBuilder, vec2,
 };
+use swarmfloor_lab::CASES;
+use swarmfloor_lab::ladder::{Case, Measurement, Outcome, Role, Rung};
 
 use super::plots;
 use super::results::Results;
-use crate::lab::CASES;
-use crate::lab::ladder::{Case, Measurement, Outcome, Role, Rung};
 use crate::ui::widgets::number;
 use crate::ui::{View, theme};
 
@@ -90,8 +90,8 @@ fn row(
     share: Option<f32>,
     first_speed: Option<f64>,
 ) {
-    const LEAST_HEIGHT: f32 = 42.0;
-    let room = Rect::from_min_size(ui.cursor().min, vec2(ui.available_width(), LEAST_HEIGHT));
+    const MIN_HEIGHT: f32 = 42.0;
+    let room = Rect::from_min_size(ui.cursor().min, vec2(ui.available_width(), MIN_HEIGHT));
     let (words, figures) = room.split_left_right_at_fraction(0.56);
     let (colour, tag) = match rung.role {
         Role::Variant => (theme::ACCENT, ""),
@@ -110,7 +110,7 @@ fn row(
         ui.label(RichText::new(tag).small().color(colour));
     });
     text.add(Label::new(RichText::new(rung.idea).small().weak()).wrap());
-    let height = LEAST_HEIGHT.max(text.min_rect().height() + 6.0);
+    let height = MIN_HEIGHT.max(text.min_rect().height() + 6.0);
     let (whole, _) = ui.allocate_exact_size(vec2(room.width(), height), Sense::hover());
     ui.painter()
         .hline(whole.x_range(), whole.bottom(), (1.0, theme::LINE));

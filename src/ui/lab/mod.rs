@@ -8,11 +8,11 @@ mod plots;
 mod results;
 
 use egui::{Align, Button, Context, DragValue, Key, Layout, RichText, Ui, Window};
+use swarmfloor_lab::preview::Pane;
+use swarmfloor_sim::lab::KIND;
 
 use super::shortcuts::{Shortcut, entry};
 use super::{Command, Menu, Panel, View, theme};
-use crate::lab::preview::Pane;
-use crate::scene::lab::KIND;
 use results::Results;
 
 pub const LAB: Shortcut = Shortcut::plain(Key::L, "Kernel lab");

@@ -4,11 +4,11 @@ use egui::{Align2, Color32, FontId, Rect, RichText, Sense, Ui, vec2};
 use egui_plot::{
     AxisHints, GridInput, GridMark, Line, LineStyle, MarkerShape, Plot, PlotPoint, Points, Text,
 };
+use swarmfloor_draw::palette::CATEGORIES;
+use swarmfloor_lab::analysis::{Entry, KernelFacts};
+use swarmfloor_lab::ceilings::Ceilings;
+use swarmfloor_lab::ladder::{Activity, Measurement};
 
-use crate::lab::analysis::{Entry, KernelFacts};
-use crate::lab::ceilings::Ceilings;
-use crate::lab::ladder::{Activity, Measurement};
-use crate::render::palette::CATEGORIES;
 use crate::ui::theme;
 use crate::ui::widgets::{self, number};
 

@@ -5,18 +5,18 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use crossbeam_channel::{Receiver, Sender};
+use swarmfloor_base::files;
+use swarmfloor_base::progress::{Cancelled, Progress, Status};
+use swarmfloor_compute::Device;
+use swarmfloor_kernels::abi::Kernel;
+use swarmfloor_lab::analysis::{self, Entry};
+use swarmfloor_lab::ceilings::Ceilings;
+use swarmfloor_lab::ladder::{Case, Measurement};
+use swarmfloor_lab::{self as lab, CASES, support};
+use swarmfloor_sim::Setup;
 
-use crate::abi::Kernel;
-use crate::compute::Device;
-use crate::files;
 use crate::job::Job;
-use crate::lab::analysis::{self, Entry};
-use crate::lab::ceilings::Ceilings;
-use crate::lab::ladder::{Case, Measurement};
-use crate::lab::{self, CASES, support};
 use crate::nsight::ncu;
-use crate::progress::{Cancelled, Progress, Status};
-use crate::scene::Setup;
 use crate::ui::{Command, Saves, View};
 
 #[derive(Default)]

@@ -5,17 +5,18 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use egui::{Button, ComboBox, DragValue, TextEdit, Ui};
 use egui_file_dialog::FileDialog;
+use swarmfloor_base::params::Params;
+use swarmfloor_fleet::params::{FLEET_SIZE, PARAMS};
+use swarmfloor_map as map;
+use swarmfloor_map::BUILT_IN;
+use swarmfloor_scenario as scenario;
+use swarmfloor_sim::fleet::{self, Fleet};
+use swarmfloor_sim::{Setup, Source};
+use swarmfloor_study::Design;
 
-use crate::map::BUILT_IN;
-use crate::params::Params;
-use crate::scene::fleet::params::{FLEET_SIZE, PARAMS};
-use crate::scene::fleet::{self, Fleet};
-use crate::scene::{Setup, Source};
-use crate::study::Design;
 use crate::ui::scene::on_built_in;
 use crate::ui::widgets::{self, row};
 use crate::ui::{View, annotations, open, source_name};
-use crate::{map, scenario};
 
 const FIELD: [f32; 2] = [124.0, 20.0];
 /// The sizes that are offered reach about this many times a floor's usual fleet.
@@ -193,7 +194,7 @@ fn layout(path: PathBuf, view: &View) -> Result<Setup> {
 fn offered_sizes(view: &View) -> String {
     let site = Fleet::of(view.simulation).map(Fleet::site);
     let most = site.map_or(1000.0, |site| {
-        (USUAL_FLEETS * f64::from(site.usual_robots())).min(site.most_robots().into())
+        (USUAL_FLEETS * f64::from(site.usual_robots())).min(site.max_robots().into())
     });
     let step = annotations::round_length(most / 10.0).max(1.0);
     format!("{step}..{}:{step}", (most / step).floor() * step)

@@ -14,15 +14,15 @@ use egui::{
     Button, CentralPanel, Context, Frame, Key, Margin, ProgressBar, RichText, ScrollArea,
     SidePanel, TextEdit, TopBottomPanel, Ui,
 };
+use swarmfloor_base::progress::{Cancelled, Progress};
+use swarmfloor_compute::Device;
+use swarmfloor_sim::fleet::{self, Fleet};
+use swarmfloor_study::{Design, Folder, Outcome, Sweep};
 
 use super::shortcuts::{Shortcut, entry};
 use super::widgets::{self, row};
 use super::{Canvas, Command, Menu, Panel, Side, View, theme};
-use crate::compute::Device;
 use crate::job::Job;
-use crate::progress::{Cancelled, Progress};
-use crate::scene::fleet::{self, Fleet};
-use crate::study::{Design, Folder, Outcome, Sweep};
 use form::Form;
 use results::Results;
 

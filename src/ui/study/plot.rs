@@ -5,10 +5,10 @@ use egui_plot::{
     Corner, GridInput, GridMark, HLine, Legend, Line, LineStyle, Plot, PlotUi, Points, Polygon,
     VLine,
 };
+use swarmfloor_draw::palette::CATEGORIES;
+use swarmfloor_study::wording::figure;
+use swarmfloor_study::{Curve, Estimate, Point};
 
-use crate::render::palette::CATEGORIES;
-use crate::study::wording::figure;
-use crate::study::{Curve, Estimate, Point};
 use crate::ui::annotations::round_length;
 use crate::ui::theme;
 
@@ -20,7 +20,7 @@ pub fn colour(curve: &Curve) -> Color32 {
 pub fn show(
     ui: &mut Ui,
     curves: &[Curve],
-    most_robots: u32,
+    max_robots: u32,
     chosen: u32,
     demand: Option<f64>,
     as_difference: bool,
@@ -39,7 +39,7 @@ pub fn show(
     let [low, high] = values.fold([0.0, 1.0], |[low, high]: [f64; 2], value| {
         [low.min(value.low()), high.max(value.high())]
     });
-    let (across, up) = (0.0..=1.03 * f64::from(most_robots), 1.15 * low..=1.2 * high);
+    let (across, up) = (0.0..=1.03 * f64::from(max_robots), 1.15 * low..=1.2 * high);
     let plot = Plot::new("study")
         .legend(
             Legend::default()

@@ -119,8 +119,8 @@ fn count(monkey: &mut Monkey) {
     };
     // N-body's steps grow with the square, and a floor is made to fit a fleet.
     let most = match &*monkey.sight.scene.name {
-        "nbody" | "fleet" => monkey.most_agents / 16,
-        _ => monkey.most_agents,
+        "nbody" | "fleet" => monkey.max_agents / 16,
+        _ => monkey.max_agents,
     };
     let agents = match monkey.random.u32(..8) {
         0 => monkey.random.u32(..3),

@@ -30,7 +30,7 @@ struct Monkey {
     /// What it last saw.
     sight: Sight,
     /// The most agents that it asks for.
-    most_agents: u32,
+    max_agents: u32,
 }
 
 fn setting(name: &str, default: u64) -> u64 {
@@ -53,7 +53,7 @@ fn the_window_survives_a_monkey() {
         desktop,
         random: Rng::with_seed(seed),
         tally: Tally::new(String::from_utf8(parameters.stdout).unwrap()),
-        most_agents: if on_gpu { 4_000_000 } else { 50_000 },
+        max_agents: if on_gpu { 4_000_000 } else { 50_000 },
     };
     let (started, mut memory) = (Instant::now(), Memory::default());
     // However short the run, it goes on until it has changed something.

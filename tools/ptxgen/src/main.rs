@@ -2,10 +2,10 @@
 
 // This tool uses only the half of the declarations that describes them.
 #[allow(dead_code, unused_imports)]
-#[path = "../../../src/abi/mod.rs"]
+#[path = "../../../kernels/src/abi/mod.rs"]
 mod abi;
 mod nvrtc;
-#[path = "../../../build/sources.rs"]
+#[path = "../../../kernels/build/sources.rs"]
 mod sources;
 
 use std::error::Error;

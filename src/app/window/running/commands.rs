@@ -1,17 +1,17 @@
 //! Carrying out what panels, keys and remote controls ask.
 
 use anyhow::Result;
+use swarmfloor_scenario::Change;
 
 use super::{Running, view};
 use crate::app::record::Film;
 use crate::app::terminal;
 use crate::app::window::control;
 use crate::nsight::capture;
-use crate::scenario::Change;
 use crate::ui::{Command, Severity};
 
 impl Running {
-    pub(super) fn obey(&mut self) {
+    pub(super) fn handle_commands(&mut self) {
         // What these commands send in turn waits for the next frame.
         for _ in 0..self.received.len() {
             let command = self.received.try_recv().ok();

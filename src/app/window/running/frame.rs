@@ -3,15 +3,15 @@
 use anyhow::Result;
 use glium::{Frame, Rect, Surface as _};
 use image::RgbImage;
+use swarmfloor_compute::TraceRange;
+use swarmfloor_sim::view::Scale;
 
 use super::{Running, view};
 use crate::app::window::panel_layer::PanelLayer;
 use crate::app::window::screenshot;
 use crate::app::window::surface::Surface;
-use crate::compute::TraceRange;
 use crate::nsight::capture;
-use crate::render::Picture;
-use crate::scene::view::Scale;
+use crate::render::FrameContents;
 use crate::ui::{self, Command, Severity};
 
 impl Running {
@@ -26,7 +26,7 @@ impl Running {
         self.attempt(Self::follow_capture)?;
         let _range = TraceRange::new("frame");
         let seconds = self.meter.begin_frame();
-        self.obey();
+        self.handle_commands();
         self.quitting |= last_frame == Some(self.meter.frames + 1);
         self.clock.handled = panels
             .context()
@@ -39,8 +39,8 @@ impl Running {
         panels.lay_out(surface, |context| {
             canvas = self.interface.show(context, &view)
         });
-        if let Some(witness) = &mut self.witness {
-            witness.observe(panels.context(), panels.shapes(), canvas, &view)?;
+        if let Some(test_probe) = &mut self.test_probe {
+            test_probe.observe(panels.context(), panels.shapes(), canvas, &view)?;
         }
         self.attempt(|running| {
             let (device, panes) = (
@@ -66,7 +66,7 @@ impl Running {
             let _range = TraceRange::new("swap");
             target.finish()?;
         }
-        self.survive(drawn)?;
+        self.pause_on_error(drawn)?;
         self.meter.end_frame(!self.is_moving());
 
         let image = image.transpose()?;
@@ -83,7 +83,7 @@ impl Running {
                 screenshot::cropped(image, canvas * panels.context().pixels_per_point()),
             );
             self.film.take_if(|_| added.is_err());
-            self.survive(added)?;
+            self.pause_on_error(added)?;
         }
         Ok(image.filter(|_| keep))
     }
@@ -117,7 +117,7 @@ impl Running {
             return Ok(());
         }
         let (simulation, look) = (&self.session.simulation, &self.interface.look);
-        let picture = Picture {
+        let picture = FrameContents {
             simulation,
             stage: &self.shown.stage,
             look,

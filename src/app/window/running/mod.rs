@@ -8,19 +8,19 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use crossbeam_channel::{Receiver, Sender};
+use swarmfloor_control::Remote;
+use swarmfloor_sim::view::{Colouring, Overlay, Readout, Stage};
 
 use super::clock::Clock;
 use super::meter::Meter;
 use super::session::Session;
 use super::surface::Surface;
+use super::test_probe::TestProbe;
 use super::travel::Travel;
 use super::trouble::Trouble;
-use super::witness::Witness;
 use crate::app::record::Film;
-use crate::input::Remote;
 use crate::nsight::capture::Capture;
 use crate::render::{Interop, Renderer};
-use crate::scene::view::{Colouring, Overlay, Readout, Stage};
 use crate::ui::{Command, Interface, Saves};
 
 pub struct Running {
@@ -41,7 +41,7 @@ pub struct Running {
     wants_screenshot: bool,
     screenshots: Saves,
     pub trouble: Trouble,
-    witness: Option<Witness>,
+    test_probe: Option<TestProbe>,
     pub capture: Capture,
     pub quitting: bool,
     title: String,
@@ -117,7 +117,7 @@ impl Running {
             wants_screenshot: false,
             screenshots: Saves::default(),
             trouble: Trouble::default(),
-            witness: Witness::from_environment(),
+            test_probe: TestProbe::from_environment(),
             capture: Capture::default(),
             quitting: false,
             title: String::new(),
@@ -131,7 +131,7 @@ impl Running {
 
     /// Whether the next frame would differ from the last without any input.
     pub fn is_moving(&self) -> bool {
-        if !self.received.is_empty() || self.witness.as_ref().is_some_and(Witness::is_asked) {
+        if !self.received.is_empty() || self.test_probe.as_ref().is_some_and(TestProbe::is_asked) {
             return true;
         }
         if self.trouble.device_failure.is_some() {
@@ -154,11 +154,11 @@ impl Running {
             return Ok(());
         }
         let result = work(self);
-        self.survive(result)
+        self.pause_on_error(result)
     }
 
     /// A scene that fails is paused and not closed, since the user may have work to save.
-    fn survive(&mut self, result: Result<()>) -> Result<()> {
+    fn pause_on_error(&mut self, result: Result<()>) -> Result<()> {
         match result {
             Err(error) if !self.measuring => {
                 self.clock.paused = true;

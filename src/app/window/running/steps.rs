@@ -8,7 +8,7 @@ use super::{Running, view};
 use crate::ui::{Command, Severity};
 
 /// After a step that holds up the window for longer than this, the user gets it back.
-const LONGEST_STEP: Duration = Duration::from_secs(5);
+const MAX_STEP: Duration = Duration::from_secs(5);
 
 impl Running {
     pub(super) fn step(&mut self, seconds: f64) -> Result<()> {
@@ -41,7 +41,7 @@ impl Running {
             self.remote.rest();
         }
         self.clock.paused |= self.remote.advance(simulation, steps)?;
-        if steps > 0 && !self.measuring && begun.elapsed() > LONGEST_STEP {
+        if steps > 0 && !self.measuring && begun.elapsed() > MAX_STEP {
             self.clock.paused = true;
             let text = format!(
                 "Paused, since a step took {:.0} s and the window cannot answer during one. \

@@ -2,9 +2,9 @@
 
 use anyhow::Context;
 use egui::Ui;
+use swarmfloor_study::wording;
 
 use super::Study;
-use crate::study::wording;
 use crate::ui::{Saves, theme, widgets};
 
 pub fn show(ui: &mut Ui, study: &Study, demand: Option<f64>) {

@@ -5,13 +5,13 @@ use egui::{
     Button, Color32, ColorImage, Context, Rect, Stroke, TextureHandle, TextureOptions, Ui, pos2,
     vec2,
 };
+use swarmfloor_draw::palette::Palette;
+use swarmfloor_study::wording::{figure, percent};
+use swarmfloor_study::{Hotspots, RunKey};
 
 use super::Study;
 use super::runs::Runs;
 use crate::job::Job;
-use crate::render::palette::Palette;
-use crate::study::wording::{figure, percent};
-use crate::study::{Hotspots, RunKey};
 use crate::ui::annotations::tag;
 use crate::ui::{Canvas, Command, View, display, theme};
 

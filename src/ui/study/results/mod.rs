@@ -8,9 +8,9 @@ mod time;
 use std::sync::Arc;
 
 use egui::{ComboBox, Context, Label, RichText, ScrollArea, Ui};
+use swarmfloor_study::{Answers, Curve, Folder, Outcome, Point};
 
 use super::plot;
-use crate::study::{Answers, Curve, Folder, Outcome, Point};
 use crate::ui::{Canvas, Command, Saves, View};
 use jams::Jams;
 use runs::Runs;

@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use egui::{DragValue, Ui};
+use swarmfloor_map::Floor;
+use swarmfloor_sim::fleet::Fleet;
+use swarmfloor_study::wording::figure;
+use swarmfloor_study::{self as study, Outcome, RunKey};
 
 use super::Study;
-use crate::map::Floor;
-use crate::scene::fleet::Fleet;
-use crate::study::wording::figure;
-use crate::study::{self, Outcome, RunKey};
 use crate::ui::widgets::row;
 use crate::ui::{Command, Severity, View};
 

@@ -1,13 +1,13 @@
 //! Where the robots' time goes, and how busy each station is.
 
 use egui::{Label, ProgressBar, RichText, Ui};
+use swarmfloor_study::ACTIVITY_NAMES;
+use swarmfloor_study::wording::{self, figure, percent};
 
 use super::Study;
-use crate::study::ACTIVITY_NAMES;
-use crate::study::wording::{self, figure, percent};
 use crate::ui::widgets::{self, row};
 
-const MOST_STATIONS: usize = 100;
+const MAX_STATIONS: usize = 100;
 
 pub fn show(ui: &mut Ui, study: &Study) {
     let (manifest, (curve, point)) = (&study.folder.manifest, study.chosen());
@@ -30,7 +30,7 @@ pub fn show(ui: &mut Ui, study: &Study) {
         ui.separator();
         ui.weak("Stations in use, the busiest first");
     }
-    for (station, &share) in stations.into_iter().take(MOST_STATIONS) {
+    for (station, &share) in stations.into_iter().take(MAX_STATIONS) {
         bar(ui, &station.name, share);
     }
 }

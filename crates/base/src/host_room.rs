@@ -1,0 +1,59 @@
+//! How much more of the host's memory this process may take.
+
+use anyhow::{Result, ensure};
+use sysinfo::{MemoryRefreshKind, System};
+
+use crate::files::MIB;
+
+/// Refuses work that takes about this many bytes, if they are not free.
+pub fn ensure(bytes: u64, what: std::fmt::Arguments<'_>) -> Result<()> {
+    let free = free_bytes();
+    ensure!(
+        bytes <= free,
+        "{what} take about {} MiB of memory, and {} MiB is free",
+        bytes.div_ceil(MIB),
+        free / MIB
+    );
+    Ok(())
+}
+
+/// The least that the machine, a container and `ulimit` leave.
+pub fn free_bytes() -> u64 {
+    let mut system = System::new();
+    system.refresh_memory_specifics(MemoryRefreshKind::nothing().with_ram());
+    let container = system.cgroup_limits().map_or(u64::MAX, |limits| {
+        limits.total_memory.saturating_sub(limits.rss)
+    });
+    let ulimit = left_by_ulimit().unwrap_or(u64::MAX);
+    system.available_memory().min(container).min(ulimit)
+}
+
+#[cfg(not(target_os = "linux"))]
+fn left_by_ulimit() -> Option<u64> {
+    None
+}
+
+#[cfg(target_os = "linux")]
+#[allow(unsafe_code)]
+fn left_by_ulimit() -> Option<u64> {
+    let statm = std::fs::read_to_string("/proc/self/statm").ok()?;
+    let pages = |field: usize| statm.split(' ').nth(field)?.parse::<u64>().ok();
+    // The first field counts all of the address space, and the sixth the data.
+    [(libc::RLIMIT_AS, pages(0)?), (libc::RLIMIT_DATA, pages(5)?)]
+        .into_iter()
+        .map(|(resource, used_pages)| {
+            let mut limit = libc::rlimit {
+                rlim_cur: libc::RLIM_INFINITY,
+                rlim_max: libc::RLIM_INFINITY,
+            };
+            // SAFETY: both calls only report, the first into a struct of its own type.
+            let page_bytes = unsafe {
+                libc::getrlimit(resource, &raw mut limit);
+                libc::sysconf(libc::_SC_PAGESIZE)
+            };
+            limit
+                .rlim_cur
+                .saturating_sub(used_pages * page_bytes as u64)
+        })
+        .min()
+}

@@ -1,0 +1,147 @@
+//! Looking into a running fleet: which robot is under the pointer, and what holds one up.
+
+use anyhow::Result;
+use swarmfloor_compute::Buffer;
+use swarmfloor_kernels::abi::fleet::{
+    Inspect, Inspection, Locate, MAX_QUEUE, MAX_ROUTE, NO_ROBOT, Robot,
+};
+
+use super::engine::Engine;
+use super::grid::Grid;
+
+/// The farthest that the pointer finds a robot, in cells.
+const MAX_REACH: f32 = 8.0;
+
+/// The buffers for one fleet's questions.
+pub struct Inspector {
+    occupants: Buffer<u32>,
+    found: Buffer<Inspection>,
+    route: Buffer<u32>,
+    queue: Buffer<u32>,
+    seen: Buffer<Robot>,
+}
+
+/// What the window wants to know.
+#[derive(Clone, Copy, Default)]
+pub struct Question {
+    /// A place in floor metres, and how far from it a robot may be.
+    pub pointer: Option<([f64; 2], f64)>,
+    /// The robot whose route and queue are wanted.
+    pub followed: Option<u32>,
+    /// See `Drawing::blend`.
+    pub blend: f32,
+}
+
+/// The answer to a `Question`.
+#[derive(Default)]
+pub struct Findings {
+    /// The robot under the pointer.
+    pub hovered: Option<Sighting>,
+    /// The followed robot, and then each that stands where the one before is waiting to go.
+    pub queue: Vec<Sighting>,
+    /// The last in the queue waits for an earlier one.
+    pub is_ring: bool,
+    /// The cells still ahead of the followed robot, in floor metres.
+    pub route: Vec<[f64; 2]>,
+}
+
+/// A robot that was found.
+#[derive(Clone, Copy)]
+pub struct Sighting {
+    /// Its number.
+    pub id: u32,
+    /// Its state.
+    pub robot: Robot,
+    /// Where it is drawn, and where it is headed, in floor metres.
+    pub place: [f64; 2],
+    /// In floor metres.
+    pub goal: [f64; 2],
+}
+
+impl Engine {
+    /// Waits for the device. `kept` holds the buffers between questions.
+    pub fn inspect(&self, kept: &mut Option<Inspector>, question: Question) -> Result<Findings> {
+        let (device, grid, world) = (self.device(), &self.world().site.grid, self.world());
+        let cells = grid.cells() as usize;
+        kept.take_if(|kept| {
+            kept.occupants.len() != cells || !kept.found.device().is_same_stream(device)
+        });
+        let what = "following a robot";
+        let buffers = match kept {
+            Some(buffers) => buffers,
+            none => none.insert(Inspector {
+                occupants: device.zeros(cells, what)?,
+                found: device.zeros(1, what)?,
+                route: device.zeros(MAX_ROUTE as usize, what)?,
+                queue: device.zeros(MAX_QUEUE as usize, what)?,
+                seen: device.zeros(MAX_QUEUE as usize + 1, what)?,
+            }),
+        };
+        let (count, robots) = (self.count(), self.robots.input());
+        let ([x, y], reach) = question.pointer.unwrap_or_default();
+        // SAFETY: there is an occupant for each cell of the grid.
+        unsafe {
+            device.launch(
+                count,
+                Locate {
+                    grid: world.grid(),
+                    robots,
+                    count,
+                    occupants: buffers.occupants.output(),
+                },
+            )
+        }?;
+        let inspect = Inspect {
+            grid: world.grid(),
+            routes: world.routes(),
+            robots,
+            count,
+            occupants: buffers.occupants.input(),
+            turns: world.turns.into(),
+            followed: question.followed.unwrap_or(NO_ROBOT),
+            pointer: [x, grid.top - y]
+                .map(|metres| (metres / grid.cell_size).clamp(-1e6, 1e6) as f32),
+            reach: ((reach / grid.cell_size) as f32).min(MAX_REACH),
+            blend: question.blend,
+            found: buffers.found.output(),
+            route: buffers.route.output(),
+            queue: buffers.queue.output(),
+            seen: buffers.seen.output(),
+        };
+        // SAFETY: the kernel checks `followed` against `count`, and stops at the buffers' limits.
+        unsafe { device.launch(1, inspect) }?;
+        buffers.read(grid, question.blend)
+    }
+}
+
+impl Inspector {
+    fn read(&self, grid: &Grid, blend: f32) -> Result<Findings> {
+        let (found, seen) = (self.found.to_vec()?[0], self.seen.to_vec()?);
+        let centre = |place| grid.centre(grid.cell(place)).map(f64::from);
+        let sighting = |id, robot: Robot| {
+            let [from, to] = [robot.previous_place, robot.place].map(centre);
+            let place = [0, 1].map(|axis| from[axis] + f64::from(blend) * (to[axis] - from[axis]));
+            Sighting {
+                id,
+                robot,
+                place,
+                goal: centre(robot.goal_place),
+            }
+        };
+        let ids = self.queue.to_vec()?;
+        let ids = &ids[..found.queue as usize];
+        let repeat = (1..ids.len()).find(|&index| ids[..index].contains(&ids[index]));
+        let queue = ids[..repeat.unwrap_or(ids.len())].iter().zip(&seen);
+        Ok(Findings {
+            hovered: (found.hovered != NO_ROBOT)
+                .then(|| sighting(found.hovered, seen[MAX_QUEUE as usize])),
+            queue: queue.map(|(&id, &robot)| sighting(id, robot)).collect(),
+            is_ring: repeat.is_some(),
+            route: self.route.to_vec()?[..found.route as usize]
+                .iter()
+                .copied()
+                .map(centre)
+                .collect(),
+        })
+    }
+}

@@ -1,0 +1,104 @@
+//! Automatic one-way lanes: a preference in the routing tables, not a rule.
+
+use swarmfloor_kernels::abi::fleet::STEP_COST;
+
+use super::grid::Grid;
+
+/// How many earlier stretches are looked at for one of a like length.
+const REMEMBERED: usize = 8;
+
+/// A stretch longer than this keeps its direction; sample traffic may decide the shorter ones.
+const LONG_STRETCH: usize = 32;
+
+pub(crate) struct Lanes {
+    /// For each cell, the directions of its stretches along its row and along its column.
+    directions: Vec<[u8; 2]>,
+    long: Vec<[bool; 2]>,
+}
+
+impl Lanes {
+    pub(crate) fn is_long(&self, cell: u32, direction: u8) -> bool {
+        self.long[cell as usize][usize::from(direction & 1)]
+    }
+}
+
+/// Gives each straight stretch of free cells a direction.
+///
+/// Each straight stretch runs opposite to the nearest earlier one of a like length. Going by the
+/// order of stretches and not by coordinates makes aisles alternate however they are spaced.
+pub(crate) fn alternating(grid: &Grid) -> Lanes {
+    let mut long = vec![[false; 2]; grid.cells() as usize];
+    let mut lanes = vec![[0; 2]; grid.cells() as usize];
+    let (width, height) = (grid.width as usize, grid.height as usize);
+    for (axis, lines, length, strides) in [
+        (0, height, width, [width, 1]),
+        (1, width, height, [1, width]),
+    ] {
+        // For each position along a line, the latest stretches there: length, and +1 or -1.
+        let mut earlier = vec![[(0usize, 0i32); REMEMBERED]; length];
+        for line in 0..lines {
+            let cell = |along: usize| line * strides[0] + along * strides[1];
+            let mut end = 0;
+            while let Some(start) = (end..length).find(|&along| grid.free[cell(along)]) {
+                end = (start..length)
+                    .find(|&along| !grid.free[cell(along)])
+                    .unwrap_or(length);
+                let stretch = end - start;
+                let vote_at = |along: usize| {
+                    let alike = earlier[along]
+                        .iter()
+                        .find(|(other, _)| 2 * other >= stretch);
+                    alike.map_or(0, |(_, sign)| -sign)
+                };
+                // A painted lane decides the stretch that it lies on.
+                let painted = |along: usize| {
+                    let here = cell(along) as u32;
+                    i32::from(grid.drive(here, axis).is_some())
+                        - i32::from(grid.come_from(here, axis).is_some())
+                };
+                let by_parity = if line % 2 == 1 { 1 } else { -1 };
+                let votes = [
+                    (start..end).map(painted).sum(),
+                    (start..end).map(vote_at).sum(),
+                    by_parity,
+                ];
+                let sign = votes
+                    .into_iter()
+                    .find(|&vote| vote != 0)
+                    .map_or(1, i32::signum);
+                for (along, latest) in (start..end).zip(&mut earlier[start..end]) {
+                    lanes[cell(along)][usize::from(axis)] = if sign > 0 { axis } else { axis + 2 };
+                    long[cell(along)][usize::from(axis)] = stretch > LONG_STRETCH;
+                    if stretch > 1 {
+                        latest.rotate_right(1);
+                        latest[0] = (stretch, sign);
+                    }
+                }
+            }
+        }
+    }
+    Lanes {
+        directions: lanes,
+        long,
+    }
+}
+
+/// For each cell, a byte for each direction: what it costs to leave that way, or zero if none may.
+pub(crate) fn costs(grid: &Grid, lanes: &Lanes, against: f64) -> Vec<[u8; 4]> {
+    let against = (against * f64::from(STEP_COST)).round() as u32;
+    let cost = |cell: u32, direction: u8| {
+        grid.drive(cell, direction).map_or(0, |next| {
+            let along = lanes.directions[cell as usize][usize::from(direction & 1)] == direction;
+            let is_only_way = grid.drive(next, direction ^ 2).is_none();
+            let drive = if along || is_only_way {
+                STEP_COST
+            } else {
+                against
+            };
+            (drive + STEP_COST * u32::from(grid.delays[next as usize])).min(255) as u8
+        })
+    };
+    (0..grid.cells())
+        .map(|cell| [0, 1, 2, 3].map(|direction| cost(cell, direction)))
+        .collect()
+}

@@ -1,0 +1,147 @@
+//! What can be tuned in the fleet.
+
+use swarmfloor_base::params::{Param, Params};
+use swarmfloor_kernels::abi::fleet::{FleetRule, ROBOT_BITS};
+pub use swarmfloor_map::mapf::MAX_ROBOTS;
+
+const _: () = assert!(MAX_ROBOTS <= 1 << ROBOT_BITS);
+
+/// The live size of the fleet.
+pub const FLEET_SIZE: Param = Param::integer("fleet_size", 0, 1..=MAX_ROBOTS as i64)
+    .automatic()
+    .logarithmic()
+    .help("Adds or removes robots while the fleet runs. On auto, as many as it started with.");
+/// Whether a turn takes time.
+pub const TURNS: Param = Param::flag("turns", true)
+    .restarts()
+    .help("Robots drive only forward, and a quarter turn takes a step.");
+/// How fast robots drive.
+pub const SPEED: Param = Param::number("speed", 1.0, 0.05..=10.0)
+    .unit("m/s")
+    .help("How fast a robot drives. A step lasts as long as it takes to cross a cell.");
+const TURN_TIME: Param = Param::number("turn_time", 0.5, 0.0..=30.0).unit("s").help(
+    "How long a quarter turn takes. If that is longer than crossing a cell, so is every step.",
+);
+const PICK_UP_TIME: Param = Param::number("pick_up_time", 4.0, 0.0..=600.0)
+    .unit("s")
+    .help("How long a robot dwells at a pick-up.");
+const DROP_OFF_TIME: Param = Param::number("drop_off_time", 4.0, 0.0..=600.0)
+    .unit("s")
+    .help("How long a robot dwells at a drop-off.");
+const ROUNDS: Param = Param::integer("rounds", 8, 1..=32).help(
+    "Rounds of planning in each step. More settle more conflicts in a crowd, and take longer.",
+);
+const SEARCH: Param = Param::integer("search", 48, 1..=4096)
+    .logarithmic()
+    .help("How many robots one robot may try to push in a round.");
+const WAIT_COST: Param = Param::integer("wait_cost", 12, 1..=32)
+    .help("How much a robot in a crowd minds waiting for a step, where a step's drive costs 4. It minds more the longer it is held up.");
+const LOOKAHEAD: Param = Param::integer("lookahead", 2, 1..=2)
+    .restarts()
+    .unit("steps")
+    .help("How far ahead robots without turns plan. With turns they plan three steps ahead.");
+/// The strength of the automatic lanes.
+pub const LANE_COST: Param = Param::number("lane_cost", 8.0, 1.0..=15.0)
+    .restarts()
+    .help("How many times more it costs to drive against an automatic lane. At 1 there are none.");
+pub(crate) const TABLE_MEMORY: Param = Param::integer("table_memory", 2048, 1..=65_536)
+    .logarithmic()
+    .restarts()
+    .unit("MiB")
+    .help("The budget for routing tables. Past it, far goals share the field of their zone.");
+/// The floor when no file is open.
+pub const WAREHOUSE: Param = Param::choice("warehouse", &["auto", "built_in", "generated"])
+    .restarts()
+    .help("The floor when no file is open. On auto, one is generated if the fleet is too large for the built-in one.");
+pub(crate) const RACK_LENGTH: Param = Param::integer("rack_length", 8, 1..=100)
+    .restarts()
+    .unit("cells")
+    .help("The length of a generated rack, between cross aisles.");
+pub(crate) const AISLE_WIDTH: Param = Param::integer("aisle_width", 2, 1..=10)
+    .restarts()
+    .unit("cells")
+    .help("The width of a generated aisle.");
+pub(crate) const FLOOR_FILL: Param = Param::number("floor_fill", 20.0, 1.0..=90.0)
+    .restarts()
+    .unit("%")
+    .help("The share of a generated floor's free cells that the fleet fills, which sets its size.");
+
+/// All of the fleet's parameters.
+pub const PARAMS: &[Param] = &[
+    FLEET_SIZE,
+    TURNS,
+    SPEED,
+    TURN_TIME,
+    PICK_UP_TIME,
+    DROP_OFF_TIME,
+    ROUNDS,
+    SEARCH,
+    WAIT_COST,
+    LOOKAHEAD,
+    LANE_COST,
+    TABLE_MEMORY,
+    WAREHOUSE,
+    RACK_LENGTH,
+    AISLE_WIDTH,
+    FLOOR_FILL,
+];
+
+/// The parameters that can change between steps, in the kernels' terms.
+#[derive(Clone, Copy, Debug)]
+pub struct Tuning {
+    /// What the planner's kernels read.
+    pub rule: FleetRule,
+    /// Of planning, in each step.
+    pub rounds: u32,
+    /// Steps at a pick-up and at a drop-off.
+    pub dwell: [u32; 2],
+    /// The simulated time of a step.
+    pub step_seconds: f64,
+    /// As it was set, in metres a second.
+    pub speed: f64,
+}
+
+impl Tuning {
+    /// Rounds times to whole steps.
+    pub fn new(params: &Params, turns: bool, cell_size: f64) -> Self {
+        let turn_time = if turns {
+            params.number(&TURN_TIME)
+        } else {
+            0.0
+        };
+        let speed = params.number(&SPEED);
+        let step_seconds = (cell_size / speed).max(turn_time);
+        let steps =
+            |time| ((params.number(time) / step_seconds).round() as u32).min(u16::MAX.into());
+        Self {
+            rule: FleetRule {
+                horizon: if turns {
+                    3
+                } else {
+                    params.integer(&LOOKAHEAD) as u32
+                },
+                turns: turns.into(),
+                // One more than a robot can have, for the mark at their end.
+                options: if turns { 18 } else { 22 },
+                wait_cost: params.integer(&WAIT_COST) as u32,
+                search: params.integer(&SEARCH) as u32,
+            },
+            rounds: params.integer(&ROUNDS) as u32,
+            dwell: [steps(&PICK_UP_TIME), steps(&DROP_OFF_TIME)],
+            step_seconds,
+            speed,
+        }
+    }
+}
+
+/// Says so if turns make robots slower than `speed`, which otherwise seems to do nothing.
+pub fn held_back(speed: f64, cell_size: f64, step_seconds: f64) -> Option<String> {
+    let reached = cell_size / step_seconds;
+    (reached < 0.99 * speed).then(|| {
+        format!(
+            "Robots drive at {reached:.2} m/s, not {speed:.2}, because no step is shorter than a turn. \
+             Lower turn_time to {:.3} s.",
+            cell_size / speed
+        )
+    })
+}

@@ -1,0 +1,45 @@
+//! What an engine counts as it goes.
+
+use anyhow::Result;
+use swarmfloor_compute::{Buffer, Device};
+use swarmfloor_kernels::abi::fleet::{ACTIVITIES, EXACT_TASK_BINS, FleetTallies};
+
+use super::site::Site;
+
+/// Counters for a batch of runs.
+pub struct Tallies {
+    /// For each activity, the steps that each robot of the batch has spent on it.
+    pub activity: Buffer<u32>,
+    /// For each cell of each run: entries, and steps spent waiting.
+    pub cells: Buffer<u32>,
+    /// For each of the floor's stations in each run: visits, and steps spent dwelling.
+    pub stations: Buffer<u32>,
+    /// For each run, `2 * EXACT_TASK_BINS` counts of finished tasks by the steps that they took.
+    pub task_times: Buffer<u32>,
+    station_count: u32,
+}
+
+impl Tallies {
+    /// All zero.
+    pub fn new(device: &Device, site: &Site, runs: usize, robots: usize) -> Result<Self> {
+        let zeros = |words| device.zeros(words, "the fleet's counters");
+        Ok(Self {
+            activity: zeros(robots * ACTIVITIES as usize)?,
+            cells: zeros(runs * site.grid.cells() as usize * 2)?,
+            stations: zeros(runs * site.stations.len() * 2)?,
+            task_times: zeros(runs * 2 * EXACT_TASK_BINS as usize)?,
+            station_count: site.stations.len() as u32,
+        })
+    }
+
+    /// As kernels take them.
+    pub fn arguments(&self) -> FleetTallies<'_> {
+        FleetTallies {
+            activity: self.activity.output(),
+            cells: self.cells.output(),
+            stations: self.stations.output(),
+            station_count: self.station_count,
+            task_times: self.task_times.output(),
+        }
+    }
+}

@@ -1,0 +1,312 @@
+//! Changes to a floor, as values that can be saved, replayed and undone.
+
+mod placed;
+mod replay;
+mod shapes;
+
+use anyhow::{Context, Result, bail, ensure};
+use glam::DVec2;
+use serde::{Deserialize, Serialize};
+
+use super::{Cell, FULL_SPEED, Floor, Lane, Station, StationKind};
+pub use placed::Placed;
+pub use shapes::Racks;
+
+/// x and y in floor metres.
+pub type Point = [f64; 2];
+
+/// No length or coordinate is larger, in metres.
+const MAX_LENGTH: f64 = 1e9;
+const MAX_NAME_CHARS: usize = 80;
+
+/// A change to a floor, as a scenario saves it. Positions and lengths are in floor metres.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "action", rename_all = "snake_case", deny_unknown_fields)]
+pub enum Edit {
+    /// Paints a rectangle.
+    Rectangle {
+        /// What it becomes.
+        paint: Paint,
+        /// One corner.
+        from: Point,
+        /// The opposite one.
+        to: Point,
+    },
+    /// A stroke with round ends, never so thin that it has holes.
+    Line {
+        /// What it becomes.
+        paint: Paint,
+        /// Its vertices.
+        points: Vec<Point>,
+        /// Across the stroke.
+        width: f64,
+    },
+    /// Fills a rectangle with rows of racks.
+    Racks(Racks),
+    /// Covers the free part of a rectangle of `size` centred `at`.
+    AddStation {
+        /// No other station may have it.
+        name: String,
+        /// Pick-up or drop-off.
+        kind: StationKind,
+        /// Its centre.
+        at: Point,
+        /// Its width and height.
+        size: [f64; 2],
+    },
+    /// Keeps the station's area and proportions, as far as the walls allow.
+    MoveStation {
+        /// Which station.
+        name: String,
+        /// Its new centre.
+        to: Point,
+    },
+    /// Gives a station another name.
+    RenameStation {
+        /// Which station.
+        name: String,
+        /// Its new name.
+        to: String,
+    },
+    /// Takes a station away.
+    RemoveStation {
+        /// Which station.
+        name: String,
+    },
+    /// Replaces every station, generating a kind that is left out. A scenario file spells this as
+    /// its `[[station]]` tables.
+    #[serde(skip)]
+    SetStations(Vec<Placed>),
+}
+
+/// What an edit makes of the pixels that it covers.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Paint {
+    /// An obstacle.
+    Wall,
+    /// Makes walls, unknown space and keep-out zones free.
+    Erase,
+    /// Floor that may not be entered.
+    KeepOut,
+    /// Percent of full speed.
+    Slow(u8),
+    /// Floor that is crossed in one direction.
+    OneWay(Lane),
+    /// Removes keep-out zones, slow zones and lanes, and leaves walls.
+    ClearZones,
+}
+
+impl Edit {
+    /// Adds a station of the usual size, with the next free name.
+    pub fn add_station(floor: &Floor, kind: StationKind, at: Point) -> Self {
+        Self::AddStation {
+            name: floor.unused_station_name(kind),
+            kind,
+            at,
+            size: [floor.station_side(); 2],
+        }
+    }
+
+    /// Whether it changes the stations and not the floor.
+    pub fn is_of_stations(&self) -> bool {
+        !matches!(
+            self,
+            Self::Rectangle { .. } | Self::Line { .. } | Self::Racks(_)
+        )
+    }
+
+    /// The same edit on a floor whose metres are `scale` times these, plus `shift`.
+    pub fn transformed(&self, scale: f64, shift: Point) -> Self {
+        let mut edit = self.clone();
+        let (points, lengths) = edit.measures();
+        for point in points {
+            *point = [0, 1].map(|axis| point[axis] * scale + shift[axis]);
+        }
+        lengths.into_iter().for_each(|length| *length *= scale);
+        edit
+    }
+
+    fn measures(&mut self) -> (Vec<&mut Point>, Vec<&mut f64>) {
+        match self {
+            Self::Rectangle { from, to, .. } => (vec![from, to], vec![]),
+            Self::Line { points, width, .. } => (points.iter_mut().collect(), vec![width]),
+            Self::Racks(racks) => (
+                vec![&mut racks.from, &mut racks.to],
+                vec![&mut racks.depth, &mut racks.aisle, &mut racks.length],
+            ),
+            Self::AddStation { at, size, .. } => (vec![at], size.iter_mut().collect()),
+            Self::MoveStation { to, .. } => (vec![to], vec![]),
+            Self::SetStations(stations) => {
+                let areas = stations.iter_mut().flat_map(|station| &mut station.area);
+                (areas.flatten().collect(), vec![])
+            }
+            Self::RenameStation { .. } | Self::RemoveStation { .. } => (vec![], vec![]),
+        }
+    }
+
+    /// Fails if its values make no sense on any floor.
+    pub fn check(&self) -> Result<()> {
+        let mut edit = self.clone();
+        let (points, lengths) = edit.measures();
+        for value in points.into_iter().flat_map(|point| *point) {
+            ensure!(value.abs() <= MAX_LENGTH, "{value} m is not on any floor");
+        }
+        for &mut length in lengths {
+            ensure!(
+                length > 0.0 && length <= MAX_LENGTH,
+                "a size must be above 0 and at most {MAX_LENGTH} m, not {length}"
+            );
+        }
+        Ok(())
+    }
+}
+
+impl Floor {
+    /// This floor with one more edit. It still has a station of each kind that it had.
+    pub fn edited(&self, edit: &Edit) -> Result<Self> {
+        self.clone().into_edited(edit)
+    }
+
+    pub(crate) fn into_edited(mut self, edit: &Edit) -> Result<Self> {
+        edit.check()?;
+        let had = StationKind::ALL.map(|kind| self.has_station(kind));
+        match edit {
+            Edit::Rectangle { paint, from, to } => {
+                self.paint(*paint, &[[*from, *to]], shapes::rectangle)?;
+            }
+            Edit::Line {
+                paint,
+                points,
+                width,
+            } => {
+                let starts = points.first().into_iter().chain(points);
+                let segments: Vec<_> = starts.zip(points).map(|(&from, &to)| [from, to]).collect();
+                self.paint(*paint, &segments, |floor, ends| {
+                    shapes::segment(floor, ends, *width)
+                })?;
+            }
+            Edit::Racks(racks) => {
+                self.paint(Paint::Wall, &racks.rectangles()?, shapes::rectangle)?
+            }
+            Edit::AddStation {
+                name,
+                kind,
+                at,
+                size,
+            } => {
+                self.check_new_name(name)?;
+                let reach = DVec2::from(*size) / self.resolution / 2.0;
+                let pixels = self.station_area(*at, reach, usize::MAX)?;
+                let (name, kind) = (name.clone(), *kind);
+                self.stations.push(Station { name, kind, pixels });
+            }
+            Edit::MoveStation { name, to } => {
+                let index = self.station_index(name)?;
+                let [low, high] = self.station_bounds(&self.stations[index]).map(DVec2::from);
+                let count = std::mem::take(&mut self.stations[index].pixels).len();
+                // Twice its own reach, so that it can spread along a wall that cuts it short.
+                let reach = (high - low) / self.resolution;
+                self.stations[index].pixels = self.station_area(*to, reach, count)?;
+            }
+            Edit::RenameStation { name, to } => {
+                let index = self.station_index(name)?;
+                self.check_new_name(to)?;
+                self.stations[index].name.clone_from(to);
+            }
+            Edit::RemoveStation { name } => {
+                self.stations.remove(self.station_index(name)?);
+            }
+            Edit::SetStations(placed) => {
+                self.set_stations(placed)?;
+                super::stations::add_missing(&mut self, 0.0);
+            }
+        }
+        for (kind, had) in StationKind::ALL.into_iter().zip(had) {
+            ensure!(
+                !had || self.has_station(kind),
+                "that would leave no {}; add or move one first",
+                kind.label()
+            );
+        }
+        Ok(self)
+    }
+
+    /// One shape at a time, since the spans of them all could fill the memory.
+    fn paint(
+        &mut self,
+        paint: Paint,
+        shapes: &[[Point; 2]],
+        spans_of: impl Fn(&Self, [Point; 2]) -> Vec<shapes::Span>,
+    ) -> Result<()> {
+        let pixels = self.cells.len();
+        match paint {
+            Paint::Slow(percent) if !(1..=FULL_SPEED).contains(&percent) => {
+                bail!("a slow zone takes 1 to 100 percent of full speed, not {percent}")
+            }
+            Paint::Slow(_) => _ = self.speed.get_or_insert_with(|| vec![FULL_SPEED; pixels]),
+            Paint::OneWay(_) => _ = self.lanes.get_or_insert_with(|| vec![Lane::Any; pixels]),
+            _ => {}
+        }
+        for &shape in shapes {
+            self.fill(paint, spans_of(self, shape));
+        }
+        self.trim_stations();
+        Ok(())
+    }
+
+    fn fill(&mut self, paint: Paint, spans: Vec<shapes::Span>) {
+        let replace = |cells: &mut [Cell], old: Cell, new: Cell| {
+            let matching = cells.iter_mut().filter(|cell| **cell == old);
+            matching.for_each(|cell| *cell = new);
+        };
+        for span in spans {
+            let cells = &mut self.cells[span.clone()];
+            let speed = self.speed.as_mut().map(|speed| &mut speed[span.clone()]);
+            let lanes = self.lanes.as_mut().map(|lanes| &mut lanes[span]);
+            let (speed, lanes) = (speed.unwrap_or_default(), lanes.unwrap_or_default());
+            match paint {
+                Paint::Wall => cells.fill(Cell::Wall),
+                Paint::Erase => cells.fill(Cell::Free),
+                Paint::KeepOut => replace(cells, Cell::Free, Cell::KeepOut),
+                Paint::Slow(percent) => speed.fill(percent),
+                Paint::OneWay(lane) => lanes.fill(lane),
+                Paint::ClearZones => {
+                    replace(cells, Cell::KeepOut, Cell::Free);
+                    speed.fill(FULL_SPEED);
+                    lanes.fill(Lane::Any);
+                }
+            }
+        }
+    }
+
+    fn station_area(&self, at: Point, reach: DVec2, limit: usize) -> Result<Vec<u32>> {
+        let pixels = self.area_around(self.to_pixels(at).into(), reach, limit);
+        let [x, y] = at;
+        ensure!(
+            !pixels.is_empty(),
+            "there is no free floor for a station at {x:.2}, {y:.2}"
+        );
+        Ok(pixels)
+    }
+
+    fn station_index(&self, name: &str) -> Result<usize> {
+        let index = self
+            .stations
+            .iter()
+            .position(|station| station.name == name);
+        index.with_context(|| format!("there is no station named {name:?}"))
+    }
+
+    fn check_new_name(&self, name: &str) -> Result<()> {
+        ensure!(
+            !name.trim().is_empty() && name.chars().count() <= MAX_NAME_CHARS,
+            "a station's name takes 1 to {MAX_NAME_CHARS} characters"
+        );
+        ensure!(
+            self.station_index(name).is_err(),
+            "there is already a station named {name:?}"
+        );
+        Ok(())
+    }
+}

@@ -1,0 +1,79 @@
+//! Stations as rectangles in metres, which is how a scenario file holds them.
+
+use std::collections::HashMap;
+
+use anyhow::{Result, ensure};
+use serde::{Deserialize, Serialize};
+
+use super::{Point, shapes};
+use crate::{Cell, Floor, Station, StationKind};
+
+/// A station as a scenario lists it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Placed {
+    /// Unique on its floor.
+    pub name: String,
+    /// Pick-up or drop-off.
+    pub kind: StationKind,
+    /// Opposite corners of rectangles, whose free parts make up the station.
+    pub area: Vec<[Point; 2]>,
+}
+
+impl Placed {
+    /// Rectangles that cover exactly the station's pixels.
+    pub fn of(station: &Station, floor: &Floor) -> Self {
+        let mut boxes: Vec<[[u32; 2]; 2]> = Vec::new();
+        // The box that a run would lengthen, by the run's first pixel and length.
+        let mut growing = HashMap::new();
+        let runs = (station.pixels).chunk_by(|a, b| a + 1 == *b && !b.is_multiple_of(floor.width));
+        for run in runs {
+            let (column, row, length) = (run[0] % floor.width, run[0] / floor.width, run.len());
+            let index = growing.remove(&(run[0], length)).unwrap_or_else(|| {
+                boxes.push([[column, row], [column + length as u32, row]]);
+                boxes.len() - 1
+            });
+            boxes[index][0][1] = row + 1;
+            growing.insert((run[0] + floor.width, length), index);
+        }
+        let to_micrometres = |metres: f64| (metres * 1e6).round() / 1e6;
+        let corner = |at: [u32; 2]| floor.to_metres(at.map(f64::from)).map(to_micrometres);
+        Self {
+            name: station.name.clone(),
+            kind: station.kind,
+            area: boxes
+                .into_iter()
+                .map(|corners| corners.map(corner))
+                .collect(),
+        }
+    }
+
+    /// With repeats where rectangles overlap.
+    pub(super) fn free_pixels(&self, floor: &Floor) -> impl Iterator<Item = u32> {
+        let spans = (self.area.iter()).flat_map(|&corners| shapes::rectangle(floor, corners));
+        let free = spans
+            .flatten()
+            .filter(|&pixel| floor.cells[pixel] == Cell::Free);
+        free.map(|pixel| pixel as u32)
+    }
+}
+
+impl Floor {
+    pub(super) fn set_stations(&mut self, placed: &[Placed]) -> Result<()> {
+        self.stations.clear();
+        let mut taken = vec![false; self.cells.len()];
+        for station @ Placed { name, kind, .. } in placed {
+            self.check_new_name(name)?;
+            let take = |&pixel: &u32| !std::mem::replace(&mut taken[pixel as usize], true);
+            let mut pixels: Vec<u32> = station.free_pixels(self).filter(take).collect();
+            pixels.sort_unstable();
+            ensure!(
+                !pixels.is_empty(),
+                "station {name:?} covers no free floor of its own"
+            );
+            let (name, kind) = (name.clone(), *kind);
+            self.stations.push(Station { name, kind, pixels });
+        }
+        Ok(())
+    }
+}

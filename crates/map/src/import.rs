@@ -1,0 +1,195 @@
+//! From a plan as read to a floor: threshold, crop, clean up, lay masks on it and find stations.
+
+use anyhow::{Result, ensure};
+use serde::Serialize;
+use swarmfloor_base::params::Params;
+use swarmfloor_base::progress::Progress;
+
+use super::read::ros::{FREE, OCCUPIED, Occupancy, UNKNOWN, UNKNOWN_GREY};
+use super::read::{self, Plan, SHADES, Shade};
+use super::settings::{CROP, INVERT, RESOLUTION, ROBOT_WIDTH, THRESHOLD};
+use super::{Cell, Floor, StationKind, clean, masks, outside, stations};
+
+/// The pixels of each class after threshold, crop and clean-up, before masks and `outside`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
+pub struct Counts {
+    /// Open floor.
+    pub free: u64,
+    /// Walls.
+    pub occupied: u64,
+    /// Not seen by a scan, or transparent.
+    pub unknown: u64,
+    /// Partly occupied, in a ROS map's `scale` or `raw` mode.
+    pub partial: u64,
+}
+
+/// What a plan was read as.
+pub struct Imported {
+    /// Has no stations if it has no room for them.
+    pub floor: Floor,
+    /// Of its pixels.
+    pub counts: Counts,
+}
+
+/// The part of a picture that the crop keeps.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Crop {
+    /// Columns cut off the left.
+    pub left: u32,
+    /// Rows cut off the top.
+    pub top: u32,
+    /// Columns kept.
+    pub width: u32,
+    /// Rows kept.
+    pub height: u32,
+}
+
+impl Plan {
+    /// The floor under these settings, which may lack stations.
+    pub fn import(&self, params: &Params, progress: &Progress) -> Result<Imported> {
+        progress.stage("Finding walls")?;
+        let window = self.window(params)?;
+        let occupancies = self.occupancies(params);
+        let cell_of = occupancies.map(|occupancy| match occupancy {
+            FREE => Cell::Free,
+            OCCUPIED => Cell::Wall,
+            _ => Cell::Unknown,
+        });
+        let mut histogram = [0u64; SHADES];
+        let mut cells = Vec::with_capacity(window.width as usize * window.height as usize);
+        for row in self.rows(window) {
+            for run in row.chunk_by(|a, b| a == b) {
+                histogram[usize::from(run[0])] += run.len() as u64;
+                cells.resize(cells.len() + run.len(), cell_of[usize::from(run[0])]);
+            }
+        }
+        self.warn_of_free_grey(&histogram, &occupancies, progress);
+
+        let mut floor = Floor::new(window.width, window.height, self.scale(params), cells);
+        floor.origin = self.ros.as_ref().map_or([0.0; 3], |ros| ros.origin);
+        // The crop must not move what it keeps.
+        let [x, y] = floor.to_world(self.corner(params)?);
+        (floor.origin[0], floor.origin[1]) = (x, y);
+
+        clean::clean(&mut floor, params, progress)?;
+        let shades = self.rows(window).flatten();
+        let partial = (floor.cells.iter().zip(shades)).filter(|&(&cell, &shade)| {
+            cell == Cell::Unknown && occupancies[usize::from(shade)] != UNKNOWN
+        });
+        let counts = Counts::of(&floor, partial.count() as u64);
+        masks::apply(&mut floor, self, window, params, progress)?;
+        progress.stage("Placing stations")?;
+        for (kind, shade) in [
+            (StationKind::PickUp, read::PICK_UP),
+            (StationKind::DropOff, read::DROP_OFF),
+        ] {
+            if histogram[usize::from(shade)] > 0 {
+                let mut painted = Vec::with_capacity(floor.cells.len());
+                for row in self.rows(window) {
+                    painted.extend(row.iter().map(|&found| found == shade));
+                }
+                stations::add_painted(&mut floor, kind, painted);
+            }
+        }
+        let is_drawing = self.ros.is_none() && !self.is_grid;
+        outside::block(&mut floor, params, is_drawing, progress);
+        stations::add_missing(&mut floor, params.number(&ROBOT_WIDTH));
+        Ok(Imported { floor, counts })
+    }
+
+    /// Metres per pixel under these settings.
+    pub fn scale(&self, params: &Params) -> f64 {
+        let chosen = params.number(&RESOLUTION);
+        if chosen > 0.0 {
+            chosen
+        } else {
+            self.resolution
+        }
+    }
+
+    /// The cropped floor's lower left corner, in metres from the picture's.
+    pub fn corner(&self, params: &Params) -> Result<[f64; 2]> {
+        let window = self.window(params)?;
+        let below = self.picture.height - window.top - window.height;
+        Ok([window.left, below].map(|pixels| f64::from(pixels) * self.scale(params)))
+    }
+
+    /// Fails if the crop leaves nothing.
+    pub fn window(&self, params: &Params) -> Result<Crop> {
+        let [left, top, right, bottom] = CROP.map(|side| params.integer(&side) as u32);
+        let (width, height) = (self.picture.width, self.picture.height);
+        ensure!(
+            left + right < width && top + bottom < height,
+            "the crop leaves nothing of the {width}×{height} pixels of {}",
+            self.path.display()
+        );
+        Ok(Crop {
+            left,
+            top,
+            width: width - left - right,
+            height: height - top - bottom,
+        })
+    }
+
+    fn rows(&self, window: Crop) -> impl Iterator<Item = &[Shade]> {
+        let rows = self.picture.shades.chunks(self.picture.width as usize);
+        rows.skip(window.top as usize)
+            .take(window.height as usize)
+            .map(move |row| &row[window.left as usize..][..window.width as usize])
+    }
+
+    /// What each shade means under these settings.
+    pub(super) fn occupancies(&self, params: &Params) -> [Occupancy; SHADES] {
+        let threshold = params.integer(&THRESHOLD) as u8;
+        let of_grey = |grey: u8| match (&self.ros, threshold) {
+            (None, 0) if grey < 128 => OCCUPIED,
+            (None, _) if grey < threshold => OCCUPIED,
+            (None, _) => FREE,
+            (Some(ros), 0) => ros.occupancy(grey),
+            (Some(ros), _) => {
+                let lightness = if ros.dark_is_wall() { grey } else { !grey };
+                match ros.occupancy(grey) {
+                    _ if lightness < threshold => OCCUPIED,
+                    UNKNOWN => UNKNOWN,
+                    _ => FREE,
+                }
+            }
+        };
+        std::array::from_fn(|shade| match u8::try_from(shade) {
+            Ok(grey) if params.flag(&INVERT) => of_grey(!grey),
+            Ok(grey) => of_grey(grey),
+            Err(_) if shade == usize::from(read::TRANSPARENT) => UNKNOWN,
+            Err(_) => FREE,
+        })
+    }
+
+    fn warn_of_free_grey(&self, histogram: &[u64], occupancies: &[Occupancy], progress: &Progress) {
+        let grey = usize::from(UNKNOWN_GREY);
+        if let Some(ros) = self.ros.as_ref().filter(|ros| ros.dark_is_wall())
+            && histogram[grey] > 0
+            && occupancies[grey] == FREE
+        {
+            progress.warn(format!(
+                "{}: free_thresh {} reads {} pixels of grey 205, which usually means unknown, as \
+                 free; free_thresh 0.196 in the file, or threshold=206, blocks them",
+                self.path.display(),
+                ros.free_thresh,
+                histogram[grey]
+            ));
+        }
+    }
+}
+
+impl Counts {
+    /// `partial` of the floor's unknown pixels are partly occupied.
+    pub fn of(floor: &Floor, partial: u64) -> Self {
+        let count = |class: Cell| floor.cells.iter().filter(|&&cell| cell == class).count() as u64;
+        let (occupied, unknown) = (count(Cell::Wall), count(Cell::Unknown));
+        Self {
+            free: floor.cells.len() as u64 - occupied - unknown,
+            occupied,
+            unknown: unknown - partial,
+            partial,
+        }
+    }
+}

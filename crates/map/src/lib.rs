@@ -1,0 +1,48 @@
+//! Floor plans: the floor model, its readers and the edits made to it.
+
+mod clean;
+pub mod edit;
+pub mod export;
+mod floor;
+mod import;
+pub mod mapf;
+pub mod masks;
+mod outside;
+pub mod raster;
+mod read;
+pub mod settings;
+pub mod stations;
+pub mod survey;
+#[cfg(test)]
+mod tests;
+
+use anyhow::{Result, ensure};
+pub use edit::Edit;
+pub use floor::{Cell, FULL_SPEED, Floor, Lane, Station, StationKind};
+pub use import::{Counts, Crop, Imported};
+pub use read::{Greys, Plan, extension, files_of, is_ros_map};
+pub use settings::PARAMS;
+use swarmfloor_base::params::Params;
+use swarmfloor_base::progress::Progress;
+pub use swarmfloor_plans::{BUILT_IN, BuiltIn};
+
+impl Plan {
+    /// Decodes a plan that the program holds.
+    pub fn built_in(plan: &BuiltIn, progress: &Progress) -> Result<Self> {
+        Self::from_image_bytes(plan.name, plan.bytes, progress)
+    }
+
+    /// The floor under these settings, with at least one station of each kind.
+    pub fn floor(&self, params: &Params, progress: &Progress) -> Result<Floor> {
+        let floor = self.import(params, progress)?.floor;
+        for kind in StationKind::ALL {
+            ensure!(
+                floor.has_station(kind),
+                "{} has no free floor for a {}. If its walls are light on dark, set invert=true",
+                self.path.display(),
+                kind.label()
+            );
+        }
+        Ok(floor)
+    }
+}

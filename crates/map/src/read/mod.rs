@@ -1,0 +1,252 @@
+//! Reading a plan's file into shades, before any import setting is applied.
+
+mod bitmap;
+mod indexed_tiff;
+pub(crate) mod ros;
+mod svg;
+mod svg_limits;
+mod svg_references;
+
+use std::io::Cursor;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+use swarmfloor_base::host_room;
+use swarmfloor_base::params::Params;
+use swarmfloor_base::progress::Progress;
+
+use super::settings::{DEFAULT_RESOLUTION, SVG_SCALE};
+use super::{Cell, Floor, StationKind};
+
+/// A fuzzer would spend all its time on large pictures.
+pub(crate) const MAX_PIXELS: u64 = if cfg!(fuzzing) { 1 << 14 } else { 1 << 28 };
+pub(crate) const MAX_SIDE: u64 = 1 << 20;
+/// At the peak of turning a picture into a floor.
+const BYTES_PER_PIXEL: u64 = 17;
+
+/// A pixel as read: a grey from 0 to 255, or one of the three values below.
+pub(crate) type Shade = u16;
+pub(crate) const PICK_UP: Shade = 256;
+pub(crate) const DROP_OFF: Shade = 257;
+/// A pixel of a ROS map that is not fully opaque.
+pub(crate) const TRANSPARENT: Shade = 258;
+pub(crate) const SHADES: usize = 259;
+
+pub struct ShadeImage {
+    pub width: u32,
+    pub height: u32,
+    pub shades: Vec<Shade>,
+}
+
+impl ShadeImage {
+    /// The picture in greys, shrunk by a whole factor to at most `max_side` pixels.
+    pub fn shrunk(&self, max_side: u32) -> image::RgbImage {
+        let colour = |shade| match shade {
+            PICK_UP => [0, 255, 0],
+            DROP_OFF => [255, 0, 0],
+            TRANSPARENT => [ros::UNKNOWN_GREY; 3],
+            grey => [grey as u8; 3],
+        };
+        super::raster::shrunk(&self.shades, self.width, max_side, Shade::min, colour)
+    }
+
+    /// Walls in black, and stations in their own shades.
+    fn of(floor: &Floor) -> Self {
+        let grey = |&cell| if cell == Cell::Free { 255 } else { 0 };
+        let mut shades: Vec<Shade> = floor.cells.iter().map(grey).collect();
+        for station in &floor.stations {
+            let shade = if station.kind == StationKind::PickUp {
+                PICK_UP
+            } else {
+                DROP_OFF
+            };
+            station
+                .pixels
+                .iter()
+                .for_each(|&pixel| shades[pixel as usize] = shade);
+        }
+        Self {
+            width: floor.width,
+            height: floor.height,
+            shades,
+        }
+    }
+}
+
+/// A plan as its file has it. Reading is the slow part, so the import view keeps this.
+pub struct Plan {
+    /// Its pixels.
+    pub picture: ShadeImage,
+    /// Metres per pixel, unless the `resolution` parameter says otherwise.
+    pub resolution: f64,
+    /// What a ROS map's YAML says.
+    pub ros: Option<ros::Header>,
+    /// A pixel is a robot's cell, so nothing round the walls is a blank page.
+    pub is_grid: bool,
+    /// The file, or a built-in plan's name.
+    pub path: PathBuf,
+}
+
+impl Plan {
+    /// Reads an image, an SVG or a ROS map.
+    pub fn read(path: &Path, params: &Params, progress: &Progress) -> Result<Self> {
+        progress.stage("Reading the plan")?;
+        let (picture, resolution, ros) = match extension(path).as_str() {
+            "yaml" | "yml" => {
+                let header = ros::Header::read(path)?;
+                let image = header.image_path(path);
+                let picture = bitmap::read(&image, bitmap::Colours::Ros, progress)
+                    .with_context(|| format!("the image of {}", path.display()))?;
+                (picture, header.resolution, Some(header))
+            }
+            "svg" => {
+                let scale = params.number(&SVG_SCALE);
+                let picture = svg::read(path, scale, progress)?;
+                (picture, DEFAULT_RESOLUTION / scale, None)
+            }
+            other => {
+                if let Some(advice) = export_advice(other) {
+                    bail!("cannot read {}: {advice}", path.display());
+                }
+                let picture = bitmap::read(path, bitmap::Colours::Plain, progress)?;
+                (picture, DEFAULT_RESOLUTION, None)
+            }
+        };
+        Ok(Self {
+            picture,
+            resolution,
+            ros,
+            is_grid: false,
+            path: path.to_owned(),
+        })
+    }
+
+    pub(crate) fn from_image_bytes(name: &str, bytes: &[u8], progress: &Progress) -> Result<Self> {
+        Ok(Self {
+            picture: bitmap::decode(Cursor::new(bytes), bitmap::Colours::Plain, progress)?,
+            resolution: DEFAULT_RESOLUTION,
+            ros: None,
+            is_grid: false,
+            path: name.into(),
+        })
+    }
+
+    /// A floor that has a pixel for each cell, as a plan.
+    pub(crate) fn of_grid(floor: &Floor, path: &Path) -> Self {
+        Self {
+            picture: ShadeImage::of(floor),
+            resolution: floor.resolution,
+            ros: None,
+            is_grid: true,
+            path: path.to_owned(),
+        }
+    }
+}
+
+/// By its extension.
+pub fn is_ros_map(path: &Path) -> bool {
+    matches!(extension(path).as_str(), "yaml" | "yml")
+}
+
+/// The files that a plan is read from: itself, and the image of a ROS map.
+pub fn files_of(plan: &Path) -> Vec<PathBuf> {
+    let header = is_ros_map(plan).then(|| ros::Header::read(plan));
+    let image = header
+        .and_then(Result::ok)
+        .map(|header| header.image_path(plan));
+    [plan.to_owned()].into_iter().chain(image).collect()
+}
+
+/// Any image that a plan can be, as it looks, with no meaning given to its colours.
+pub struct Greys {
+    /// In pixels.
+    pub width: u32,
+    /// In pixels.
+    pub height: u32,
+    /// Row by row from the top.
+    pub values: Vec<u8>,
+}
+
+impl Greys {
+    /// Any picture that a plan can be.
+    pub fn read(path: &Path, progress: &Progress) -> Result<Self> {
+        let picture = match extension(path).as_str() {
+            "yaml" | "yml" | "svg" => {
+                Plan::read(path, &Params::defaults(&[super::PARAMS]), progress)?.picture
+            }
+            _ => bitmap::read(path, bitmap::Colours::Ros, progress)?,
+        };
+        let grey = |shade| match shade {
+            PICK_UP => luma([0, 255, 0]),
+            DROP_OFF => luma([255, 0, 0]),
+            other => other.min(255),
+        };
+        Ok(Self {
+            width: picture.width,
+            height: picture.height,
+            values: picture
+                .shades
+                .into_iter()
+                .map(|shade| grey(shade) as u8)
+                .collect(),
+        })
+    }
+}
+
+/// A path's extension in lower case.
+pub fn extension(path: &Path) -> String {
+    let extension = path.extension().unwrap_or_default();
+    extension.to_string_lossy().to_lowercase()
+}
+
+fn export_advice(extension: &str) -> Option<&'static str> {
+    match extension {
+        "pdf" => Some(
+            "a PDF cannot be opened directly. Export the page as PNG or SVG, from your PDF viewer \
+             or with `pdftoppm -png -r 150 -singlefile plan.pdf plan`, and open that",
+        ),
+        "dxf" | "dwg" => Some(
+            "a DXF or DWG drawing cannot be opened directly. In your CAD program show only the \
+             walls and racks, export them as PNG or SVG (PNGOUT in AutoCAD, File > Export in \
+             LibreCAD), and open that",
+        ),
+        _ => None,
+    }
+}
+
+fn check_size(width: u64, height: u64) -> Result<()> {
+    ensure!(width > 0 && height > 0, "it has no pixels");
+    ensure!(
+        width.max(height) <= MAX_SIDE && width * height <= MAX_PIXELS,
+        "{width}×{height} pixels is too large: the limit is {MAX_PIXELS} pixels (16384×16384), \
+         and {MAX_SIDE} on a side. Scale it down or crop it"
+    );
+    host_room::ensure(
+        width * height * BYTES_PER_PIXEL,
+        format_args!("{width}×{height} pixels"),
+    )
+}
+
+/// Rec. 601 luma, rounded.
+fn luma([red, green, blue]: [u8; 3]) -> Shade {
+    let sum = 299 * u32::from(red) + 587 * u32::from(green) + 114 * u32::from(blue);
+    ((sum + 500) / 1000) as Shade
+}
+
+/// The shade of an opaque pixel of a plain image, where pure green and red mark stations.
+fn plain_shade(colour: [u8; 3]) -> Shade {
+    match colour {
+        [201..=255, ..50, ..50] => DROP_OFF,
+        [..50, 201..=255, ..50] => PICK_UP,
+        _ => luma(colour),
+    }
+}
+
+/// The same where edges are blurred, by JPEG or by smoothing. The dull red at the rim of a
+/// drop-off is dark enough to wall it in, so it reads as floor.
+fn blurred_shade(colour @ [red, green, blue]: [u8; 3]) -> Shade {
+    match plain_shade(colour) {
+        ..=255 if red >= 180 && red.saturating_sub(green.max(blue)) >= 100 => 255,
+        shade => shade,
+    }
+}

@@ -1,0 +1,107 @@
+//! SVG drawings, of which only the shapes are drawn: no text, filters or other files.
+
+use std::panic::{self, AssertUnwindSafe};
+use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use anyhow::{Context, Result, anyhow};
+use rayon::prelude::*;
+use resvg::tiny_skia::{Color, Pixmap, Transform};
+use resvg::usvg::roxmltree::{Document, ParsingOptions};
+use resvg::usvg::{self, ImageHrefResolver, Options, Tree};
+use swarmfloor_base::files::read_text;
+use swarmfloor_base::progress::Progress;
+
+use super::svg_limits::{self, MAX_BYTES};
+use super::{ShadeImage, blurred_shade, check_size, svg_references};
+
+const SAMPLE_BUDGET: u64 = 1 << 26;
+/// Samples drawn at a time, which bounds the memory beside the result.
+const BAND_SAMPLES: u32 = 1 << 24;
+
+pub(crate) fn read(path: &Path, scale: f64, progress: &Progress) -> Result<ShadeImage> {
+    let text = read_text(path, MAX_BYTES)?;
+    let has_images = AtomicBool::new(false);
+    let leave_out = || {
+        has_images.store(true, Ordering::Relaxed);
+        None
+    };
+    let options = Options {
+        image_href_resolver: ImageHrefResolver {
+            resolve_data: Box::new(|_, _, _| leave_out()),
+            resolve_string: Box::new(|_, _| leave_out()),
+        },
+        // A shadow is not a wall, and a filter can take any time and memory.
+        style_sheet: Some("* { filter: none !important }".to_owned()),
+        ..Options::default()
+    };
+    let read = AssertUnwindSafe(|| draw(&parse(&text, &options)?, scale, progress));
+    // The renderer's whole numbers overflow on shapes that are very far away.
+    let picture = panic::catch_unwind(read)
+        .unwrap_or_else(|_| Err(anyhow!("it could not be drawn; export it as a PNG")))
+        .with_context(|| format!("cannot read {}", path.display()))?;
+    if has_images.load(Ordering::Relaxed) {
+        progress.warn(format!(
+            "{} links to or embeds images, which are left out; export it as a PNG to keep them",
+            path.display()
+        ));
+    }
+    Ok(picture)
+}
+
+fn parse(text: &str, options: &Options) -> Result<Tree> {
+    svg_limits::check_markup(text)?;
+    let with_entities = ParsingOptions {
+        allow_dtd: true,
+        ..ParsingOptions::default()
+    };
+    let document = Document::parse_with_options(text, with_entities)?;
+    svg_references::check(&document)?;
+    svg_limits::check_arcs(&document)?;
+    Tree::from_xmltree(&document, options).map_err(|error| match error {
+        usvg::Error::ParsingFailed(usvg::roxmltree::Error::NodesLimitReached) => {
+            anyhow!(svg_limits::TOO_MANY)
+        }
+        other => other.into(),
+    })
+}
+
+/// Each pixel is the darkest of several samples, so that a hairline stays an unbroken wall.
+fn draw(tree: &Tree, scale: f64, progress: &Progress) -> Result<ShadeImage> {
+    let size = [tree.size().width(), tree.size().height()];
+    let [width, height] = size.map(|side| (f64::from(side) * scale).round().max(1.0) as u64);
+    check_size(width, height)?;
+    let samples: u32 = (SAMPLE_BUDGET / (width * height)).isqrt().clamp(1, 4) as u32;
+    let (width, height) = (width as u32, height as u32);
+    let zoom = scale as f32 * samples as f32;
+    svg_limits::check_tiles(tree.root(), Transform::from_scale(zoom, zoom))?;
+    let band_rows = (BAND_SAMPLES / (width * samples * samples)).clamp(1, height);
+    let mut band = Pixmap::new(width * samples, band_rows * samples).context("it is too wide")?;
+    let mut shades = vec![0; width as usize * height as usize];
+    progress.stage(format!("Drawing {width}×{height} pixels"))?;
+    let bands = shades.chunks_mut((width * band_rows) as usize);
+    for (top, shades) in (0..).step_by(band_rows as usize).zip(bands) {
+        progress.advance(top.into(), height.into())?;
+        let view = Transform::from_scale(zoom, zoom).post_translate(0.0, -((top * samples) as f32));
+        band.fill(Color::WHITE);
+        resvg::render(tree, view, &mut band.as_mut());
+        let (width, samples) = (width as usize, samples as usize);
+        let rows = band.pixels().par_chunks(width * samples * samples);
+        (shades.par_chunks_mut(width).zip(rows)).for_each(|(shades, lines)| {
+            shades.fill(u16::MAX);
+            for line in lines.chunks(width * samples) {
+                for (shade, group) in shades.iter_mut().zip(line.chunks(samples)) {
+                    for sample in group {
+                        let colour = [sample.red(), sample.green(), sample.blue()];
+                        *shade = (*shade).min(blurred_shade(colour));
+                    }
+                }
+            }
+        });
+    }
+    Ok(ShadeImage {
+        width,
+        height,
+        shades,
+    })
+}

@@ -1,0 +1,99 @@
+//! The import settings: how a picture becomes a floor.
+
+use swarmfloor_base::params::Param;
+
+/// Metres per pixel of an image that states none.
+pub(crate) const DEFAULT_RESOLUTION: f64 = 0.05;
+
+/// The size of a pixel.
+pub const RESOLUTION: Param = Param::number("resolution", 0.0, 0.0001..=100.0)
+    .unit("m/px")
+    .help("The size of a pixel. Automatic is what a ROS map says, or 0.05.")
+    .automatic()
+    .logarithmic()
+    .restarts();
+/// The grey that parts wall from floor.
+pub const THRESHOLD: Param = Param::integer("threshold", 0, 1..=255)
+    .help("Greys below this are wall. Automatic is what a ROS map says, or 128.")
+    .automatic()
+    .restarts();
+/// Reads light as wall.
+pub const INVERT: Param = Param::flag("invert", false)
+    .help("Read light as wall and dark as floor, as in a blueprint.")
+    .restarts();
+pub(crate) const CROP_LEFT: Param =
+    crop("crop_left").help("Columns cut off the left of the image.");
+pub(crate) const CROP_TOP: Param = crop("crop_top").help("Rows cut off the top of the image.");
+pub(crate) const CROP_RIGHT: Param =
+    crop("crop_right").help("Columns cut off the right of the image.");
+pub(crate) const CROP_BOTTOM: Param =
+    crop("crop_bottom").help("Rows cut off the bottom of the image.");
+/// Left, top, right and bottom.
+pub const CROP: [Param; 4] = [CROP_LEFT, CROP_TOP, CROP_RIGHT, CROP_BOTTOM];
+/// Removes lone marks.
+pub const REMOVE_SPECKS: Param = clean_up("remove_specks")
+    .help("Remove lone marks up to this wide and tall: scan noise, letters and dashes.");
+/// Closes gaps in walls.
+pub const CLOSE_GAPS: Param = clean_up("close_gaps")
+    .help("Close gaps up to this wide: broken walls, hollow walls and racks scanned as legs.");
+/// Removes thin lines.
+pub const DROP_LINES: Param = clean_up("drop_lines")
+    .help("Remove lines up to this thick: door arcs, dimensions, furniture and text.");
+/// Whether the space round the building can be entered.
+pub const OUTSIDE: Param = Param::choice("outside", &["auto", "free", "blocked"])
+    .help(
+        "Whether the space round the building, up to its doors, can be entered. Automatic blocks \
+         the blank page round a drawing.",
+    )
+    .restarts();
+/// How finely an SVG is drawn.
+pub const SVG_SCALE: Param = Param::number("svg_scale", 1.0, 0.01..=100.0)
+    .help("Pixels drawn for each pixel of an SVG's own size.")
+    .logarithmic()
+    .restarts();
+pub(crate) const KEEP_OUT_MASK: Param = Param::file("keep_out_mask")
+    .help("A ROS map, or an image of the plan's size, whose walls no agent may enter.")
+    .restarts();
+/// A map of slow zones.
+pub const SPEED_MASK: Param = Param::file("speed_mask")
+    .help("A ROS map, or an image of the plan's size, whose greys limit speed.")
+    .restarts();
+/// What a speed mask's values mean.
+pub const SPEED_MASK_GIVES: Param = Param::choice("speed_mask_gives", &["reduction", "limit"])
+    .help("Whether a speed mask's value is the percentage taken off full speed, or the one left.")
+    .restarts();
+/// The width that passages are judged by.
+pub const ROBOT_WIDTH: Param = Param::number("robot_width", 0.5, 0.01..=10.0)
+    .unit("m")
+    .help("Narrower passages are flagged as too narrow, and no station is generated behind one.")
+    .logarithmic()
+    .restarts();
+
+/// All of the import settings.
+pub const PARAMS: &[Param] = &[
+    RESOLUTION,
+    THRESHOLD,
+    INVERT,
+    CROP_LEFT,
+    CROP_TOP,
+    CROP_RIGHT,
+    CROP_BOTTOM,
+    REMOVE_SPECKS,
+    CLOSE_GAPS,
+    DROP_LINES,
+    OUTSIDE,
+    SVG_SCALE,
+    KEEP_OUT_MASK,
+    SPEED_MASK,
+    SPEED_MASK_GIVES,
+    ROBOT_WIDTH,
+];
+
+const fn crop(name: &'static str) -> Param {
+    Param::integer(name, 0, 0..=1_000_000).unit("px").restarts()
+}
+
+const fn clean_up(name: &'static str) -> Param {
+    let param = Param::integer(name, 0, 0..=200);
+    param.unit("px").logarithmic().restarts()
+}

@@ -1,0 +1,366 @@
+//! One run of the fleet's engine, as a `Scene`.
+
+mod open;
+pub mod rewind;
+#[cfg(test)]
+mod tests;
+mod watch;
+
+use std::any::Any;
+use std::sync::Arc;
+
+use anyhow::{Result, anyhow, ensure};
+use serde_json::{Map, Value, json};
+use swarmfloor_base::params::Params;
+use swarmfloor_base::progress::Progress;
+use swarmfloor_compute::Device;
+use swarmfloor_fleet::engine::{Engine, RunSpec};
+use swarmfloor_fleet::grid::column_and_row;
+use swarmfloor_fleet::inspect::{Findings, Inspector, Question};
+use swarmfloor_fleet::params::{self, FLEET_SIZE};
+use swarmfloor_fleet::site::Site;
+use swarmfloor_fleet::world::World;
+use swarmfloor_fleet::{hash_of, troubles};
+use swarmfloor_kernels::abi::common::Drawing;
+use swarmfloor_kernels::abi::fleet::{FleetDraw, Robot, TASKS_ONE_SHOT};
+use swarmfloor_map::Floor;
+use swarmfloor_map::mapf::MAX_ROBOTS;
+use swarmfloor_map::mapf::paths::{PathWriter, Pose};
+
+use super::view::{Colouring, Glyph, Overlay, OverlayKind, Readout, Scale, Space, Stage};
+use super::{FloorJob, Scene, SceneKind, Setup, Simulation};
+use watch::Watch;
+
+pub use open::open_site;
+
+/// Collision-free robots on a grid.
+pub const KIND: SceneKind = SceneKind {
+    name: "fleet",
+    title: "Fleet",
+    summary: "Robots on a grid that never collide, and finish tasks that can be counted.",
+    params: params::PARAMS,
+    uses_floor: true,
+    max_agents: MAX_ROBOTS,
+    state_columns: &[],
+    build,
+};
+
+/// A running fleet.
+pub struct Fleet {
+    device: Device,
+    engine: Engine,
+    /// As they were at the start, which is how the world was built.
+    first_params: Params,
+    /// The size that `fleet_size` on auto stands for.
+    usual_robots: u32,
+    watch: Watch,
+    paths: Option<PathWriter>,
+    is_all_home: bool,
+}
+
+fn build(device: &Device, setup: &Setup, progress: &Progress) -> Result<Box<dyn Scene>> {
+    let params = &setup.params;
+    let turns = params.flag(&params::TURNS);
+    let paths = setup
+        .paths
+        .as_deref()
+        .map(|path| PathWriter::create(path, turns))
+        .transpose()?;
+    let site = open_site(setup, progress)?;
+    let usual_robots = setup.agents.unwrap_or_else(|| site.usual_robots());
+    let spec = RunSpec {
+        robots: fleet_size(params).unwrap_or(usual_robots),
+        seed: setup.seed,
+    };
+    site.ensure_room(spec.robots)?;
+    let world = Arc::new(World::new(device, site, params, progress)?);
+    let engine = Engine::new(device, world, &[spec], params)?;
+    let mut fleet = Fleet {
+        device: device.clone(),
+        watch: Watch::new(device, &engine)?,
+        engine,
+        first_params: params.clone(),
+        usual_robots,
+        paths,
+        is_all_home: false,
+    };
+    if let Some(warning) = fleet.held_back() {
+        progress.warn(warning);
+    }
+    fleet.look_at_robots()?;
+    Ok(Box::new(fleet))
+}
+
+fn fleet_size(params: &Params) -> Option<u32> {
+    Some(params.integer(&FLEET_SIZE) as u32).filter(|&robots| robots > 0)
+}
+
+impl Fleet {
+    /// The simulation's scene, if that is a fleet.
+    pub fn of(simulation: &Simulation) -> Option<&Self> {
+        (&*simulation.scene as &dyn Any).downcast_ref()
+    }
+
+    /// The name of the station that a robot is headed for.
+    pub fn station_of(&self, robot: &Robot) -> Option<&str> {
+        let site = self.site();
+        let goal = site
+            .goals
+            .get(robot.goal as usize)
+            .filter(|_| site.problem.is_none())?;
+        Some(&site.floor.stations[goal.station as usize].name)
+    }
+
+    /// Waits for the device. `kept` holds the buffers between questions.
+    pub fn inspect(&self, kept: &mut Option<Inspector>, question: Question) -> Result<Findings> {
+        self.engine.inspect(kept, question)
+    }
+
+    /// What it runs on.
+    pub fn site(&self) -> &Site {
+        &self.engine.world().site
+    }
+
+    fn held_back(&self) -> Option<String> {
+        let tuning = self.engine.tuning();
+        params::held_back(
+            tuning.speed,
+            self.site().grid.cell_size,
+            tuning.step_seconds,
+        )
+    }
+
+    /// Waits for the device, but only to write paths or to end a one-shot problem on the right step.
+    fn look_at_robots(&mut self) -> Result<()> {
+        if let Some(paths) = &mut self.paths {
+            paths.push(
+                &self
+                    .engine
+                    .robots
+                    .to_vec()?
+                    .iter()
+                    .map(pose)
+                    .collect::<Vec<_>>(),
+            )?;
+        }
+        self.is_all_home =
+            self.site().task_source() == TASKS_ONE_SHOT && self.engine.census()?.away == 0;
+        Ok(())
+    }
+
+    fn rearrange(&mut self, world: Arc<World>, robots: u32) -> Result<()> {
+        ensure!(
+            self.paths.is_none(),
+            "the fleet and its floor cannot change while paths are being written"
+        );
+        let engine = self.engine.rearranged(world, robots)?;
+        self.watch = Watch::new(&self.device, &engine)?;
+        self.engine = engine;
+        self.look_at_robots()
+    }
+
+    /// Steps; a few crossings of the floor.
+    fn long_task(&self) -> f32 {
+        2.0 * (self.site().grid.width + self.site().grid.height) as f32
+    }
+}
+
+fn pose(robot: &Robot) -> Pose {
+    Pose {
+        at: column_and_row(robot.place),
+        heading: robot.heading,
+        goal: column_and_row(robot.goal_place),
+        errand: u64::from(robot.tasks_done) << 16 | u64::from(robot.errand),
+    }
+}
+
+impl Scene for Fleet {
+    fn agents(&self) -> u32 {
+        self.engine.count()
+    }
+
+    fn step_seconds(&self) -> f64 {
+        self.engine.tuning().step_seconds
+    }
+
+    fn step(&mut self) -> Result<()> {
+        self.engine.step()?;
+        self.look_at_robots()
+    }
+
+    fn is_finished(&self) -> bool {
+        self.is_all_home
+    }
+
+    fn tune(&mut self, params: &Params) -> Result<()> {
+        let robots = fleet_size(params).unwrap_or(self.usual_robots);
+        if robots != self.agents() {
+            self.rearrange(self.engine.world().clone(), robots)?;
+        }
+        self.engine.tune(params);
+        Ok(())
+    }
+
+    fn floor_job(&self, floor: Arc<Floor>) -> Option<FloorJob> {
+        let (device, params, problem) = (
+            self.device.clone(),
+            self.first_params.clone(),
+            self.site().problem.clone(),
+        );
+        Some(Box::new(move |progress| {
+            let site = Site::new(floor, problem, &params)?;
+            Ok(Box::new(World::new(
+                &device.fork()?,
+                site,
+                &params,
+                progress,
+            )?))
+        }))
+    }
+
+    fn adopt_floor(&mut self, prepared: Box<dyn Any + Send>) -> Result<()> {
+        let world = prepared
+            .downcast::<World>()
+            .map_err(|_| anyhow!("the floor was prepared for another scene"))?;
+        let own = self.engine.world();
+        ensure!(
+            (
+                world.turns,
+                world.site.grid.cell_size,
+                world.site.task_source()
+            ) == (own.turns, own.site.grid.cell_size, own.site.task_source()),
+            "the floor was prepared for another kind of fleet"
+        );
+        self.rearrange(Arc::from(world), self.agents())
+    }
+
+    fn stage(&self) -> Stage {
+        let site = self.site();
+        let [width, height] = site.floor.size().map(|side| side as f32);
+        Stage {
+            space: Space::Plane { width, height },
+            floor: Some(site.floor.clone()),
+            unit: "m",
+            glyph: Glyph::Disc,
+            agent_radius: 0.45 * site.grid.cell_size as f32,
+            pointable: false,
+        }
+    }
+
+    fn colourings(&self) -> Vec<Colouring> {
+        let driving = if self.site().problem.is_some() {
+            &[
+                "Driving",
+                "On a later errand",
+                "Waiting",
+                "Dwelling",
+                "Parked",
+            ]
+        } else {
+            &["To a pick-up", "Loaded", "Waiting", "Dwelling", "Parked"]
+        };
+        let high = self.long_task() * self.step_seconds() as f32;
+        vec![
+            Colouring {
+                name: "State",
+                scale: Scale::Categories(driving),
+            },
+            Colouring {
+                name: "Task age",
+                scale: Scale::Range {
+                    low: 0.0,
+                    high,
+                    unit: "s",
+                },
+            },
+        ]
+    }
+
+    unsafe fn draw(&self, drawing: Drawing<'_>) -> Result<()> {
+        let grid = &self.site().grid;
+        let draw = FleetDraw {
+            robots: self.engine.robots.input(),
+            drawing,
+            cell_size: grid.cell_size as f32,
+            top: grid.top as f32,
+            oldest: self.long_task(),
+        };
+        // SAFETY: the caller vouches for the drawing, and the rest is the scene's own.
+        unsafe { self.device.launch(drawing.count, draw) }
+    }
+
+    fn overlays(&self) -> &'static [OverlayKind] {
+        watch::OVERLAYS
+    }
+
+    fn overlay(&mut self, index: usize) -> Result<Option<Arc<Overlay>>> {
+        self.watch.overlay(&self.device, &self.engine, index)
+    }
+
+    fn readouts(&mut self) -> Result<Vec<Readout>> {
+        let mut readouts = self.watch.readouts(&self.engine)?;
+        readouts.extend(
+            self.held_back()
+                .map(|text| Readout::Alert { text, place: None }),
+        );
+        Ok(readouts)
+    }
+
+    fn finish(&mut self) -> Result<()> {
+        self.paths.take().map_or(Ok(()), PathWriter::finish)
+    }
+
+    fn state_hash(&self) -> Result<u64> {
+        Ok(hash_of(&self.engine.robots.to_vec()?))
+    }
+
+    fn results(&self) -> Result<Map<String, Value>> {
+        let census = self.engine.census()?;
+        let one_shot = self.site().task_source() == TASKS_ONE_SHOT;
+        let finished = if one_shot {
+            (self.agents() - census.away).into()
+        } else {
+            census.tasks_finished
+        };
+        let throughput = finished as f64 / f64::from(census.step.max(1));
+        let mut results = vec![
+            ("tasks_finished", json!(finished)),
+            ("throughput", json!(throughput)),
+            ("oldest_task", json!(census.oldest_ever)),
+        ];
+        if one_shot {
+            let robots = self.engine.robots.to_vec()?;
+            let costs = robots.iter().map(|robot| u64::from(robot.home_since));
+            results.extend([
+                ("sum_of_costs", json!(costs.clone().sum::<u64>())),
+                (
+                    "makespan",
+                    json!(costs.max().unwrap_or(0).min(census.step.into())),
+                ),
+                ("not_at_goal", json!(census.away)),
+            ]);
+        } else {
+            results.push((
+                "tasks_per_hour",
+                json!(throughput * 3600.0 / self.step_seconds()),
+            ));
+        }
+        results.extend([
+            ("step_seconds", json!(self.step_seconds())),
+            ("table_bytes", json!(self.engine.world().table_bytes())),
+            ("unreachable", json!(census.lost)),
+            ("stuck", json!(census.stuck)),
+        ]);
+        let troubles: Vec<_> = troubles(self.site(), &census)
+            .into_iter()
+            .map(|(text, _)| text)
+            .collect();
+        if !troubles.is_empty() {
+            results.push(("warning", json!(troubles.join(". "))));
+        }
+        Ok(results
+            .into_iter()
+            .map(|(key, value)| (key.to_owned(), value))
+            .collect())
+    }
+}

@@ -1,0 +1,110 @@
+//! The fleet as a scene: edits, a live size, and following a robot.
+
+use swarmfloor_base::params::Value;
+use swarmfloor_compute::testing::{cpu, on_cpu_and_gpu};
+use swarmfloor_fleet::checks::checked_steps;
+use swarmfloor_kernels::abi::fleet::WAITING;
+
+use super::*;
+use crate::Source;
+use crate::testing::{setup, start};
+
+#[test]
+fn edits_and_a_live_fleet_size_lose_no_robot() {
+    let floor = |rows: &[&str]| Floor::from_text(rows, 1.0);
+    let open = floor(&["P........D"; 6]);
+    let walled = floor(&[
+        "P...##...D",
+        "P...##...D",
+        "P...##...D",
+        "P...##...D",
+        "P........D",
+        "P........D",
+    ]);
+    let setup = Setup {
+        source: Source::BuiltIn(0),
+        floor: Some(Arc::new(open)),
+        ..setup(&KIND, 30, &[])
+    };
+    let mut simulation = start(&cpu(), setup);
+    simulation.advance(20).unwrap();
+    let mut edit = |floor: Floor| {
+        let job = simulation.scene.floor_job(Arc::new(floor)).unwrap();
+        simulation.adopt_floor(job(&Progress::default())?)
+    };
+    edit(walled).unwrap();
+    assert!(format!("{:#}", edit(floor(&["P........D"])).unwrap_err()).contains("too little room"));
+    for robots in [36, 5, 0] {
+        simulation
+            .set("fleet_size", Value::Integer(robots))
+            .unwrap();
+        assert_eq!(
+            i64::from(simulation.scene.agents()),
+            if robots == 0 { 30 } else { robots }
+        );
+        let scene: &mut dyn std::any::Any = &mut *simulation.scene;
+        let engine = &mut scene.downcast_mut::<Fleet>().unwrap().engine;
+        let places = engine
+            .robots
+            .to_vec()
+            .unwrap()
+            .into_iter()
+            .map(|robot| column_and_row(robot.place));
+        assert_eq!(
+            places
+                .filter(|&[x, y]| (4..6).contains(&x) && y < 4)
+                .count(),
+            0
+        );
+        let before = engine.census().unwrap().tasks_finished;
+        checked_steps(engine, 150).unwrap();
+        assert!(engine.census().unwrap().tasks_finished > before);
+    }
+    assert!(simulation.set("fleet_size", Value::Integer(53)).is_err());
+}
+
+fn routes_end_at_goals_and_blockers_stand_on_them(device: &Device) {
+    let mut simulation = start(
+        device,
+        setup(
+            &KIND,
+            80,
+            &[("warehouse", "generated"), ("floor_fill", "40")],
+        ),
+    );
+    simulation.advance(60).unwrap();
+    let fleet = Fleet::of(&simulation).unwrap();
+    let (grid, robots) = (&fleet.site().grid, fleet.engine.robots.to_vec().unwrap());
+    let centre = |robot: &Robot| grid.centre(grid.cell(robot.place)).map(f64::from);
+    let (mut kept, mut blocked) = (None, 0);
+    for (id, robot) in (0..).zip(&robots) {
+        let [x, y] = centre(robot);
+        let pointer = Some(([x + 0.3 * grid.cell_size, y], 2.0 * grid.cell_size));
+        let found = fleet
+            .inspect(
+                &mut kept,
+                Question {
+                    pointer,
+                    followed: Some(id),
+                    blend: 1.0,
+                },
+            )
+            .unwrap();
+        assert_eq!(found.hovered.unwrap().id, id);
+        let path: Vec<_> = [[x, y]].into_iter().chain(found.route).collect();
+        assert_eq!(path.last(), Some(&found.queue[0].goal));
+        for pair in path.windows(2) {
+            let length = (pair[0][0] - pair[1][0]).abs() + (pair[0][1] - pair[1][1]).abs();
+            assert!((length - grid.cell_size).abs() < 1e-4);
+        }
+        let ahead = robots
+            .iter()
+            .position(|other| path.get(1) == Some(&centre(other)));
+        let blocker = ahead.filter(|_| u32::from(robot.activity) == WAITING);
+        assert_eq!(found.queue.get(1).map(|other| other.id as usize), blocker);
+        blocked += usize::from(blocker.is_some());
+    }
+    assert!(blocked > 0);
+}
+
+on_cpu_and_gpu!(routes_end_at_goals_and_blockers_stand_on_them);

@@ -1,0 +1,258 @@
+//! What a study's runs say about capacity.
+
+use serde::Serialize;
+use swarmfloor_kernels::abi::fleet::{ACTIVITIES, WAITING};
+
+use super::manifest::Variant;
+use super::statistics::{Estimate, greatest, mean};
+use super::{Manifest, Outcome, RunKey};
+
+/// By the kernels' numbers for activities.
+pub const ACTIVITY_NAMES: [&str; ACTIVITIES as usize] = [
+    "Driving empty",
+    "Driving loaded",
+    "Waiting",
+    "Dwelling",
+    "Parked",
+];
+
+/// Past the knee, an added robot brings less than this share of what a robot does alone.
+const KNEE_SLOPE: f64 = 0.5;
+/// Queues grow quickly at a station that is in use for more of the time than this.
+const BUSY_STATION: f64 = 0.7;
+/// A fleet that does this share of the bound is short of robots more than of room.
+const FREE_FLOWING: f64 = 0.75;
+/// So is one that waits less than this: what it loses, it loses to the detours of its lanes.
+const LITTLE_WAITING: f64 = 0.05;
+
+/// What a study's runs say.
+pub struct Answers {
+    /// For each variant that has a finished run.
+    pub curves: Vec<Curve>,
+    /// The runs that have not finished.
+    pub missing: Vec<RunKey>,
+}
+
+/// Throughput over fleet size, for one variant.
+#[derive(Serialize)]
+pub struct Curve {
+    /// An index into the manifest's variants.
+    #[serde(skip)]
+    pub variant: usize,
+    /// The variant's.
+    pub label: String,
+    /// Ascending, and never empty.
+    pub points: Vec<Point>,
+}
+
+/// One fleet size, as means over its seeds.
+#[derive(Serialize)]
+pub struct Point {
+    /// The fleet's size.
+    pub agents: u32,
+    /// Those that have finished.
+    pub seeds: Vec<u64>,
+    /// After the warm-up.
+    pub tasks_per_hour: Estimate,
+    /// Tasks per hour with no congestion.
+    pub bound: f64,
+    /// Tasks per hour above the first curve, seed by seed.
+    pub difference: Option<Estimate>,
+    /// Tasks per hour in the second half of the measured steps, less those in the first.
+    pub drift: Option<Estimate>,
+    /// The mean over seeds; None if no task finished.
+    pub task_median_seconds: Option<f64>,
+    /// The same for the 95th percentile.
+    pub task_p95_seconds: Option<f64>,
+    /// In the order of `ACTIVITY_NAMES`.
+    pub time_shares: [f64; ACTIVITIES as usize],
+    /// For each station, the share of its capacity in use.
+    pub station_use: Vec<f64>,
+    /// The share of all waiting that is on or beside a station.
+    pub(crate) waiting_at_stations: f64,
+    /// Runs that ended with a robot stuck or cut off from its goal.
+    pub(crate) troubled_runs: usize,
+}
+
+/// What holds a fleet back.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Limit {
+    Robots,
+    Stations,
+    Aisles,
+}
+
+impl Answers {
+    /// `outcomes` are in order of their keys.
+    pub fn new(manifest: &Manifest, outcomes: &[Outcome]) -> Self {
+        let curves = outcomes
+            .chunk_by(|a, b| a.key.variant == b.key.variant)
+            .map(|runs| {
+                let variant = runs[0].key.variant;
+                let sizes = runs.chunk_by(|a, b| a.key.agents == b.key.agents);
+                Curve {
+                    variant,
+                    label: manifest.variants[variant].label.clone(),
+                    points: sizes
+                        .map(|runs| Point::new(manifest, runs, outcomes))
+                        .collect(),
+                }
+            });
+        let mut missing = manifest.runs();
+        missing.retain(|&key| Outcome::find(outcomes, key).is_none());
+        Self {
+            curves: curves.collect(),
+            missing,
+        }
+    }
+}
+
+impl Outcome {
+    /// Among outcomes that are in order.
+    pub fn find(outcomes: &[Self], key: RunKey) -> Option<&Self> {
+        let index = outcomes.binary_search_by_key(&key, |outcome| outcome.key);
+        index.ok().map(|index| &outcomes[index])
+    }
+
+    /// The share of the time that each station's bays were taken.
+    pub fn station_use(&self, variant: &Variant, steady_steps: u32) -> Vec<f64> {
+        let steps = self.station_steps.iter().chain(std::iter::repeat(&0));
+        let shares = variant.stations.iter().zip(steps).map(|(station, &steps)| {
+            steps as f64 / (f64::from(station.bays.max(1)) * f64::from(steady_steps))
+        });
+        shares.collect()
+    }
+}
+
+impl Point {
+    fn new(manifest: &Manifest, runs: &[Outcome], all: &[Outcome]) -> Self {
+        let (key, steps) = (runs[0].key, manifest.steady_steps());
+        let variant = &manifest.variants[key.variant];
+        let per_hour = |run: &Outcome| {
+            manifest.variants[run.key.variant].per_hour(run.steady_throughput(steps))
+        };
+        let differences = runs.iter().filter(|_| key.variant > 0).filter_map(|run| {
+            Some(
+                per_hour(run)
+                    - per_hour(Outcome::find(
+                        all,
+                        RunKey {
+                            variant: 0,
+                            ..run.key
+                        },
+                    )?),
+            )
+        });
+        let halves = [steps / 2, steps - steps / 2].map(f64::from);
+        let drifts = runs.iter().filter(|_| steps > 1).map(|run| {
+            variant.per_hour(
+                run.steady_tasks[1] as f64 / halves[1] - run.steady_tasks[0] as f64 / halves[0],
+            )
+        });
+        let task_seconds =
+            |which: usize| {
+                mean(runs.iter().filter_map(|run| {
+                    Some(f64::from(run.task_steps?[which]) * variant.step_seconds)
+                }))
+            };
+        let uses: Vec<_> = runs
+            .iter()
+            .map(|run| run.station_use(variant, steps))
+            .collect();
+        let total =
+            |count: fn(&Outcome) -> u64| runs.iter().map(|run| count(run) as f64).sum::<f64>();
+        Self {
+            agents: key.agents,
+            seeds: runs.iter().map(|run| run.key.seed).collect(),
+            tasks_per_hour: Estimate::of(runs.iter().map(per_hour)).expect("a point has a run"),
+            bound: variant.per_hour(variant.rate_alone * f64::from(key.agents)),
+            difference: Estimate::of(differences),
+            drift: Estimate::of(drifts),
+            task_median_seconds: task_seconds(0),
+            task_p95_seconds: task_seconds(1),
+            time_shares: std::array::from_fn(|kind| {
+                mean(runs.iter().map(|run| run.shares()[kind])).unwrap_or(0.0)
+            }),
+            station_use: (0..variant.stations.len())
+                .filter_map(|station| mean(uses.iter().map(|run| run[station])))
+                .collect(),
+            waiting_at_stations: total(|run| run.station_waiting)
+                / total(|run| run.activity[WAITING as usize]).max(1.0),
+            troubled_runs: runs
+                .iter()
+                .filter(|run| run.stuck > 0 || run.unreachable > 0)
+                .count(),
+        }
+    }
+
+    /// Those that it is the mean of.
+    pub fn runs(&self, variant: usize) -> Vec<RunKey> {
+        self.seeds
+            .iter()
+            .map(|&seed| RunKey {
+                variant,
+                agents: self.agents,
+                seed,
+            })
+            .collect()
+    }
+
+    pub(crate) fn busiest_station(&self) -> Option<usize> {
+        greatest(self.station_use.iter().copied())
+    }
+
+    /// What holds throughput back here.
+    pub fn limit(&self) -> Limit {
+        if self.station_use.iter().any(|&share| share >= BUSY_STATION) {
+            Limit::Stations
+        } else if self.tasks_per_hour.mean >= FREE_FLOWING * self.bound
+            || self.time_shares[WAITING as usize] < LITTLE_WAITING
+        {
+            Limit::Robots
+        } else if self.waiting_at_stations >= 0.5 {
+            // Robots that dwell on its outer bays shut the others in and out.
+            Limit::Stations
+        } else {
+            Limit::Aisles
+        }
+    }
+}
+
+impl Curve {
+    /// The point with the most robots.
+    pub fn largest(&self) -> &Point {
+        &self.points[self.points.len() - 1]
+    }
+
+    fn best_by(&self, score: impl Fn(&Point) -> f64) -> &Point {
+        &self.points[greatest(self.points.iter().map(score)).unwrap_or(0)]
+    }
+
+    /// The point with the most throughput.
+    pub fn peak(&self) -> &Point {
+        self.best_by(|point| point.tasks_per_hour.mean)
+    }
+
+    /// Where the curve stands highest above a line of the knee's slope, which one noisy point
+    /// moves less than it does a slope between neighbours. None if that is the largest fleet.
+    pub fn knee(&self) -> Option<&Point> {
+        let knee = self.best_by(|point| point.tasks_per_hour.mean - KNEE_SLOPE * point.bound);
+        (knee.agents < self.largest().agents).then_some(knee)
+    }
+
+    /// The smallest fleet whose mean meets a demand.
+    pub fn meeting(&self, demand: f64) -> Option<&Point> {
+        self.points
+            .iter()
+            .find(|point| point.tasks_per_hour.mean >= demand)
+    }
+
+    /// The smallest whose whole interval does.
+    pub(crate) fn surely_meeting(&self, demand: f64) -> Option<&Point> {
+        let mut points = self.points.iter();
+        points.find(|point| {
+            point.tasks_per_hour.margin.is_some() && point.tasks_per_hour.low() >= demand
+        })
+    }
+}

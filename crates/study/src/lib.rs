@@ -1,0 +1,28 @@
+//! Capacity studies: the fleet run over sizes, seeds and settings, and what the runs say.
+//!
+//! A `Design` says what to run. A `Sweep` runs it into a `Folder`, a file for each `Outcome`.
+//! `Answers` are worked out from the folder alone, so any machine can write the report.
+
+mod answers;
+mod design;
+mod folder;
+mod jams;
+mod manifest;
+mod outcome;
+mod page;
+mod runner;
+mod statistics;
+mod sweep;
+mod table;
+#[cfg(test)]
+mod tests;
+pub mod wording;
+
+pub use answers::{ACTIVITY_NAMES, Answers, Curve, Point};
+pub use design::{Design, Shard, Sizes, Varied};
+pub use folder::Folder;
+pub use jams::Hotspots;
+pub use manifest::{Manifest, RunKey, hash_of as site_hash};
+pub use outcome::Outcome;
+pub use statistics::Estimate;
+pub use sweep::Sweep;

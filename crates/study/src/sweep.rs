@@ -1,0 +1,208 @@
+//! A design with its floors read, ready to run.
+
+use std::cmp::Reverse;
+use std::path::Path;
+use std::sync::Arc;
+
+use anyhow::{Context, Result, ensure};
+use swarmfloor_base::params::Params;
+use swarmfloor_base::progress::Progress;
+use swarmfloor_compute::Device;
+use swarmfloor_fleet::params::{PARAMS, TURNS, Tuning};
+use swarmfloor_fleet::site::Site;
+use swarmfloor_fleet::throughput_bound;
+use swarmfloor_fleet::world::World;
+use swarmfloor_kernels::abi::fleet::TASKS_ONE_SHOT;
+use swarmfloor_sim::{Setup, Source};
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::design::{Combination, Design};
+use super::manifest::{self, FORMAT, Ground, Manifest, RunKey, Station, Variant};
+use super::runner::Runner;
+use super::{Folder, Outcome};
+
+/// A study that is ready to run.
+pub struct Sweep {
+    /// What it will run.
+    pub manifest: Manifest,
+    layouts: Vec<Setup>,
+    /// Of each variant.
+    params: Vec<Params>,
+    /// Each with the variants that differ only in live parameters, and so share its tables.
+    sites: Vec<(Site, Vec<usize>)>,
+}
+
+impl Sweep {
+    /// Reads the floors, and works out the study's identity.
+    pub fn prepare(design: &Design, progress: &Progress) -> Result<Self> {
+        let combinations = design.combinations()?;
+        let (mut sites, mut variants) = (Vec::<(Site, Vec<usize>)>::new(), Vec::new());
+        for (index, combination) in combinations.iter().enumerate() {
+            let known = sites
+                .iter()
+                .position(|(_, members)| share_a_world(&combinations[members[0]], combination));
+            if known.is_none() {
+                sites.push((open(&combination.setup, progress)?, Vec::new()));
+            }
+            let position = known.unwrap_or(sites.len() - 1);
+            let (site, members) = &mut sites[position];
+            members.push(index);
+            progress.stage("Finding the shortest paths")?;
+            variants.push(describe(design, combination, site));
+        }
+        let mut manifest = Manifest {
+            format: FORMAT,
+            id: String::new(),
+            release: env!("CARGO_PKG_VERSION").to_owned(),
+            planner: swarmfloor_fleet::fingerprint(),
+            command: design.command()?,
+            sizes: design.sizes.counts.clone(),
+            first_seed: design.first_seed,
+            seeds: design.seeds,
+            steps: design.steps,
+            warm_up: design.warm_up(),
+            demand: design.demand,
+            variants,
+        };
+        manifest.id = format!(
+            "{:016x}",
+            xxh3_64(&serde_json::to_vec(&manifest.identity())?)
+        );
+        Ok(Self {
+            manifest,
+            layouts: design
+                .layouts
+                .iter()
+                .map(|layout| design.pinned(layout))
+                .collect::<Result<_>>()?,
+            params: combinations
+                .into_iter()
+                .map(|combination| combination.setup.params)
+                .collect(),
+            sites,
+        })
+    }
+
+    /// Begins this study in a folder, or carries on there with the runs that it returns.
+    pub fn claim(&self, path: &Path, progress: &Progress) -> Result<(Folder, Vec<Outcome>)> {
+        Folder::claim(path, self.manifest.clone(), &self.layouts, progress)
+    }
+
+    /// Saves each run as it finishes, so whatever ends the sweep loses only those under way.
+    pub fn run(
+        self,
+        device: &Device,
+        folder: &Folder,
+        mut runs: Vec<RunKey>,
+        progress: &Progress,
+        finished: &(dyn Fn(Outcome) + Sync),
+    ) -> Result<()> {
+        // Seed by seed, so a cancelled sweep has whole curves; the smallest last, to fill gaps.
+        runs.sort_by_key(|run| (run.variant, run.seed, Reverse(run.agents)));
+        let runner = Runner::new(device, folder, &self.params, &runs, progress, finished);
+        for (site, members) in self.sites {
+            let own: Vec<_> = runs
+                .iter()
+                .copied()
+                .filter(|run| members.contains(&run.variant))
+                .collect();
+            if !own.is_empty() {
+                let world = World::new(&device.fork()?, site, &self.params[members[0]], progress)?;
+                runner.run(&Arc::new(world), &own)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+fn share_a_world(a: &Combination, b: &Combination) -> bool {
+    let mut params = a.setup.params.iter();
+    a.layout == b.layout
+        && params.all(|(param, value)| param.live || b.setup.params.value(param) == value)
+}
+
+fn open(setup: &Setup, progress: &Progress) -> Result<Site> {
+    let site = swarmfloor_sim::fleet::open_site(setup, progress)?;
+    ensure!(
+        site.task_source() != TASKS_ONE_SHOT,
+        "{} gives each robot one goal, so it has no throughput to study; sweep its .map instead",
+        setup.source
+    );
+    site.ensure_room(setup.agents.unwrap_or(0))
+        .with_context(|| setup.source.to_string())?;
+    Ok(site)
+}
+
+fn name_of(layout: &Setup) -> String {
+    match (&layout.scenario, &layout.source) {
+        (Some(file), _) | (None, Source::File(file)) => {
+            file.file_name().unwrap_or_default().display().to_string()
+        }
+        (None, source) => source.to_string(),
+    }
+}
+
+fn describe(design: &Design, combination: &Combination, site: &Site) -> Variant {
+    let Combination {
+        layout,
+        settings,
+        setup,
+    } = combination;
+    let mut layout_name = name_of(setup);
+    if design
+        .layouts
+        .iter()
+        .filter(|other| name_of(other) == layout_name)
+        .count()
+        > 1
+    {
+        layout_name += &format!(" ({})", layout + 1);
+    }
+    let named = (design.layouts.len() > 1 || settings.is_empty()).then(|| layout_name.clone());
+    let values = settings
+        .iter()
+        .map(|(name, value)| format!("{name}={value}"));
+    let turns = setup.params.flag(&TURNS);
+    let Tuning {
+        dwell,
+        step_seconds,
+        ..
+    } = Tuning::new(&setup.params, turns, site.grid.cell_size);
+    let stations = site
+        .floor
+        .stations
+        .iter()
+        .zip(&site.stations)
+        .map(|(station, bays)| Station {
+            name: station.name.clone(),
+            kind: station.kind,
+            bays: bays.count,
+            centre: site.floor.station_centre(station),
+        });
+    Variant {
+        label: named
+            .into_iter()
+            .chain(values)
+            .collect::<Vec<_>>()
+            .join(", "),
+        layout: *layout,
+        layout_name,
+        settings: settings.clone(),
+        params: PARAMS
+            .iter()
+            .map(|param| (param.name.to_owned(), setup.params.value(param).to_string()))
+            .collect(),
+        site_hash: manifest::hash_of(site),
+        starts_hash: site
+            .problem
+            .as_ref()
+            .map_or(0, |problem| xxh3_64(bytemuck::cast_slice(&problem.starts))),
+        step_seconds,
+        turns,
+        dwell: site.problem.is_none().then_some(dwell),
+        rate_alone: throughput_bound::rate(site, turns, dwell, setup.agents.unwrap_or(1)),
+        station_limit: throughput_bound::station_limit(site, dwell),
+        stations: stations.collect(),
+        ground: Ground::of(site),
+    }
+}

@@ -1,0 +1,47 @@
+//! The boundary between Rust and the kernels: each kernel and its arguments, declared once.
+//!
+//! The build script and `tools/ptxgen` compile this folder too, to write the C++ headers, so it
+//! uses nothing else of the crate.
+
+#[macro_use]
+mod declare;
+mod types;
+mod work;
+
+pub mod boids;
+pub mod common;
+pub mod fleet;
+pub mod grid;
+pub mod lab_blur;
+pub mod lab_common;
+pub mod lab_gemm;
+pub mod lab_hopper;
+pub mod lab_preview;
+pub mod lab_tensor;
+pub mod lab_vector;
+pub mod nbody;
+pub mod render;
+pub mod swarm;
+
+pub use declare::{Arguments, Kernel, Module};
+pub use types::{CType, Float4, In, Out};
+pub use work::Work;
+
+/// Every module that is built.
+#[rustfmt::skip]
+pub const MODULES: &[&Module] = &[
+    &common::MODULE,
+    &lab_blur::MODULE,
+    &lab_common::MODULE,
+    &lab_gemm::MODULE,
+    &lab_hopper::MODULE,
+    &lab_preview::MODULE,
+    &lab_tensor::MODULE,
+    &lab_vector::MODULE,
+    &grid::MODULE,
+    &render::MODULE,
+    &boids::MODULE,
+    &swarm::MODULE,
+    &nbody::MODULE,
+    &fleet::MODULE,
+];
