@@ -1,4 +1,5 @@
-// Reading the floor: which way to go, and where an agent may stand.
+// Reading the floor: the flow field, the potential field that repels from walls (Khatib, 1986), and
+// the configuration space.
 #pragma once
 
 #include "abi/swarm.h"

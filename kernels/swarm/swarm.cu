@@ -6,8 +6,8 @@
 constexpr f32 AGILITY = 0.55f;
 
 // `move`, bent round other agents and along walls, and then cut short to what all of them allow.
-SF_FN Float2 permitted(const SwarmStep& step, Float2 at, Ground ground, Float2 move,
-                       const Contacts& contacts) {
+SF_FN Float2 constrained(const SwarmStep& step, Float2 at, Ground ground, Float2 move,
+                         const Contacts& contacts) {
   SF_UNROLL_BY(1)
   for (u32 index = 0; index < contacts.count; ++index) {
     const Contact contact = contacts.list[index];
@@ -50,13 +50,13 @@ SF_FN void step_agent(const SwarmStep& step, u32 agent, ReadField read_field) {
   const Float2 route =
       route_from(step.floor, read_field, at, ground, field_of(step.floor, goal), rule.wall_push);
   Contacts contacts;
-  const Crowd crowd = survey(step.agents, agent, at, route, key, rule, contacts);
+  const Neighbourhood crowd = sense_neighbours(step.agents, agent, at, route, key, rule, contacts);
   const f32 top_speed = rule.speed * ground.speed();
   const Float2 velocity = at_most(Float2{state.z, state.w} * fast_reciprocal(top_speed), 1.0f);
   const Float2 noise = Float2{f32(i16(chance)), f32(i16(chance >> 16))} * (1.0f / 32768);
   const Float2 want = steer(rule, crowd, route, velocity, noise);
   const Float2 stride = (velocity + (want - velocity) * AGILITY) * (top_speed * rule.dt);
-  const Float2 move = permitted(step, at, ground, stride, contacts);
+  const Float2 move = constrained(step, at, ground, stride, contacts);
 
   // Those that give up on a queue spread the traffic over the other stations.
   const f32 blocked = 1 - dot(velocity, route);

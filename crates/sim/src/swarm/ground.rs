@@ -1,4 +1,4 @@
-//! Where an agent of a given size can stand and go, pixel by pixel.
+//! The configuration space of a disc (Lozano-Pérez, 1983): where it can stand and go, pixel by pixel.
 
 use std::sync::Arc;
 
@@ -18,7 +18,7 @@ const MAX_SPLIT_PIXELS: f64 = 3e6;
 /// away, as those that it has served could otherwise not get out past the queue,
 const MIN_STATION_ROOM: f32 = 9.0;
 /// but from no further than this many times an agent's reach.
-const FURTHEST_REACHES: usize = 10;
+const MAX_REACHES: usize = 10;
 
 /// Two-way traffic needs a passage this many diameters wide, or it locks.
 pub(crate) const PASSING_WIDTH: f32 = 2.6;
@@ -71,7 +71,7 @@ fn working_region(floor: &Floor, regions: &Regions, pixels: &[impl AsRef<[u32]>]
 
 impl Ground {
     pub(crate) fn new(floor: Arc<Floor>, radius: f32) -> Self {
-        Self::with_stations_within(floor, radius, FURTHEST_REACHES)
+        Self::with_stations_within(floor, radius, MAX_REACHES)
     }
 
     /// Where two agents of this radius can pass each other.

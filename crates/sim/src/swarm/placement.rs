@@ -94,7 +94,7 @@ pub(crate) fn relocate(ground: &Ground, agents: &mut [Float4]) -> bool {
             ground.can_stand(place)
         }
     };
-    let mut taken = Taken::new(ground, agents.len());
+    let mut taken = OccupancyGrid::new(ground, agents.len());
     agents
         .iter()
         .map(place_of)
@@ -137,13 +137,13 @@ fn rings(ground: &Ground, centre: Vec2, random: &mut Random) -> impl Iterator<It
 }
 
 /// Squares at least a diameter wide, marked where an agent stands.
-struct Taken {
+struct OccupancyGrid {
     side: f32,
     columns: usize,
     marks: Vec<bool>,
 }
 
-impl Taken {
+impl OccupancyGrid {
     fn new(ground: &Ground, agents: usize) -> Self {
         const MAX_SQUARES_PER_AGENT: f32 = 64.0;
         let [width, height] = ground.extent();

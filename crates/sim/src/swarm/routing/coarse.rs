@@ -16,11 +16,11 @@ const WALL_COST: f32 = 0.6;
 /// How many times longer a route would go to stay out of a passage where two cannot pass.
 const SINGLE_FILE_COST: f32 = 30.0;
 
-pub(crate) struct Coarse {
+pub(crate) struct CoarseGrid {
     /// Pixels along a cell's side.
     pub side: usize,
     pub columns: usize,
-    /// The largest joined set of cells where an agent can stand in every pixel. None is on the rim.
+    /// The largest connected set of cells where an agent can stand in every pixel. None is on the rim.
     pub open: Vec<bool>,
 }
 
@@ -32,7 +32,7 @@ pub(crate) struct Cost {
     pub(crate) forbidden: u8,
 }
 
-impl Coarse {
+impl CoarseGrid {
     pub(crate) fn cells_for(ground: &Ground, side: usize) -> usize {
         ground.width.div_ceil(side) * ground.height.div_ceil(side)
     }

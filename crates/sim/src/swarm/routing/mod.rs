@@ -5,11 +5,11 @@
 //! Each leg is a shortest path on its own grid, so an agent alone always arrives.
 
 mod coarse;
-mod flood;
-mod march;
+mod fast_marching;
 mod overlays;
 #[cfg(test)]
 mod tests;
+mod wavefront;
 
 use anyhow::Result;
 use rayon::prelude::*;
@@ -17,8 +17,8 @@ use swarmfloor_base::progress::Progress;
 use swarmfloor_kernels::abi::swarm::*;
 use swarmfloor_map::{FULL_SPEED, StationKind};
 
-use self::coarse::Coarse;
-use self::flood::Flood;
+use self::coarse::CoarseGrid;
+use self::wavefront::Wavefront;
 use super::direction::number_of;
 use super::ground::Ground;
 
@@ -35,17 +35,17 @@ pub(crate) struct Routing {
     /// A word for each pixel of the ground, as in `abi::swarm`.
     pub pixels: Vec<u32>,
     pub fields: Vec<u8>,
-    pub(crate) coarse: Coarse,
+    pub(crate) coarse: CoarseGrid,
     /// Flow fields to pick-ups, and to drop-offs.
     pub(crate) groups: [usize; 2],
 }
 
 /// One way to lay the fields over the ground.
-struct Layout {
-    coarse: Coarse,
+struct FieldLayout {
+    coarse: CoarseGrid,
     groups: [usize; 2],
     /// Labelled with stations.
-    approaches: Flood,
+    approaches: Wavefront,
     field_of_station: Vec<usize>,
     /// Where each field starts: the open cells wholly within its stations' approaches, with their
     /// distances in cells.
@@ -60,7 +60,7 @@ fn bytes_per_cell(groups: [usize; 2]) -> usize {
 impl Routing {
     pub(crate) fn new(ground: &Ground, progress: &Progress) -> Result<Self> {
         progress.stage("Routing")?;
-        let layout = Layout::choose(ground, progress)?;
+        let layout = FieldLayout::choose(ground, progress)?;
         let (pixels, fields) = rayon::join(|| layout.pixels(ground), || layout.fields(ground));
         Ok(Self {
             pixels,
@@ -79,7 +79,7 @@ impl Routing {
     }
 }
 
-impl Layout {
+impl FieldLayout {
     /// The first that fits constant memory and leads to every station; failing that, finer ones.
     fn choose(ground: &Ground, progress: &Progress) -> Result<Self> {
         let stations = StationKind::ALL.map(|kind| ground.stations(kind).count().max(1));
@@ -91,7 +91,7 @@ impl Layout {
         for groups in options {
             let max_cells = SWARM_CONSTANT_BYTES as usize / bytes_per_cell(groups);
             side = (1..)
-                .find(|&side| Coarse::cells_for(ground, side) <= max_cells)
+                .find(|&side| CoarseGrid::cells_for(ground, side) <= max_cells)
                 .unwrap_or(1);
             let layout = Self::new(ground, side, groups);
             if layout.leads_to_every_station {
@@ -107,7 +107,7 @@ impl Layout {
             }
             progress.stage("Routing through narrow passages")?;
             side = (side * 2 / 3).max(1);
-            let limit = if Coarse::cells_for(ground, side) > MAX_CELLS_WITH_GROUPS {
+            let limit = if CoarseGrid::cells_for(ground, side) > MAX_CELLS_WITH_GROUPS {
                 1
             } else {
                 GROUP_LIMITS[0]
@@ -129,8 +129,8 @@ impl Layout {
         let sources = arrivals
             .flat_map(|(pixels, station)| pixels.iter().map(move |&pixel| (pixel, station)));
         let (coarse, approaches) = rayon::join(
-            || Coarse::new(ground, side),
-            || Flood::new(ground, ground.home.clone(), sources, APPROACH_CELLS * side),
+            || CoarseGrid::new(ground, side),
+            || Wavefront::new(ground, ground.home.clone(), sources, APPROACH_CELLS * side),
         );
         let mut layout = Self {
             coarse,
@@ -179,7 +179,7 @@ impl Layout {
         let flows: Vec<Vec<u8>> = self
             .seeds
             .par_iter()
-            .map(|seeds| march::flow(&self.coarse, &costs, seeds))
+            .map(|seeds| fast_marching::flow_field(&self.coarse, &costs, seeds))
             .collect();
         let stride = bytes_per_cell(self.groups);
         let mut fields = vec![0; self.coarse.open.len() * stride];
@@ -224,7 +224,7 @@ impl Layout {
         });
 
         let exits = coarse.rim_pixels(ground).map(|pixel| (pixel, 0));
-        for reached in Flood::new(ground, closed, exits, usize::MAX).reached {
+        for reached in Wavefront::new(ground, closed, exits, usize::MAX).reached {
             if reached.distance > 0 {
                 let kind = if reached.distance as usize <= coarse.side {
                     GROUND_MARGIN

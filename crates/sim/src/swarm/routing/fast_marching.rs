@@ -1,18 +1,18 @@
-//! One flow field, by fast marching: travel times that grow in circles, not diamonds.
+//! One flow field: the eikonal equation, solved by the fast marching method (Sethian, 1996).
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use glam::Vec2;
 
-use super::coarse::{Coarse, Cost};
+use super::coarse::{CoarseGrid, Cost};
 use crate::swarm::direction::{EAST, NORTH, SOUTH, WEST, neighbours, number_of};
 
 /// Going against a lane is dear instead of impossible, as the lane may cover only part of the cell.
 const AGAINST_A_LANE: f32 = 1000.0;
 
 /// Each open cell's direction, which leads only into cells that are nearer to a seed.
-pub(crate) fn flow(coarse: &Coarse, costs: &[Cost], seeds: &[(usize, f32)]) -> Vec<u8> {
+pub(crate) fn flow_field(coarse: &CoarseGrid, costs: &[Cost], seeds: &[(usize, f32)]) -> Vec<u8> {
     let cells = coarse.open.len();
     let mut settled = vec![f32::INFINITY; cells];
     let mut offered = settled.clone();
@@ -31,7 +31,7 @@ pub(crate) fn flow(coarse: &Coarse, costs: &[Cost], seeds: &[(usize, f32)]) -> V
         settled[cell] = f32::from_bits((bits >> 32) as u32);
         for (_, next) in neighbours(cell, coarse.columns) {
             if coarse.open[next] && settled[next].is_infinite() {
-                let (time, direction) = upwind(&settled, next, coarse.columns, costs[next]);
+                let (time, direction) = godunov_update(&settled, next, coarse.columns, costs[next]);
                 if time < offered[next] {
                     (offered[next], directions[next]) = (time, number_of(direction));
                     queue.push(entry(next, time));
@@ -42,8 +42,8 @@ pub(crate) fn flow(coarse: &Coarse, costs: &[Cost], seeds: &[(usize, f32)]) -> V
     directions
 }
 
-/// A cell's travel time and the way down it, from its settled neighbours.
-fn upwind(settled: &[f32], cell: usize, columns: usize, cost: Cost) -> (f32, Vec2) {
+/// A cell's travel time and the way down it, by upwind differences (Rouy and Tourin, 1992) of its settled neighbours.
+fn godunov_update(settled: &[f32], cell: usize, columns: usize, cost: Cost) -> (f32, Vec2) {
     let time = |way: u8, next: usize| {
         settled[next]
             + if cost.forbidden & way == 0 {

@@ -1,4 +1,4 @@
-//! Shortest ways back to a set of pixels, at full resolution.
+//! Shortest ways back to a set of pixels, at full resolution: a breadth-first wavefront (Lee, 1961).
 
 use crate::swarm::direction::{neighbours, opposite};
 use crate::swarm::ground::Ground;
@@ -14,12 +14,12 @@ pub(crate) struct Reached {
     pub(crate) way: u8,
 }
 
-pub(crate) struct Flood {
+pub(crate) struct Wavefront {
     /// The sources, then the pixels around them, nearest first.
     pub reached: Vec<Reached>,
 }
 
-impl Flood {
+impl Wavefront {
     /// Spreads from `sources` over the `open` pixels, up to `depth` steps, against no lane.
     pub(crate) fn new(
         ground: &Ground,
