@@ -27,10 +27,11 @@ struct FieldView {
   const u32* ranks;
   u32 left, top, width, height;
 
-  SF_FN FieldView(const FleetRoutes& routes, const FleetGrid& grid, u32 goal, u32 level) {
-    const Field field = routes.fields[routes.goal_fields[goal * (routes.top_level + 1) + level]];
-    entries = routes.entries + field.first_entry;
-    ranks = level == routes.top_level ? grid.ranks : nullptr;
+  SF_FN FieldView(const Heuristic& heuristic, const FleetGrid& grid, u32 goal, u32 level) {
+    const Field field =
+        heuristic.fields[heuristic.goal_fields[goal * (heuristic.top_level + 1) + level]];
+    entries = heuristic.entries + field.first_entry;
+    ranks = level == heuristic.top_level ? grid.ranks : nullptr;
     left = field.left, top = field.top, width = field.width, height = field.height;
   }
 
@@ -43,23 +44,23 @@ struct FieldView {
 
 // The level to steer by. A level is left for a finer one well inside that one's window, where its
 // edges no longer bend the routes, and returned to only from outside that window.
-SF_FN u32 level_for(const FleetRoutes& routes, const FleetGrid& grid, const Robot& robot) {
-  u32 level = smaller(u32(robot.level), routes.top_level);
-  while (level < routes.top_level &&
-         FieldView(routes, grid, robot.goal, level).at(robot.place) == NO_ROUTE) {
+SF_FN u32 level_for(const Heuristic& heuristic, const FleetGrid& grid, const Robot& robot) {
+  u32 level = smaller(u32(robot.level), heuristic.top_level);
+  while (level < heuristic.top_level &&
+         FieldView(heuristic, grid, robot.goal, level).at(robot.place) == NO_ROUTE) {
     ++level;
   }
   for (; level > 0; --level) {
-    const u32 shift = level * LEVEL_SHIFT, margin = routes.reach << (shift - LEVEL_SHIFT);
+    const u32 shift = level * LEVEL_SHIFT, margin = heuristic.reach << (shift - LEVEL_SHIFT);
     const u32 x = column_of(robot.place) + margin - (column_of(robot.goal_place) >> shift << shift);
     const u32 y = row_of(robot.place) + margin - (row_of(robot.goal_place) >> shift << shift);
     if (larger(x, y) >= (1u << shift) + 2 * margin) break;
-    if (FieldView(routes, grid, robot.goal, level - 1).at(robot.place) == NO_ROUTE) break;
+    if (FieldView(heuristic, grid, robot.goal, level - 1).at(robot.place) == NO_ROUTE) break;
   }
   return level;
 }
 
-struct Alone {
+struct SerialGroup {
   SF_FN void sync() const {}
   SF_FN u32 next(u32* count) const { return (*count)++; }
   SF_FN bool is_first_to_mark(u32* mark, u32 wave) const {
@@ -69,7 +70,7 @@ struct Alone {
   }
 };
 
-struct Together {
+struct BlockGroup {
   BlockThread thread;
   SF_FN void sync() const { thread.sync_block(); }
   SF_FN u32 next(u32* count) const { return atomic_add(count, 1u); }
@@ -93,8 +94,8 @@ struct alignas(16) Exits {
 
 // Spreads waves out from the targets. Each of a cell's exits is written by one neighbour only, and
 // a cell that improves is visited again, so threads need not agree on what they read meanwhile.
-template <class Team>
-SF_FN void solve_field(const FieldWork& work, const Field& field, Thread thread, Team team,
+template <class Group>
+SF_FN void solve_field(const FieldWork& work, const Field& field, Thread thread, Group group,
                        u32* counts) {
   const u32 width = field.width, height = field.height, cells = width * height;
   const u32 corner = u32(field.top) << 16 | field.left;
@@ -107,13 +108,13 @@ SF_FN void solve_field(const FieldWork& work, const Field& field, Thread thread,
     marks[cell] = 0;
   }
   if (thread.index() == 0) counts[0] = field.targets, counts[1] = 0;
-  team.sync();
+  group.sync();
   for (u32 target = thread.index(); target < field.targets; target += thread.block_size()) {
     const u32 place = work.targets[field.first_target + target] - corner;
     exits[row_of(place) * width + column_of(place)] = {};
     front[target] = place;
   }
-  team.sync();
+  group.sync();
 
   for (u32 wave = 1, count; (count = counts[(wave - 1) % 3]) != 0; ++wave) {
     u32* next_count = counts + wave % 3;
@@ -122,7 +123,7 @@ SF_FN void solve_field(const FieldWork& work, const Field& field, Thread thread,
       const u32 place = front[item], cell = row_of(place) * width + column_of(place);
       const Exits here = exits[cell];
       if (here.best() > wave * WAVE_COST) {
-        if (team.is_first_to_mark(marks + cell, wave)) next[team.next(next_count)] = place;
+        if (group.is_first_to_mark(marks + cell, wave)) next[group.next(next_count)] = place;
         continue;
       }
       SF_UNROLL
@@ -138,14 +139,14 @@ SF_FN void solve_field(const FieldWork& work, const Field& field, Thread thread,
         if (through >= there.way[direction]) continue;
         exits[from_cell].way[direction] = through;
         if (through < there.facing(direction, work.turn_cost) &&
-            team.is_first_to_mark(marks + from_cell, wave)) {
-          next[team.next(next_count)] = from;
+            group.is_first_to_mark(marks + from_cell, wave)) {
+          next[group.next(next_count)] = from;
         }
       }
     }
     u32* done = front;
     front = next, next = done;
-    team.sync();
+    group.sync();
   }
 
   for (u32 cell = thread.index(); cell < cells; cell += thread.block_size()) {
@@ -158,14 +159,14 @@ SF_FN void solve_field(const FieldWork& work, const Field& field, Thread thread,
     for (u32 way = 0; way < 4; ++way) entry |= regret_code(here.way[way] - best) << 4 * way;
     work.entries[field.first_entry + index] = u16(best == FAR ? NO_ROUTE : entry);
   }
-  team.sync();
+  group.sync();
 }
 
-template <class Team>
-SF_FN void solve_fields(const FieldWork& work, Thread thread, Team team, u32* counts) {
+template <class Group>
+SF_FN void solve_fields(const FieldWork& work, Thread thread, Group group, u32* counts) {
   for (u32 index = work.first_field + thread.block(); index < work.end_field;
        index += thread.blocks()) {
     const Field field = work.fields[index];
-    solve_field(work, field, thread, team, counts);
+    solve_field(work, field, thread, group, counts);
   }
 }

@@ -20,17 +20,17 @@
 
 SF_KERNEL(fleet_fields_serial) {
   u32 counts[3];
-  solve_fields(args.work, thread, Alone{}, counts);
+  solve_fields(args.work, thread, SerialGroup{}, counts);
 }
 
 SF_KERNEL(fleet_fields) {
   SF_SHARED u32 counts[3];
-  solve_fields(args.work, thread, Together{thread}, counts);
+  solve_fields(args.work, thread, BlockGroup{thread}, counts);
 }
 
 SF_KERNEL(fleet_fields_wide) {
   SF_SHARED u32 counts[3];
-  solve_fields(args.work, thread, Together{thread}, counts);
+  solve_fields(args.work, thread, BlockGroup{thread}, counts);
 }
 
 SF_KERNEL(fleet_assign) {
@@ -78,7 +78,7 @@ SF_KERNEL(fleet_book) {
 SF_KERNEL(fleet_census) {
   if (thread.global() >= args.threads) return;
   const u32 step = *args.state.clock;
-  Census own{};
+  FleetStats own{};
   for (u32 id = thread.global(); id < args.state.count; id += args.threads) {
     const Robot& robot = args.state.robots[id];
     SF_UNROLL
@@ -95,7 +95,7 @@ SF_KERNEL(fleet_census) {
       own.most_stuck = larger(own.most_stuck, u64(stuck_for) << 32 | robot.place);
     }
   }
-  Census& all = *args.census;
+  FleetStats& all = *args.stats;
   if (thread.global() == 0) {
     all.step = step;
     all.tasks_finished = args.state.runs[0].tasks_finished;

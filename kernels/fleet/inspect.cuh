@@ -12,8 +12,8 @@ SF_FN u32 occupant(const Inspect& args, u32 place) {
 // Moves a robot to the next cell of its route, if it has one.
 SF_FN bool follow_route(const Inspect& args, Robot& robot) {
   if (robot.place == robot.goal_place) return false;
-  robot.level = u8(level_for(args.routes, args.grid, robot));
-  const u32 entry = FieldView(args.routes, args.grid, robot.goal, robot.level).at(robot.place);
+  robot.level = u8(level_for(args.heuristic, args.grid, robot));
+  const u32 entry = FieldView(args.heuristic, args.grid, robot.goal, robot.level).at(robot.place);
   if (entry == NO_ROUTE) return false;
   u32 way = robot.heading;
   for (u32 turn = 1; turn < 4; ++turn) {
@@ -24,7 +24,7 @@ SF_FN bool follow_route(const Inspect& args, Robot& robot) {
       way = other;
     }
   }
-  if ((traits_of(args.grid, robot.place) >> way & 1) == 0) return false;
+  if ((flags_of(args.grid, robot.place) >> way & 1) == 0) return false;
   robot.heading = u8(way);
   robot.place = neighbour(robot.place, way);
   return true;

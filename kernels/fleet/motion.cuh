@@ -39,7 +39,7 @@ SF_FN bool drive(const FleetState& state, Robot& robot, u32 plan, u32 entry) {
     const u32 regret = regret_of(entry, move - 1);
     robot.place = neighbour(robot.place, move - 1);
     robot.heading = u8(move - 1);
-    robot.hold = u16(delay_of(traits_of(state.grid, robot.place)));
+    robot.hold = u16(delay_of(flags_of(state.grid, robot.place)));
     // Distances are not stored, so a move along the route is taken to undo one move off it.
     const bool gains = regret < 2 * STEP_COST && robot.yielding == 0;
     if (gains && robot.setback == 0) robot.advanced_at = *state.clock + 1;
@@ -67,9 +67,9 @@ SF_FN void keep_home(const FleetGrid& grid, Robot& robot, bool was_home, u32 ste
   robot.home_since = step;
   // By chance, or two robots would both make way every time.
   if (robot.displaced >= DISPLACEMENTS_BEFORE_YIELDING && robot.yielding == 0 &&
-      is_passage(traits_of(grid, robot.place)) && scramble(step + robot.place) & 1) {
+      is_passage(flags_of(grid, robot.place)) && scramble(step + robot.place) & 1) {
     robot.displaced = 0;
-    start_yielding(robot, shove_of(~0u >> 1, robot.heading));
+    start_yielding(robot, yield_request_of(~0u >> 1, robot.heading));
   }
 }
 
@@ -81,7 +81,7 @@ SF_FN void move_robot(const Move& args, u32 id) {
   cells.at(robot.place)[0] = 0;
   cells.book(robot.place, plan, state.rule.horizon, 0);
 
-  const u32 entry = FieldView(args.routes, state.grid, robot.goal, robot.level).at(robot.place);
+  const u32 entry = FieldView(args.heuristic, state.grid, robot.goal, robot.level).at(robot.place);
   const bool one_shot = args.tasks.source == TASKS_ONE_SHOT;
   const bool was_home = one_shot && robot.place == robot.goal_place;
   const u32 driving = robot.errand ? DRIVING_LOADED : DRIVING_EMPTY;
@@ -100,9 +100,9 @@ SF_FN void move_robot(const Move& args, u32 id) {
   robot.oldest = larger(robot.oldest, ++robot.age);
   const bool at_goal = robot.place == robot.goal_place;
   if (at_goal || robot.lost) robot.advanced_at = step, robot.setback = 0;
-  const u32 shove = state.shoves[id];
-  if (shove != 0) state.shoves[id] = 0;
-  if (shove != 0 || robot.yielding != 0) update_yielding(state.grid, robot, shove);
+  const u32 yield_request = state.yield_requests[id];
+  if (yield_request != 0) state.yield_requests[id] = 0;
+  if (yield_request != 0 || robot.yielding != 0) update_yielding(state.grid, robot, yield_request);
 
   const FleetTallies& tallies = args.tallies;
   ++tallies.activity[u64(robot.activity) * state.count + id];

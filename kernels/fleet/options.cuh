@@ -10,7 +10,7 @@ constexpr u32 MAX_OPTIONS = 24;
 constexpr i32 FINE = 8;
 constexpr i32 COST_OFFSET = 1024;
 // Between equally short ways, a robot takes the one that is free, and else goes straight on.
-constexpr i32 BOOKED_COST = 4, VEERING_COST = 2;
+constexpr i32 RESERVED_COST = 4, VEERING_COST = 2;
 // Waiting costs more with each step of delay, so that a robot clears a junction by a detour before
 // the queues behind it lock up.
 constexpr i32 IMPATIENCE = 16, MAX_IMPATIENCE = 320;
@@ -50,7 +50,7 @@ struct Ranking {
 };
 
 // A plan so far.
-struct Sketch {
+struct PartialPlan {
   u32 place, entry, heading, plan;
   // Steps since its last move, which it can spend on turning.
   u32 idle;
@@ -60,56 +60,57 @@ struct Sketch {
 
 // Plans that differ only in their turns are one option: a robot turns as early as it can.
 template <u32 HORIZON, u32 STEP>
-SF_FN void extend(Ranking& ranking, const Sketch& sketch) {
+SF_FN void extend(Ranking& ranking, const PartialPlan& partial) {
   constexpr bool TURNS = HORIZON == 3;
   if constexpr (STEP == HORIZON) {
-    const bool still_to_turn = TURNS && !sketch.arrived && sketch.entry != NO_ROUTE;
+    const bool still_to_turn = TURNS && !partial.arrived && partial.entry != NO_ROUTE;
     const u32 turning =
-        still_to_turn ? heading_regret(sketch.entry, sketch.heading, sketch.idle) : 0;
-    ranking.add(sketch.cost + FINE * i32(turning), sketch.plan);
+        still_to_turn ? heading_regret(partial.entry, partial.heading, partial.idle) : 0;
+    ranking.add(partial.cost + FINE * i32(turning), partial.plan);
   } else {
-    const bool at_goal = sketch.place == ranking.goal_place;
+    const bool at_goal = partial.place == ranking.goal_place;
 
-    Sketch waited = sketch;
+    PartialPlan waited = partial;
     ++waited.idle;
     waited.arrived |= at_goal && !ranking.one_shot;
     waited.held |= at_goal && ranking.dwells;
-    if (!at_goal && !sketch.arrived && !ranking.idles) {
+    if (!at_goal && !partial.arrived && !ranking.idles) {
       waited.cost += ranking.wait_cost + i32(HORIZON - 1 - STEP);
     }
     extend<HORIZON, STEP + 1>(ranking, waited);
-    if (sketch.held) return;
+    if (partial.held) return;
 
-    u32 ways = traits_of(ranking.grid, sketch.place) & 15;
-    if (TURNS && sketch.idle == 0) ways &= 1u << sketch.heading;
-    if ((TURNS && sketch.idle == 1) || (!TURNS && STEP > 0 && sketch.idle == 0)) {
-      ways &= ~(1u << (sketch.heading ^ 2));
+    u32 ways = flags_of(ranking.grid, partial.place) & 15;
+    if (TURNS && partial.idle == 0) ways &= 1u << partial.heading;
+    if ((TURNS && partial.idle == 1) || (!TURNS && STEP > 0 && partial.idle == 0)) {
+      ways &= ~(1u << (partial.heading ^ 2));
     }
     for (; ways != 0; ways &= ways - 1) {
       const u32 direction = trailing_zeros(ways);
-      const u32 place = neighbour(sketch.place, direction);
+      const u32 place = neighbour(partial.place, direction);
       const u32 entry = ranking.yielding ? ranking.yielding : ranking.field.at(place);
-      Sketch moved{place, entry,       direction,      sketch.plan | (direction + 1) << 3 * STEP,
-                   0,     sketch.cost, sketch.arrived, false};
-      if (at_goal && !sketch.arrived) {
+      PartialPlan moved{
+          place, entry,        direction,       partial.plan | (direction + 1) << 3 * STEP,
+          0,     partial.cost, partial.arrived, false};
+      if (at_goal && !partial.arrived) {
         moved.cost += FINE * i32(3 * STEP_COST);
-      } else if (!sketch.arrived) {
-        moved.cost += FINE * i32(regret_of(sketch.entry, direction));
+      } else if (!partial.arrived) {
+        moved.cost += FINE * i32(regret_of(partial.entry, direction));
         if (TURNS && moved.entry != NO_ROUTE) {
           moved.cost -= FINE * i32(heading_regret(moved.entry, direction, 0));
         }
       }
       const u32 holder = ranking.cells.at(place)[STEP + 1];
-      if (holder != 0 && holder != ranking.holder) moved.cost += BOOKED_COST;
-      if (direction != sketch.heading) moved.cost += VEERING_COST;
-      const u32 traits = traits_of(ranking.grid, place);
-      if (at_goal || sketch.arrived || regret_of(sketch.entry, direction) >= 2 * STEP_COST) {
-        if ((traits >> EXIT_SHIFT & 7) == (direction ^ 2) + 1) moved.cost += DEAD_END_COST;
+      if (holder != 0 && holder != ranking.holder) moved.cost += RESERVED_COST;
+      if (direction != partial.heading) moved.cost += VEERING_COST;
+      const u32 cell_flags = flags_of(ranking.grid, place);
+      if (at_goal || partial.arrived || regret_of(partial.entry, direction) >= 2 * STEP_COST) {
+        if ((cell_flags >> EXIT_SHIFT & 7) == (direction ^ 2) + 1) moved.cost += DEAD_END_COST;
         if (ranking.takes_chances) moved.cost += scramble(ranking.salt + place) & CHANCE_COSTS;
       }
       const bool arrives = place == ranking.goal_place && !ranking.one_shot;
       moved.arrived |= arrives;
-      moved.held = (arrives && ranking.dwells) || delay_of(traits) != 0;
+      moved.held = (arrives && ranking.dwells) || delay_of(cell_flags) != 0;
       extend<HORIZON, STEP + 1>(ranking, moved);
     }
   }
@@ -120,15 +121,15 @@ SF_FN void extend(Ranking& ranking, const Sketch& sketch) {
 // aside, and must give way to the older task.
 SF_FN bool is_swept(const FleetState& state, const Robot& robot) {
   return state.rule.turns && robot.swept >= MAX_SWEEP &&
-         !is_passage(traits_of(state.grid, robot.place));
+         !is_passage(flags_of(state.grid, robot.place));
 }
 
 // The oldest task comes first, so none starves.
 // Robots on their way out of a dead end or a room with one door come before all others: whoever
 // wants to get in has to let them out.
 SF_FN u32 priority_of(const FleetState& state, const Robot& robot, u32 number, u32 entry) {
-  if (robot.yielding > STANDING_ASIDE) return robot.shove | 3;
-  const u32 exit = traits_of(state.grid, robot.place) >> EXIT_SHIFT & 7;
+  if (robot.yielding > STANDING_ASIDE) return robot.yield_request | 3;
+  const u32 exit = flags_of(state.grid, robot.place) >> EXIT_SHIFT & 7;
   const bool idles = robot.place == robot.goal_place || robot.yielding != 0 || entry == NO_ROUTE;
   const bool leaving = exit != 0 && !idles && regret_of(entry, exit - 1) == 0;
   const u32 by_age = smaller(robot.age + 2, MOST_URGENT - 1);
@@ -140,7 +141,7 @@ SF_FN u32 priority_of(const FleetState& state, const Robot& robot, u32 number, u
 // Keeping on the move pays in a crowd. Alone, a step costs what the tables count, so routes are
 // followed exactly.
 SF_FN i32 wait_cost_of(const FleetState& state, const RunCells& cells, const Robot& robot) {
-  const u32 ways = traits_of(state.grid, robot.place);
+  const u32 ways = flags_of(state.grid, robot.place);
   bool is_alone = robot.delay == 0;
   SF_UNROLL
   for (u32 way = 0; way < 4; ++way) {
@@ -156,11 +157,11 @@ SF_FN void rank_options(const Rank& args, u32 id) {
   Robot& stored = state.robots[id];
   const Robot robot = stored;
   const RunCells cells(state, robot.run);
-  const u32 level = level_for(args.routes, state.grid, robot);
+  const u32 level = level_for(args.heuristic, state.grid, robot);
   stored.level = u8(level);
   const Run& run = state.runs[robot.run];
   const u32 number = id - run.first_robot;
-  const FieldView field(args.routes, state.grid, robot.goal, level);
+  const FieldView field(args.heuristic, state.grid, robot.goal, level);
   const u32 yielding = robot.yielding ? yielding_entry(robot) : 0;
   const u32 entry = yielding ? yielding : field.at(robot.place);
   Ranking ranking{state.grid,

@@ -1,4 +1,4 @@
-// Places, directions, plans and bookings; src/abi/fleet.rs describes their bits.
+// Places, directions, plans and reservations; src/abi/fleet.rs describes their bits.
 #pragma once
 
 #include "abi/fleet.h"
@@ -8,10 +8,10 @@ SF_FN u32 row_of(u32 place) { return place >> 16; }
 SF_FN u32 cell_of(const FleetGrid& grid, u32 place) {
   return row_of(place) * grid.width + column_of(place);
 }
-SF_FN u32 traits_of(const FleetGrid& grid, u32 place) {
-  return read_only(grid.traits + cell_of(grid, place));
+SF_FN u32 flags_of(const FleetGrid& grid, u32 place) {
+  return read_only(grid.cell_flags + cell_of(grid, place));
 }
-SF_FN u32 delay_of(u32 traits) { return traits >> DELAY_SHIFT & 0xFF; }
+SF_FN u32 delay_of(u32 cell_flags) { return cell_flags >> DELAY_SHIFT & 0xFF; }
 
 SF_FN u32 neighbour(u32 place, u32 direction) {
   const u32 stride = 1u << (direction & 1) * 16;
@@ -37,17 +37,17 @@ constexpr u32 UNSETTLED = 0, GAVE_UP = 0xFE, SETTLED = 0xFF;
 
 // One run's part of the grid-sized arrays.
 struct RunCells {
-  u32* bookings;
+  u32* reservations;
   u64* claims;
   u32 width;
 
   SF_FN RunCells(const FleetState& state, u32 run)
-      : bookings(state.bookings + u64(run) * state.grid.cells * 4),
+      : reservations(state.reservations + u64(run) * state.grid.cells * 4),
         claims(state.claims + u64(run) * state.grid.cells),
         width(state.grid.width) {}
 
   SF_FN u32 cell(u32 place) const { return row_of(place) * width + column_of(place); }
-  SF_FN u32* at(u32 place) const { return bookings + u64(cell(place)) * 4; }
+  SF_FN u32* at(u32 place) const { return reservations + u64(cell(place)) * 4; }
 
   // Books the steps ahead for a robot, or with `holder` 0 frees them.
   SF_FN void book(u32 place, u32 plan, u32 horizon, u32 holder) const {

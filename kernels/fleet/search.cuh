@@ -1,4 +1,5 @@
-// Priority inheritance with backtracking: one robot's search for a chain of pushes.
+// One robot's search for a chain of pushes: priority inheritance with backtracking (PIBT, Okumura
+// et al. 2022), over plans of several steps as in EPIBT (Yukhnevich and Andreychuk 2025).
 //
 // A chain is the robot's own better plan, which collides with at most one robot, then that robot's
 // new plan, and so on until one collides with nobody. The search changes nothing but bids, so all
@@ -91,10 +92,10 @@ SF_FN u32 displaced_by(const RunCells& cells, const Link<HORIZON>* chain, u32 se
   u32 holders[2 * HORIZON];
   SF_UNROLL
   for (u32 step = 1; step <= HORIZON; ++step) {
-    const u32* booked = cells.at(places[step]);
+    const u32* reserved = cells.at(places[step]);
     const u32 comes_here = cells.at(places[step - 1])[step];
-    holders[2 * step - 2] = booked[step];
-    holders[2 * step - 1] = booked[step - 1] == comes_here ? comes_here : NOBODY;
+    holders[2 * step - 2] = reserved[step];
+    holders[2 * step - 1] = reserved[step - 1] == comes_here ? comes_here : NOBODY;
   }
   const auto forget = [&](u32 robot) {
     SF_UNROLL
@@ -115,10 +116,10 @@ SF_FN u32 displaced_by(const RunCells& cells, const Link<HORIZON>* chain, u32 se
   return is_alone ? displaced : BLOCKED;
 }
 
-template <u32 HORIZON, class Team>
-struct Search {
+template <u32 HORIZON, class Group>
+struct PibtSearch {
   const FleetState& state;
-  Team team;
+  Group group;
   Link<HORIZON>* chain;
   RunCells cells;
   Intent root;
@@ -136,8 +137,8 @@ struct Search {
     const bool may_push = visits_left != 0 && depth + 1 < MAX_CHAIN;
     const bool by_rank = !closes_loop();
     Pick best{BLOCKED, 0, NOBODY, 0};
-    const u32 first = Team::IN_ORDER ? trailing_zeros(link.untried) : team.lane();
-    for (u32 index = first; index < state.rule.options; index += team.lanes()) {
+    const u32 first = Group::IN_ORDER ? trailing_zeros(link.untried) : group.lane();
+    for (u32 index = first; index < state.rule.options; index += group.lanes()) {
       const u32 option = options[index];
       if (cost_of(option) >= worst) break;
       if (!(link.untried >> index & 1)) continue;
@@ -157,41 +158,42 @@ struct Search {
         if (!by_rank) next.key |= u32(x * x + y * y + 1) << 5;
       }
       if (next.key < best.key) best = next;
-      if (Team::IN_ORDER && best.key < 32) break;
+      if (Group::IN_ORDER && best.key < 32) break;
     }
-    return team.best(best, by_rank);
+    return group.best(best, by_rank);
   }
 
   // Such a link takes a free cell if it can, and else pushes toward the root.
   SF_FN bool closes_loop() const { return seeks_loop && depth > 0; }
 
   // A queue in a passage that is too long for one chain has to be moved from its far end.
-  SF_FN void shove_if_queued() const {
+  SF_FN void request_yield_if_queued() const {
     const auto is_narrow = [&](u32 index) {
-      return index < MAX_CHAIN / 2 || is_passage(traits_of(state.grid, chain[index].places[0]));
+      return index < MAX_CHAIN / 2 || is_passage(flags_of(state.grid, chain[index].places[0]));
     };
-    if (team.mask(MAX_CHAIN, is_narrow) != ~0u || team.lane() != 0) return;
+    if (group.mask(MAX_CHAIN, is_narrow) != ~0u || group.lane() != 0) return;
     const u32 direction = move_at(chain[depth - 1].option, HORIZON - 1) - 1;
-    atomic_max(state.shoves + chain[depth].robot, shove_of(root.priority, direction & 3));
+    atomic_max(state.yield_requests + chain[depth].robot,
+               yield_request_of(root.priority, direction & 3));
   }
 
   // Whether it has found a chain, which then ends at `depth`.
   SF_FN bool run(u32 id) {
-    if (team.lane() == 0) chain[0] = {id, 0, 0, {root.place}, 0, ~0u};
+    if (group.lane() == 0) chain[0] = {id, 0, 0, {root.place}, 0, ~0u};
     for (;;) {
-      team.sync();
+      group.sync();
       const Pick next = pick();
       if (next.key == BLOCKED) {
         if (depth == 0) return false;
-        if (seeks_loop && depth + 1 == MAX_CHAIN) shove_if_queued();
+        if (seeks_loop && depth + 1 == MAX_CHAIN) request_yield_if_queued();
         // Once the search is spent, the robot takes what it can have without pushing.
         depth = visits_left ? depth - 1 : 0;
         continue;
       }
-      const u32 near = next.displaced == NOBODY ? 0 : team.mask(depth + 1, [&](u32 index) {
+      const u32 near = next.displaced == NOBODY ? 0 : group.mask(depth + 1, [&](u32 index) {
         return steps_apart(chain[index].places[0], next.displaced_place) <= 2 * HORIZON;
       });
-      if (team.lane() == 0) {
+      if (group.lane() == 0) {
         Link<HORIZON>& link = chain[depth];
         link.option = next.option;
         link.index = next.key & 31;
@@ -208,23 +210,24 @@ struct Search {
 };
 
 // Searches for a robot, and bids for the cells of what it finds.
-template <u32 HORIZON, class Team>
-SF_FN void propose(const FleetState& state, Team team, Link<HORIZON>* chain, u32 id, u32 round) {
+template <u32 HORIZON, class Group>
+SF_FN void propose(const FleetState& state, Group group, Link<HORIZON>* chain, u32 id, u32 round) {
   const Intent own = state.intents[id];
   const u32 run = state.robots[id].run, delay = state.robots[id].delay;
   const RunCells cells(state, run);
   const bool seeks_loop = delay >= DELAY_BEFORE_LOOPS && delay % 2 == 0;
-  Search<HORIZON, Team> search{state, team, chain, cells, own, seeks_loop, 0, state.rule.search};
+  PibtSearch<HORIZON, Group> search{state, group,      chain, cells,
+                                    own,   seeks_loop, 0,     state.rule.search};
   const bool found = search.run(id);
-  team.sync();
+  group.sync();
 
   const u64 bid = bid_of(state, id, run, round);
-  if (team.lane() == 0) {
+  if (group.lane() == 0) {
     state.proposals[id] = u8(found ? search.depth + 1 : GAVE_UP);
     // Or a weaker robot could push it in this round, before it stands firm.
     if (!found) atomic_max(cells.claims + cells.cell(own.place), bid);
   }
-  for (u32 index = team.lane(); found && index <= search.depth; index += team.lanes()) {
+  for (u32 index = group.lane(); found && index <= search.depth; index += group.lanes()) {
     const Link<HORIZON>& link = chain[index];
     chain_link(state, id, index) = (link.robot - state.runs[run].first_robot) << 8 | link.index;
     SF_UNROLL
@@ -234,7 +237,7 @@ SF_FN void propose(const FleetState& state, Team team, Link<HORIZON>* chain, u32
       }
     }
   }
-  team.sync();
+  group.sync();
 }
 
 // False for a robot that is content, has given up, or has been pushed by a stronger one.

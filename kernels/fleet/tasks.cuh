@@ -21,7 +21,7 @@ SF_FN u32 errands_of(const FleetState& state, const FleetTasks& tasks, u32 id, c
 SF_FN void take_goal(const FleetState& state, const FleetTasks& tasks, u32 id, Robot& robot) {
   const Run& run = state.runs[robot.run];
   if (tasks.source == TASKS_FROM_STATIONS) {
-    const u32 district = traits_of(state.grid, robot.place) >> DISTRICT_SHIFT;
+    const u32 district = flags_of(state.grid, robot.place) >> DISTRICT_SHIFT;
     const Span32 choices = tasks.lists[2 * district + robot.errand];
     const u64 bits = random_bits(random_bits(run.seed, id - run.first_robot),
                                  2 * u64(robot.tasks_done) + robot.errand);

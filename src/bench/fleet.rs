@@ -78,12 +78,12 @@ fn measure(
     let checked = (CHECKED_MOVES / robots).clamp(MIN_CHECKED_STEPS, warm_up);
     (checked..warm_up).try_for_each(|_| engine.step())?;
     let illegal = checks::checked_steps(&mut engine, checked).err();
-    let before = engine.census()?;
+    let before = engine.stats()?;
     let batch = Simulation::STEPS_PER_BATCH;
     let batch_ms = median_ms(device, if workload.quick { 3 } else { 20 }, || {
         (0..batch).try_for_each(|_| engine.step())
     })?;
-    let after = engine.census()?;
+    let after = engine.stats()?;
     let throughput =
         (after.tasks_finished - before.tasks_finished) as f64 / f64::from(after.step - before.step);
 

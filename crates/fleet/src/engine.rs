@@ -10,8 +10,8 @@ use bytemuck::Zeroable;
 use swarmfloor_base::params::Params;
 use swarmfloor_compute::{Buffer, Device, Footprint};
 use swarmfloor_kernels::abi::fleet::{
-    Assign, Book, CLAIM_STEP_BITS, Census, Commit, FleetState, Intent, MAX_CHAIN, MODULE, Move,
-    Propose, ProposeByWarp, Rank, Robot, Run, TakeCensus,
+    Assign, Book, CLAIM_STEP_BITS, Commit, CountFleet, FleetState, FleetStats, Intent, MAX_CHAIN,
+    MODULE, Move, Propose, ProposeByWarp, Rank, Robot, Run,
 };
 
 use super::params::Tuning;
@@ -46,12 +46,12 @@ pub struct Engine {
     pub tallies: Tallies,
     intents: Buffer<Intent>,
     options: Buffer<u32>,
-    bookings: Buffer<u32>,
+    reservations: Buffer<u32>,
     claims: Buffer<u64>,
     chains: Buffer<u32>,
     proposals: Buffer<u8>,
-    shoves: Buffer<u32>,
-    census: Buffer<Census>,
+    yield_requests: Buffer<u32>,
+    stats: Buffer<FleetStats>,
 }
 
 impl Engine {
@@ -105,18 +105,18 @@ impl Engine {
             },
         )?;
         let engine = Self {
-            shoves: device.zeros(count, "the robots' plans")?,
+            yield_requests: device.zeros(count, "the robots' plans")?,
             clock: device.upload(&[steps], "the clock")?,
             runs: device.upload(runs, "the runs")?,
             robots: device.upload(robots, "the robots")?,
             tallies: Tallies::new(device, &world.site, runs.len(), count)?,
             intents: device.zeros(count, "the robots' plans")?,
             options: device.zeros(count * tuning.rule.options as usize, "the robots' plans")?,
-            bookings: device.zeros(cells * 4, "the cells' bookings")?,
+            reservations: device.zeros(cells * 4, "the cells' reservations")?,
             claims: device.zeros(cells, "the cells' claims")?,
             chains: device.zeros(count * MAX_CHAIN as usize, "the robots' plans")?,
             proposals: device.zeros(count, "the robots' plans")?,
-            census: device.zeros(1, "the census")?,
+            stats: device.zeros(1, "the stats")?,
             device: device.clone(),
             world,
             tuning,
@@ -176,11 +176,11 @@ impl Engine {
             robots: self.robots.output(),
             intents: self.intents.output(),
             options: self.options.output(),
-            bookings: self.bookings.output(),
+            reservations: self.reservations.output(),
             claims: self.claims.output(),
             chains: self.chains.output(),
             proposals: self.proposals.output(),
-            shoves: self.shoves.output(),
+            yield_requests: self.yield_requests.output(),
         }
     }
 
@@ -209,14 +209,14 @@ impl Engine {
             .checked_add(1)
             .context("a run can have at most 4,294,967,295 steps")?;
         let (device, count, state) = (&self.device, self.count(), self.state());
-        let (routes, tasks) = (self.world.routes(), self.world.tasks(self.tuning.dwell));
+        let (heuristic, tasks) = (self.world.heuristic(), self.world.tasks(self.tuning.dwell));
         // SAFETY: `resume` sized the buffers for these robots and this world.
         unsafe {
             device.launch(
                 count,
                 Rank {
                     state,
-                    routes,
+                    heuristic,
                     tasks,
                 },
             )
@@ -232,7 +232,7 @@ impl Engine {
                 count,
                 Move {
                     state,
-                    routes,
+                    heuristic,
                     tasks,
                     tallies: self.tallies.arguments(),
                 },
@@ -265,23 +265,23 @@ impl Engine {
     }
 
     /// Queues a count of every robot of the batch, and returns where it will be.
-    pub fn take_census(&self) -> Result<&Buffer<Census>> {
-        self.census.fill(0)?;
+    pub fn count_fleet(&self) -> Result<&Buffer<FleetStats>> {
+        self.stats.fill(0)?;
         let threads = self.count().div_ceil(64);
-        let census = TakeCensus {
+        let stats = CountFleet {
             state: self.state(),
-            census: self.census.output(),
+            stats: self.stats.output(),
             threads,
             patience: PATIENCE,
         };
         // SAFETY: `resume` sized the buffers for these robots and this world.
-        unsafe { self.device.launch(threads, census) }?;
-        Ok(&self.census)
+        unsafe { self.device.launch(threads, stats) }?;
+        Ok(&self.stats)
     }
 
     /// Waits for the device.
-    pub fn census(&self) -> Result<Census> {
-        Ok(self.take_census()?.to_vec()?[0])
+    pub fn stats(&self) -> Result<FleetStats> {
+        Ok(self.count_fleet()?.to_vec()?[0])
     }
 
     /// The one run of this engine, on another world or with another number of robots. Robots keep
@@ -307,7 +307,7 @@ impl Engine {
         // A robot that has been walled in stays where it is, but none is put in such a place.
         let mut cells: Vec<u32> = robots.iter().map(|robot| grid.cell(robot.place)).collect();
         let mut usable = vec![false; grid.free.len()];
-        site.standing_room
+        site.start_cells
             .iter()
             .for_each(|&cell| usable[cell as usize] = true);
         cells[..kept]

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use swarmfloor_base::host_room;
 use swarmfloor_map::{Cell, FULL_SPEED, Floor, Lane, Station};
 
-const LONG_SIDE_PIXELS: u32 = 32_767;
+const MAX_SIDE: u32 = 32_767;
 const MAX_CELLS: u64 = 1 << 26;
 /// On the host, while lanes and zones are laid out.
 const BYTES_PER_CELL: u64 = 64;
@@ -229,8 +229,8 @@ impl Grid {
 
 pub(crate) fn ensure_within_limits([width, height]: [u32; 2], cell_size: f64) -> Result<()> {
     ensure!(
-        width.max(height) <= LONG_SIDE_PIXELS && u64::from(width) * u64::from(height) <= MAX_CELLS,
-        "the floor is {width}×{height} cells of {cell_size} m; the fleet takes at most {LONG_SIDE_PIXELS} a side and {MAX_CELLS} in all"
+        width.max(height) <= MAX_SIDE && u64::from(width) * u64::from(height) <= MAX_CELLS,
+        "the floor is {width}×{height} cells of {cell_size} m; the fleet takes at most {MAX_SIDE} a side and {MAX_CELLS} in all"
     );
     let bytes = u64::from(width) * u64::from(height) * BYTES_PER_CELL;
     host_room::ensure(bytes, format_args!("{width}×{height} cells"))

@@ -93,7 +93,7 @@ impl Engine {
         }?;
         let inspect = Inspect {
             grid: world.grid(),
-            routes: world.routes(),
+            heuristic: world.heuristic(),
             robots,
             count,
             occupants: buffers.occupants.input(),

@@ -5,8 +5,10 @@
 #![allow(unsafe_code, reason = "it launches kernels")]
 
 pub mod checks;
+mod dijkstra;
 pub mod engine;
 pub mod grid;
+mod guidance;
 pub mod inspect;
 mod lanes;
 pub mod params;
@@ -16,7 +18,6 @@ pub mod tallies;
 mod tests;
 pub mod throughput_bound;
 mod topology;
-mod traffic;
 mod trouble;
 pub mod warehouse;
 pub mod world;

@@ -39,7 +39,7 @@ pub struct Site {
     /// The largest is first. `NONE` where there is none.
     pub(crate) districts: Vec<u32>,
     /// The cells that robots can be put on, in order.
-    pub standing_room: Vec<u32>,
+    pub start_cells: Vec<u32>,
 }
 
 impl Site {
@@ -60,14 +60,14 @@ impl Site {
             items: Vec::new(),
             stations: Vec::new(),
             districts: Vec::new(),
-            standing_room: Vec::new(),
+            start_cells: Vec::new(),
         };
         match problem {
             Some(problem) => site.list_tasks(&problem)?,
             None => site.serve_stations()?,
         }
         let cells = 0..site.grid.cells();
-        site.standing_room = cells
+        site.start_cells = cells
             .filter(|&cell| site.districts[cell as usize] != NONE)
             .collect();
         Ok(site)
@@ -221,7 +221,7 @@ impl Site {
 
     /// The fleet's size when none is asked for.
     pub fn usual_robots(&self) -> u32 {
-        let by_area = (self.standing_room.len() / CELLS_PER_ROBOT).max(1);
+        let by_area = (self.start_cells.len() / CELLS_PER_ROBOT).max(1);
         self.problem
             .as_ref()
             .map_or(by_area, |problem| problem.starts.len()) as u32
@@ -233,7 +233,7 @@ impl Site {
             .problem
             .as_ref()
             .map_or(usize::MAX, |problem| problem.starts.len());
-        self.standing_room.len().min(listed) as u32
+        self.start_cells.len().min(listed) as u32
     }
 
     /// Fails if it has too few starts.
@@ -255,7 +255,7 @@ impl Site {
                 .relocate(&mut starts, |cell| self.grid.free[cell as usize]);
             return Ok(starts);
         }
-        let (mut cells, mut random) = (self.standing_room.clone(), Random::new(!seed));
+        let (mut cells, mut random) = (self.start_cells.clone(), Random::new(!seed));
         for robot in 0..robots {
             let other = robot + random.below(cells.len() as u32 - robot);
             cells.swap(robot as usize, other as usize);

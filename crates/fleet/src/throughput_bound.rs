@@ -5,6 +5,7 @@
 use rayon::prelude::*;
 use swarmfloor_kernels::abi::fleet::Span32;
 
+use crate::dijkstra::{UNREACHED, costs_by_heading};
 use crate::grid::Grid;
 use crate::site::Site;
 
@@ -14,7 +15,6 @@ const MAX_SOURCES: usize = 64;
 const LISTED_SOURCES: usize = 256;
 /// Smaller districts are taken to be like these.
 const MAX_DISTRICTS: usize = 16;
-const UNREACHED: u32 = u32::MAX;
 
 /// Tasks per step of one robot, in the long run. `robots` deals out a problem's list.
 pub fn rate(site: &Site, turns: bool, dwell: [u32; 2], robots: u32) -> f64 {
@@ -146,36 +146,11 @@ fn listed_task_steps(site: &Site, turns: bool, robots: usize) -> f64 {
 
 /// The fewest steps to each cell, for a robot that starts facing whichever way suits it.
 fn steps_from(grid: &Grid, turns: bool, source: u32) -> Vec<u32> {
-    // No move takes as many steps as there are buckets.
-    const BUCKETS: usize = 512;
-    let headings = if turns { 4 } else { 1 };
-    let mut best = vec![UNREACHED; grid.cells() as usize];
-    let mut settled = vec![0u8; best.len()];
-    let mut buckets = vec![Vec::new(); BUCKETS];
-    buckets[0].extend((0..headings).map(|heading: u8| (source, heading)));
-    let (mut now, mut last) = (0, 0);
-    while now <= last {
-        while let Some((cell, heading)) = buckets[now % BUCKETS].pop() {
-            let index = cell as usize;
-            if settled[index] >> heading & 1 == 1 {
-                continue;
-            }
-            settled[index] |= 1 << heading;
-            best[index] = best[index].min(now as u32);
-            for way in 0..4 {
-                let (next, facing, steps) = match grid.drive(cell, way) {
-                    _ if turns && way == heading ^ 2 => continue,
-                    _ if turns && way != heading => (cell, way, 1),
-                    Some(next) => (next, heading, 1 + usize::from(grid.delays[next as usize])),
-                    None => continue,
-                };
-                if settled[next as usize] >> facing & 1 == 0 {
-                    buckets[(now + steps) % BUCKETS].push((next, facing));
-                    last = last.max(now + steps);
-                }
-            }
-        }
-        now += 1;
-    }
-    best
+    let edge = |cell, way| {
+        let next = grid.drive(cell, way)?;
+        Some((next, 1 + u32::from(grid.delays[next as usize])))
+    };
+    let steps = costs_by_heading(grid.free.len(), source, [1, turns.into()], edge);
+    let fewest = |steps: [u32; 4]| steps.into_iter().fold(UNREACHED, u32::min);
+    steps.into_iter().map(fewest).collect()
 }

@@ -1,4 +1,4 @@
-//! How a grid hangs together: which cells reach each other, and which lie behind a single way in.
+//! A grid's connectivity: its strongly connected components, and its bridges.
 
 use super::grid::Grid;
 
@@ -86,7 +86,7 @@ pub(crate) fn exits(grid: &Grid) -> Vec<u8> {
     exits
 }
 
-/// For each cell, a bit for each direction whose edge is a bridge. This is Tarjan's search.
+/// For each cell, a bit for each direction whose edge is a bridge. This is Tarjan's search (1974).
 fn bridges(grid: &Grid, joined: impl Fn(u32, u8) -> Option<u32>) -> Vec<u8> {
     struct Visit {
         cell: u32,

@@ -1,13 +1,13 @@
 //! What to tell the user of robots that get nowhere.
 
-use swarmfloor_kernels::abi::fleet::Census;
+use swarmfloor_kernels::abi::fleet::FleetStats;
 
 use super::engine::PATIENCE;
 use super::grid::column_and_row;
 use super::site::Site;
 
 /// What keeps robots from their goals, and where, in floor metres.
-pub fn troubles(site: &Site, census: &Census) -> Vec<(String, [f32; 2])> {
+pub fn troubles(site: &Site, stats: &FleetStats) -> Vec<(String, [f32; 2])> {
     let robots = |count| {
         if count == 1 {
             "1 robot has".to_owned()
@@ -22,21 +22,21 @@ pub fn troubles(site: &Site, census: &Census) -> Vec<(String, [f32; 2])> {
             site.grid.centre(site.grid.cell(place)),
         )
     };
-    let lost = (census.lost > 0).then(|| {
+    let lost = (stats.lost > 0).then(|| {
         at(
-            census.lost_place,
+            stats.lost_place,
             format!(
                 "{} an unreachable goal; one such goal is",
-                robots(census.lost)
+                robots(stats.lost)
             ),
         )
     });
-    let stuck = (census.stuck > 0).then(|| {
+    let stuck = (stats.stuck > 0).then(|| {
         let text = format!(
             "{} made no progress for {PATIENCE} steps or more; the longest stuck is",
-            robots(census.stuck)
+            robots(stats.stuck)
         );
-        at(census.most_stuck as u32, text)
+        at(stats.most_stuck as u32, text)
     });
     lost.into_iter().chain(stuck).collect()
 }

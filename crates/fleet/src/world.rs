@@ -8,14 +8,14 @@ use swarmfloor_compute::{Buffer, Device, Shape};
 use swarmfloor_kernels::abi::Arguments;
 use swarmfloor_kernels::abi::fleet::{
     DELAY_SHIFT, DISTRICT_SHIFT, EXIT_SHIFT, Field, FieldWork, FieldsByBlock, FieldsByWideBlock,
-    FieldsSerial, FleetGrid, FleetRoutes, FleetTasks, Goal, MODULE, STEP_COST, Span32,
+    FieldsSerial, FleetGrid, FleetTasks, Goal, Heuristic, MODULE, STEP_COST, Span32,
 };
 
 use super::params::{LANE_COST, TABLE_MEMORY, TURNS};
 use super::site::Site;
 use super::topology::{self, NONE};
-use super::zones::Layout;
-use super::{lanes, traffic};
+use super::zones::TableLayout;
+use super::{guidance, lanes};
 
 const SCRATCH_WORDS_PER_CELL: usize = 8;
 const MAX_SCRATCH_BYTES: u64 = 4096 * MIB;
@@ -34,7 +34,7 @@ pub struct World {
     /// How many levels of zones there are above the exact fields.
     pub top_level: u32,
     margin: u32,
-    traits: Buffer<u32>,
+    cell_flags: Buffer<u32>,
     ranks: Buffer<u32>,
     fields: Buffer<Field>,
     entries: Buffer<u16>,
@@ -53,14 +53,14 @@ impl World {
         let grid = &site.grid;
         let budget = params.integer(&TABLE_MEMORY) as u64 * MIB;
         let ((layout, lanes), exits) = rayon::join(
-            || (Layout::choose(&site, budget), lanes::alternating(grid)),
+            || (TableLayout::choose(&site, budget), lanes::alternating(grid)),
             || topology::exits(grid),
         );
         let (layout, lane_cost) = (layout?, params.number(&LANE_COST));
         let mut costs = lanes::costs(grid, &lanes, lane_cost);
         let turns = params.flag(&TURNS);
         if lane_cost > 1.0 {
-            traffic::wear_in(
+            guidance::optimise_guidance(
                 &site,
                 &lanes,
                 &mut costs,
@@ -69,7 +69,7 @@ impl World {
                 progress,
             )?;
         }
-        let traits: Vec<u32> = (0..grid.free.len())
+        let cell_flags: Vec<u32> = (0..grid.free.len())
             .map(|cell| {
                 // Robots outside every district try for the stations of the largest.
                 let district = Some(site.districts[cell]).filter(|&district| district != NONE);
@@ -91,7 +91,7 @@ impl World {
             costs,
             top_level: layout.level_ends.len() as u32 - 1,
             margin: layout.margin,
-            traits: device.upload(&traits, "the grid")?,
+            cell_flags: device.upload(&cell_flags, "the grid")?,
             ranks: device.upload(&ranks, "the grid")?,
             fields: device.upload(&layout.fields, "the routing tables")?,
             entries: device.zeros(
@@ -109,7 +109,7 @@ impl World {
         Ok(world)
     }
 
-    fn solve(&self, device: &Device, layout: &Layout, progress: &Progress) -> Result<()> {
+    fn solve(&self, device: &Device, layout: &TableLayout, progress: &Progress) -> Result<()> {
         progress.stage("Building routing tables")?;
         let costs: Vec<u32> = self
             .costs
@@ -179,14 +179,14 @@ impl World {
         FleetGrid {
             width: self.site.grid.width,
             cells: self.site.grid.cells(),
-            traits: self.traits.input(),
+            cell_flags: self.cell_flags.input(),
             ranks: self.ranks.input(),
         }
     }
 
     /// The routing tables, as kernels take them.
-    pub fn routes(&self) -> FleetRoutes<'_> {
-        FleetRoutes {
+    pub fn heuristic(&self) -> Heuristic<'_> {
+        Heuristic {
             fields: self.fields.input(),
             entries: self.entries.input(),
             goal_fields: self.goal_fields.input(),

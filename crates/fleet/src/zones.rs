@@ -1,6 +1,6 @@
 //! Choosing the fields that lead to a site's goals within a memory budget.
 //!
-//! A zone is a part of a square tile that hangs together. On level 0 a tile is one cell, and each
+//! A zone is a connected part of a square tile. On level 0 a tile is one cell, and each
 //! level's tiles are four times as wide as the last. A zone's field covers the next larger tile and
 //! a margin, so a robot that has reached one zone is always within the field of the next smaller.
 
@@ -14,7 +14,7 @@ use super::topology::{NONE, flood};
 /// In tiles. Wider ones cost time to build, and no longer shorten routes.
 const MAX_MARGIN: u32 = 6;
 
-pub(crate) struct Layout {
+pub(crate) struct TableLayout {
     /// Level by level.
     pub fields: Vec<Field>,
     pub(crate) level_ends: Vec<u32>,
@@ -96,7 +96,7 @@ impl Level {
     }
 }
 
-impl Layout {
+impl TableLayout {
     /// The fewest levels that fit, and then the widest margin.
     pub(crate) fn choose(site: &Site, budget: u64) -> Result<Self> {
         let grid = &site.grid;

@@ -226,7 +226,7 @@ impl Ground {
             tiles: String::new(),
         };
         let mut tiles = vec!['#'; (columns * rows) as usize];
-        for &cell in &site.standing_room {
+        for &cell in &site.start_cells {
             tiles[ground.tile_of(cell, grid.width)] = '.';
         }
         for goal in site.goals.iter().filter(|_| site.problem.is_none()) {
@@ -266,7 +266,7 @@ pub fn hash_of(site: &Site) -> String {
     let (grid, mut hasher) = (&site.grid, Xxh3Default::new());
     for words in [
         &[grid.width][..],
-        &site.standing_room,
+        &site.start_cells,
         &site.items,
         bytemuck::cast_slice(&site.goals),
         bytemuck::cast_slice(&site.lists),

@@ -24,7 +24,7 @@ kernel_module! {
         CLAIM_STEP_BITS: u32 = 15;
         ROBOT_BITS: u32 = 22;
 
-        /// A cell's traits: a bit for each direction that may be driven, then these fields.
+        /// A cell's cell_flags: a bit for each direction that may be driven, then these fields.
         /// Where the cell is behind a bridge of the grid, the way back across it, plus one.
         EXIT_SHIFT: u32 = 4;
         /// The steps that a robot loses on entering it.
@@ -62,7 +62,7 @@ kernel_module! {
         FleetGrid<'a> {
             width: u32,
             cells: u32,
-            traits: In<'a, u32>,
+            cell_flags: In<'a, u32>,
             /// Each free cell's index among the free cells.
             ranks: In<'a, u32>,
         }
@@ -82,7 +82,7 @@ kernel_module! {
 
         /// Level 0 leads to single goals, and each level above to larger zones from farther away.
         /// The top level's fields cover the floor and are indexed by rank.
-        FleetRoutes<'a> {
+        Heuristic<'a> {
             fields: In<'a, Field>,
             entries: In<'a, u16>,
             /// For each goal, its field on each level.
@@ -176,7 +176,7 @@ kernel_module! {
             /// Its moves off the route since it last stood still or made up its setback.
             swept: u16,
             /// While it makes way, the priority that it has borrowed and the direction to go in.
-            shove: u32,
+            yield_request: u32,
         }
 
         /// What other robots need to know of one while a step is planned.
@@ -223,7 +223,7 @@ kernel_module! {
             /// Each robot's plans, best first: the cost above the plan. All ones ends the list.
             options: Out<'a, u32>,
             /// For each cell of each run, who is there now and after each of three steps, plus one.
-            bookings: Out<'a, u32>,
+            reservations: Out<'a, u32>,
             /// For each cell of each run, the strongest bid to change who passes through it.
             claims: Out<'a, u64>,
             /// The plans that each robot proposes to change, link by link: robot, then option.
@@ -231,7 +231,7 @@ kernel_module! {
             /// The length of each robot's proposal, or a mark that it has none to make.
             proposals: Out<'a, u8>,
             /// For each robot, the strongest demand in this step that it make way.
-            shoves: Out<'a, u32>,
+            yield_requests: Out<'a, u32>,
         }
 
         /// Counters for studies.
@@ -256,7 +256,7 @@ kernel_module! {
 
         /// The whole fleet at one moment.
         #[derive(Pod, Zeroable)]
-        Census {
+        FleetStats {
             tasks_finished: u64,
             /// The longest time without progress, above the place of the robot that has had it.
             most_stuck: u64,
@@ -296,7 +296,7 @@ kernel_module! {
         /// Ranks the plans that each robot could have.
         fleet_rank(block 64, independent) Rank<'a> {
             state: FleetState<'a>,
-            routes: FleetRoutes<'a>,
+            heuristic: Heuristic<'a>,
             tasks: FleetTasks<'a>,
         } => does |rank| Work::each(rank.state.count, ROBOT_BYTES + 23 + 4 * rank.state.rule.options, 0);
 
@@ -322,7 +322,7 @@ kernel_module! {
         /// Takes the first step of each plan, and keeps the books.
         fleet_move(block 128, independent) Move<'a> {
             state: FleetState<'a>,
-            routes: FleetRoutes<'a>,
+            heuristic: Heuristic<'a>,
             tasks: FleetTasks<'a>,
             tallies: FleetTallies<'a>,
         } => does |step| Work::each(step.state.count, 2 * ROBOT_BYTES + 22 + 4 * step.state.rule.horizon, 0);
@@ -333,13 +333,13 @@ kernel_module! {
             steps: u32,
         } => does |book| Work::each(book.state.count, 14 + 4 * book.state.rule.horizon, 0);
 
-        fleet_census(block 64, independent) TakeCensus<'a> {
+        fleet_census(block 64, independent) CountFleet<'a> {
             state: FleetState<'a>,
-            census: Out<'a, Census>,
+            stats: Out<'a, FleetStats>,
             threads: u32,
             /// A robot that has made no progress for this many steps is stuck.
             patience: u32,
-        } => does |census| Work::each(census.state.count, 22, 0);
+        } => does |stats| Work::each(stats.state.count, 22, 0);
 
         /// Writes each robot's number on its cell.
         fleet_locate(block 256, independent) Locate<'a> {
@@ -351,7 +351,7 @@ kernel_module! {
 
         fleet_inspect(block 1, independent) Inspect<'a> {
             grid: FleetGrid<'a>,
-            routes: FleetRoutes<'a>,
+            heuristic: Heuristic<'a>,
             robots: In<'a, Robot>,
             count: u32,
             occupants: In<'a, u32>,

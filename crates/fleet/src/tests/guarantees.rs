@@ -144,7 +144,7 @@ fn one_shot_robots_sort_themselves_in_passages(device: &Device) {
     for turns in WITH_AND_WITHOUT_TURNS {
         let mut engine = solving(device, &problem, &[turns]);
         checked_steps(&mut engine, 600).unwrap();
-        assert_eq!(engine.census().unwrap().away, 0, "{turns:?}");
+        assert_eq!(engine.stats().unwrap().away, 0, "{turns:?}");
     }
 }
 
@@ -153,9 +153,9 @@ fn problems_without_a_solution_are_reported() {
     let floor = floor(&["....#.."]);
     let mut engine = solving(&cpu(), &problem(&floor, &[0, 3, 5], &[3, 0, 1], true), &[]);
     checked_steps(&mut engine, 3 * PATIENCE).unwrap();
-    let census = engine.census().unwrap();
-    assert_eq!(census.lost, 1);
-    let troubles = troubles(&engine.world().site, &census);
+    let stats = engine.stats().unwrap();
+    assert_eq!(stats.lost, 1);
+    let troubles = troubles(&engine.world().site, &stats);
     assert_eq!(
         troubles[0],
         (

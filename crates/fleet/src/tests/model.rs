@@ -128,7 +128,7 @@ fn a_generated_warehouse_fits_its_fleet() {
             &params,
         )
         .unwrap();
-        let room = site.standing_room.len() as u32;
+        let room = site.start_cells.len() as u32;
         assert!(
             (5 * robots..6 * robots + 100).contains(&room),
             "{robots}: {room}"

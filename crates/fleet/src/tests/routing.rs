@@ -6,7 +6,7 @@ use swarmfloor_compute::testing::{cpu, on_cpu_and_gpu};
 
 use super::super::grid::Grid;
 use super::super::topology;
-use super::super::zones::Layout;
+use super::super::zones::TableLayout;
 use super::*;
 
 on_cpu_and_gpu!(a_lone_robot_takes_a_shortest_path, zones_lead_to_every_goal);
@@ -89,7 +89,7 @@ fn zones_lead_to_every_goal(device: &Device) {
 fn a_budget_that_nothing_fits_names_what_would() {
     let floor = floor(&["P..D"]);
     let site = Site::new(Arc::new(floor), None, &params(&[])).unwrap();
-    let error = Layout::choose(&site, 1).err().unwrap();
+    let error = TableLayout::choose(&site, 1).err().unwrap();
     assert!(error.to_string().contains("table_memory of at least 1 MiB"));
 }
 

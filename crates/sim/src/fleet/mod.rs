@@ -144,7 +144,7 @@ impl Fleet {
             )?;
         }
         self.is_all_home =
-            self.site().task_source() == TASKS_ONE_SHOT && self.engine.census()?.away == 0;
+            self.site().task_source() == TASKS_ONE_SHOT && self.engine.stats()?.away == 0;
         Ok(())
     }
 
@@ -315,18 +315,18 @@ impl Scene for Fleet {
     }
 
     fn results(&self) -> Result<Map<String, Value>> {
-        let census = self.engine.census()?;
+        let stats = self.engine.stats()?;
         let one_shot = self.site().task_source() == TASKS_ONE_SHOT;
         let finished = if one_shot {
-            (self.agents() - census.away).into()
+            (self.agents() - stats.away).into()
         } else {
-            census.tasks_finished
+            stats.tasks_finished
         };
-        let throughput = finished as f64 / f64::from(census.step.max(1));
+        let throughput = finished as f64 / f64::from(stats.step.max(1));
         let mut results = vec![
             ("tasks_finished", json!(finished)),
             ("throughput", json!(throughput)),
-            ("oldest_task", json!(census.oldest_ever)),
+            ("oldest_task", json!(stats.oldest_ever)),
         ];
         if one_shot {
             let robots = self.engine.robots.to_vec()?;
@@ -335,9 +335,9 @@ impl Scene for Fleet {
                 ("sum_of_costs", json!(costs.clone().sum::<u64>())),
                 (
                     "makespan",
-                    json!(costs.max().unwrap_or(0).min(census.step.into())),
+                    json!(costs.max().unwrap_or(0).min(stats.step.into())),
                 ),
-                ("not_at_goal", json!(census.away)),
+                ("not_at_goal", json!(stats.away)),
             ]);
         } else {
             results.push((
@@ -348,10 +348,10 @@ impl Scene for Fleet {
         results.extend([
             ("step_seconds", json!(self.step_seconds())),
             ("table_bytes", json!(self.engine.world().table_bytes())),
-            ("unreachable", json!(census.lost)),
-            ("stuck", json!(census.stuck)),
+            ("unreachable", json!(stats.lost)),
+            ("stuck", json!(stats.stuck)),
         ]);
-        let troubles: Vec<_> = troubles(self.site(), &census)
+        let troubles: Vec<_> = troubles(self.site(), &stats)
             .into_iter()
             .map(|(text, _)| text)
             .collect();

@@ -51,7 +51,7 @@ fn open_default(setup: &Setup, progress: &Progress) -> Result<Site> {
         }
         .floor(progress)?;
         let site = Site::new(built_in, None, params)?;
-        let room = site.standing_room.len() / MIN_CELLS_PER_ROBOT;
+        let room = site.start_cells.len() / MIN_CELLS_PER_ROBOT;
         if choice == "built_in" || robots.is_none_or(|robots| robots as usize <= room) {
             return Ok(site);
         }

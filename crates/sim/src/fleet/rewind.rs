@@ -18,22 +18,22 @@ use super::watch::Watch;
 use crate::Simulation;
 
 const STEPS_APART: u64 = 20;
-const MAX_MOMENTS: usize = 500;
-/// Two moments are kept even where they take more.
+const MAX_CHECKPOINTS: usize = 500;
+/// Two checkpoints are kept even where they take more.
 const MAX_BYTES: u64 = 128 * MIB;
 
 /// The checkpoints of one fleet's run.
 #[derive(Default)]
 pub struct Rewind {
     /// Oldest first.
-    moments: VecDeque<Moment>,
+    checkpoints: VecDeque<Checkpoint>,
     /// The latest step that has been reached from them.
     end: u64,
     world: Weak<World>,
 }
 
 /// The state after a step, and the parameters that the next steps were taken with.
-struct Moment {
+struct Checkpoint {
     step: u64,
     params: Params,
     runs: Buffer<Run>,
@@ -44,7 +44,7 @@ impl Rewind {
     /// The steps that `seek` can go to.
     pub fn span(&self, simulation: &Simulation) -> Option<RangeInclusive<u64>> {
         let first = self
-            .moments
+            .checkpoints
             .front()
             .filter(|_| Fleet::of(simulation).is_some_and(|fleet| self.is_of(fleet)))?;
         Some(first.step..=self.end.max(simulation.steps()))
@@ -52,7 +52,10 @@ impl Rewind {
 
     /// Another floor or another number of robots starts a new history.
     fn is_of(&self, fleet: &Fleet) -> bool {
-        let count = self.moments.front().map(|moment| moment.robots.len());
+        let count = self
+            .checkpoints
+            .front()
+            .map(|checkpoint| checkpoint.robots.len());
         self.world.as_ptr() == Arc::as_ptr(fleet.engine.world())
             && count == Some(fleet.engine.robots.len())
     }
@@ -62,7 +65,7 @@ impl Rewind {
         // Written paths cannot be taken back, and a replay changes parameters between calls.
         let is_free = |fleet: &&Fleet| fleet.paths.is_none() && simulation.journal.replay.is_none();
         let Some(fleet) = Fleet::of(simulation).filter(is_free) else {
-            self.moments.clear();
+            self.checkpoints.clear();
             return Ok(());
         };
         let (engine, step, params) = (
@@ -77,29 +80,29 @@ impl Rewind {
             };
         }
         let current = self
-            .moments
-            .partition_point(|moment| moment.step <= step)
+            .checkpoints
+            .partition_point(|checkpoint| checkpoint.step <= step)
             .saturating_sub(1);
         if self
-            .moments
+            .checkpoints
             .range(current..)
-            .any(|moment| moment.params != *params)
+            .any(|checkpoint| checkpoint.params != *params)
         {
             // What came after this step will not happen again.
-            self.moments.retain(|moment| moment.step < step);
+            self.checkpoints.retain(|checkpoint| checkpoint.step < step);
             self.end = step;
         } else if self
-            .moments
+            .checkpoints
             .back()
             .is_some_and(|last| step < last.step + STEPS_APART)
         {
             self.end = self.end.max(step);
             return Ok(());
         }
-        let room =
-            (MAX_BYTES as usize / (engine.robots.len() * size_of::<Robot>())).clamp(2, MAX_MOMENTS);
-        let is_full = self.moments.len() >= room;
-        let (runs, robots) = match is_full.then(|| self.moments.pop_front()).flatten() {
+        let room = (MAX_BYTES as usize / (engine.robots.len() * size_of::<Robot>()))
+            .clamp(2, MAX_CHECKPOINTS);
+        let is_full = self.checkpoints.len() >= room;
+        let (runs, robots) = match is_full.then(|| self.checkpoints.pop_front()).flatten() {
             Some(oldest) => (oldest.runs, oldest.robots),
             None => (
                 fleet.device.zeros(1, "the history")?,
@@ -108,7 +111,7 @@ impl Rewind {
         };
         runs.copy_from(&engine.runs)?;
         robots.copy_from(&engine.robots)?;
-        self.moments.push_back(Moment {
+        self.checkpoints.push_back(Checkpoint {
             step,
             params: params.clone(),
             runs,
@@ -127,23 +130,26 @@ impl Rewind {
             simulation.setup().params.clone(),
         );
         self.end = *span.end();
-        let moment = &self.moments[self.moments.partition_point(|moment| moment.step <= step) - 1];
+        let checkpoint = &self.checkpoints[self
+            .checkpoints
+            .partition_point(|checkpoint| checkpoint.step <= step)
+            - 1];
         let fleet: &mut Fleet = (&mut *simulation.scene as &mut dyn Any)
             .downcast_mut()
             .context(NO_PAST)?;
         let (world, tuning) = (fleet.engine.world().clone(), *fleet.engine.tuning());
-        let (runs, robots) = (moment.runs.to_vec()?, moment.robots.to_vec()?);
+        let (runs, robots) = (checkpoint.runs.to_vec()?, checkpoint.robots.to_vec()?);
         let mut engine = Engine::resume(
             &fleet.device,
             world,
             tuning,
             &runs,
             &robots,
-            moment.step as u32,
+            checkpoint.step as u32,
         )?;
         let watch = Watch::new(&fleet.device, &engine)?;
-        engine.tune(&moment.params);
-        (moment.step..step).try_for_each(|_| engine.step())?;
+        engine.tune(&checkpoint.params);
+        (checkpoint.step..step).try_for_each(|_| engine.step())?;
         engine.tune(&params);
         (fleet.engine, fleet.watch) = (engine, watch);
         fleet.look_at_robots()?;
@@ -202,17 +208,17 @@ mod tests {
     on_cpu_and_gpu!(going_back_shows_what_happened_even_across_a_change);
 
     #[test]
-    fn the_oldest_moments_make_room_for_new_ones() {
+    fn the_oldest_checkpoints_make_room_for_new_ones() {
         let mut simulation = start(
             &swarmfloor_compute::testing::cpu(),
             setup(&KIND, 2, &[("warehouse", "generated"), ("rounds", "1")]),
         );
         let mut rewind = Rewind::default();
-        for _ in 0..MAX_MOMENTS + 3 {
+        for _ in 0..MAX_CHECKPOINTS + 3 {
             rewind.observe(&simulation).unwrap();
             simulation.advance(STEPS_APART).unwrap();
         }
-        assert_eq!(rewind.moments.len(), MAX_MOMENTS);
+        assert_eq!(rewind.checkpoints.len(), MAX_CHECKPOINTS);
         rewind.seek(&mut simulation, 0).unwrap();
         assert_eq!(simulation.steps(), 3 * STEPS_APART);
     }

@@ -56,9 +56,9 @@ fn edits_and_a_live_fleet_size_lose_no_robot() {
                 .count(),
             0
         );
-        let before = engine.census().unwrap().tasks_finished;
+        let before = engine.stats().unwrap().tasks_finished;
         checked_steps(engine, 150).unwrap();
-        assert!(engine.census().unwrap().tasks_finished > before);
+        assert!(engine.stats().unwrap().tasks_finished > before);
     }
     assert!(simulation.set("fleet_size", Value::Integer(53)).is_err());
 }

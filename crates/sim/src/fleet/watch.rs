@@ -10,7 +10,7 @@ use swarmfloor_fleet::site::Site;
 use swarmfloor_fleet::troubles;
 use swarmfloor_fleet::world::World;
 use swarmfloor_kernels::abi::fleet::{
-    Census, DRIVING_EMPTY, DRIVING_LOADED, DWELLING, TASKS_ONE_SHOT, WAITING,
+    DRIVING_EMPTY, DRIVING_LOADED, DWELLING, FleetStats, TASKS_ONE_SHOT, WAITING,
 };
 
 use crate::rate::Rate;
@@ -43,7 +43,7 @@ const MAX_ARROWS: usize = 200_000;
 const RATE_STEPS: f64 = 200.0;
 
 pub(crate) struct Watch {
-    census: Readback<Census>,
+    stats: Readback<FleetStats>,
     rate: Rate,
     /// The step from which the engine's tallies count.
     first_step: u32,
@@ -56,7 +56,7 @@ pub(crate) struct Watch {
 impl Watch {
     pub(crate) fn new(device: &Device, engine: &Engine) -> Result<Self> {
         Ok(Self {
-            census: Readback::new(device, 1)?,
+            stats: Readback::new(device, 1)?,
             rate: Rate::default(),
             first_step: engine.steps(),
             counters: Default::default(),
@@ -107,14 +107,14 @@ impl Watch {
     }
 
     pub(crate) fn readouts(&mut self, engine: &Engine) -> Result<Vec<Readout>> {
-        if let Some(&[census]) = self.census.poll()? {
+        if let Some(&[stats]) = self.stats.poll()? {
             self.rate
-                .record(census.step.into(), census.tasks_finished, RATE_STEPS);
+                .record(stats.step.into(), stats.tasks_finished, RATE_STEPS);
         }
-        if self.census.is_idle() {
-            self.census.request(engine.take_census()?)?;
+        if self.stats.is_idle() {
+            self.stats.request(engine.count_fleet()?)?;
         }
-        let (census, world) = (&self.census.latest()[0], engine.world());
+        let (stats, world) = (&self.stats.latest()[0], engine.world());
         let seconds = engine.tuning().step_seconds;
         let number = |label, value, unit, plot| Readout::Number {
             label,
@@ -125,15 +125,15 @@ impl Watch {
         let percent = |activities: &[u32]| {
             let robots: u32 = activities
                 .iter()
-                .map(|&activity| census.by_activity[activity as usize])
+                .map(|&activity| stats.by_activity[activity as usize])
                 .sum();
             100.0 * f64::from(robots) / f64::from(engine.count())
         };
         let mut readouts = if world.site.task_source() == TASKS_ONE_SHOT {
-            vec![number("Not home", census.away.into(), "robots", true)]
+            vec![number("Not home", stats.away.into(), "robots", true)]
         } else {
             vec![
-                number("Tasks finished", census.tasks_finished as f64, "", false),
+                number("Tasks finished", stats.tasks_finished as f64, "", false),
                 number(
                     "Throughput",
                     self.rate.per_second() * 3600.0 / seconds,
@@ -157,7 +157,7 @@ impl Watch {
             number("Waiting", percent(&[WAITING]), "%", false),
             number(
                 "Oldest task",
-                f64::from(census.oldest_open) * seconds,
+                f64::from(stats.oldest_open) * seconds,
                 "s",
                 true,
             ),
@@ -170,7 +170,7 @@ impl Watch {
             .unserved
             .clone()
             .into_iter()
-            .chain(troubles(&world.site, census));
+            .chain(troubles(&world.site, stats));
         readouts.extend(alerts.map(|(text, place)| Readout::Alert {
             text,
             place: Some(place),
@@ -230,11 +230,11 @@ fn lane_arrows(world: &World) -> Overlay {
         })
     };
     // Every lane is drawn, with its arrows farther apart on a larger floor.
-    let spacing = (2 * world.site.standing_room.len())
+    let spacing = (2 * world.site.start_cells.len())
         .div_ceil(MAX_ARROWS)
         .max(3) as u32;
     let length = (grid.cell_size * 0.8) as f32;
-    let arrows = world.site.standing_room.iter().flat_map(|&cell| {
+    let arrows = world.site.start_cells.iter().flat_map(|&cell| {
         let along = [cell % grid.width, cell / grid.width + 1];
         let is_drawn = move |&way: &u8| {
             along[usize::from(way & 1)].is_multiple_of(spacing) && is_preferred(cell, way)

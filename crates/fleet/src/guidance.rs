@@ -1,4 +1,5 @@
-//! Lanes for cluttered floors, found by letting sample trips wear them in.
+//! Guidance for cluttered floors: edge costs (a guidance graph, Zhang et al. 2024), found by
+//! assigning sample traffic (Chen et al. 2024).
 //!
 //! Trips are routed a few at a time, each avoiding the edges that earlier ones drove the other way
 //! and the cells that they crowded. Only exactly rounded arithmetic is used, so every machine finds
@@ -10,7 +11,7 @@ use swarmfloor_base::progress::Progress;
 use swarmfloor_base::random::Random;
 use swarmfloor_kernels::abi::fleet::STEP_COST;
 
-use super::grid::Grid;
+use super::dijkstra::{UNREACHED, costs_by_heading, quarter_turns};
 use super::lanes::Lanes;
 use super::site::Site;
 
@@ -26,10 +27,9 @@ const FORGETTING: f64 = 20.0;
 const CROWDING_COST: f64 = 0.5;
 /// A share of the mean flow, below which oncoming trips say little.
 const FAINT_FLOW: f64 = 0.05;
-const FAR: u32 = u32::MAX / 2;
 
 /// Changes the costs of the edges that no long, straight lane has settled.
-pub(crate) fn wear_in(
+pub(crate) fn optimise_guidance(
     site: &Site,
     lanes: &Lanes,
     costs: &mut [[u8; 4]],
@@ -43,7 +43,7 @@ pub(crate) fn wear_in(
         return Ok(());
     }
     let edges = site
-        .standing_room
+        .start_cells
         .iter()
         .flat_map(|&cell| (0..4).filter_map(move |way| Some((cell, way, grid.drive(cell, way)?))));
     let is_open = |&(cell, way, next): &(u32, u8, u32)| {
@@ -53,7 +53,7 @@ pub(crate) fn wear_in(
     if 3 * open.len() < edges.count() {
         return Ok(());
     }
-    progress.stage("Wearing in lanes")?;
+    progress.stage("Assigning traffic")?;
     let mut flows = vec![[0.0f64; 4]; costs.len()];
     let memory = 1.0 - (FORGETTING / rounds as f64).min(0.5);
 
@@ -73,8 +73,7 @@ pub(crate) fn wear_in(
             .into_iter()
             .flatten()
             .for_each(|(cell, way)| flows[cell as usize][usize::from(way)] += 1.0);
-        let mean =
-            (flows.iter().flatten().sum::<f64>() / site.standing_room.len() as f64).max(1e-9);
+        let mean = (flows.iter().flatten().sum::<f64>() / site.start_cells.len() as f64).max(1e-9);
         for &(cell, way, next) in &open {
             let (with, beyond) = (flows[cell as usize][usize::from(way)], flows[next as usize]);
             let oncoming = beyond[usize::from(way ^ 2)];
@@ -93,19 +92,23 @@ fn trips(site: &Site, costs: &[[u8; 4]], turn_cost: u32, mut random: Random) -> 
     let grid = &site.grid;
     let errand = random.below(2) as usize;
     let goal = site.sample_goal(&mut random, errand);
-    let exits = exits_toward(grid, costs, turn_cost, goal);
+    let exits = costs_by_heading(costs.len(), goal, [STEP_COST, turn_cost], |cell, way| {
+        let from = grid.come_from(cell, way ^ 2)?;
+        Some((from, costs[from as usize][usize::from(way)].into()))
+    });
     let mut moves = Vec::new();
-    for _ in 0..(site.standing_room.len() / CELLS_PER_TRIP).clamp(4, MAX_TRIPS_PER_GOAL) {
+    for _ in 0..(site.start_cells.len() / CELLS_PER_TRIP).clamp(4, MAX_TRIPS_PER_GOAL) {
         let (mut cell, mut heading) = (
             site.sample_goal(&mut random, errand + 1),
             random.below(4) as u8,
         );
 
-        while cell != goal && exits[cell as usize] != [FAR; 4] {
+        while cell != goal && exits[cell as usize] != [UNREACHED; 4] {
             let ties = random.bits().to_le_bytes();
             let cost = |&way: &u8| {
                 (
-                    exits[cell as usize][usize::from(way)] + turn_cost * turns(heading, way),
+                    exits[cell as usize][usize::from(way)]
+                        + turn_cost * quarter_turns(heading, way),
                     ties[usize::from(way)],
                 )
             };
@@ -115,41 +118,4 @@ fn trips(site: &Site, costs: &[[u8; 4]], turn_cost: u32, mut random: Random) -> 
         }
     }
     moves
-}
-
-fn turns(from: u8, to: u8) -> u32 {
-    [0, 1, 2, 1][usize::from(from.wrapping_sub(to) % 4)]
-}
-
-/// What it costs to reach `goal` by leaving each cell in each direction. This is Dijkstra's search,
-/// with a bucket for each cost.
-fn exits_toward(grid: &Grid, costs: &[[u8; 4]], turn_cost: u32, goal: u32) -> Vec<[u32; 4]> {
-    const BUCKETS: u32 = 512;
-    let mut exits = vec![[FAR; 4]; costs.len()];
-    exits[goal as usize] = [0; 4];
-    let mut buckets = vec![Vec::new(); BUCKETS as usize];
-    buckets[0].extend((0..4).map(|heading| (goal, heading)));
-    let mut arrived = vec![[false; 4]; costs.len()];
-    let (mut cost, mut last) = (0, 0);
-    while cost <= last {
-        // An item is a robot that has just driven into a cell, and so faces the way that it came.
-        while let Some((cell, heading)) = buckets[(cost % BUCKETS) as usize].pop() {
-            if std::mem::replace(&mut arrived[cell as usize][usize::from(heading)], true) {
-                continue;
-            }
-            let Some(from) = grid.come_from(cell, heading ^ 2) else {
-                continue;
-            };
-            let through = cost + u32::from(costs[from as usize][usize::from(heading)]);
-            let exit = &mut exits[from as usize][usize::from(heading)];
-            *exit = through.min(*exit);
-            for facing in (0..4).filter(|&facing| !arrived[from as usize][usize::from(facing)]) {
-                let turned = through + turn_cost * turns(facing, heading);
-                buckets[(turned % BUCKETS) as usize].push((from, facing));
-                last = last.max(turned);
-            }
-        }
-        cost += 1;
-    }
-    exits
 }
