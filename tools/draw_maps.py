@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Draws the built-in plans into maps/. Needs Pillow.
+"""Draws the built-in plans into maps/, and into the crate that embeds them. Needs Pillow.
 
 Measures are metres from the top left. Passages lie on whole metres, so that a fleet's 1 m grid
 fits them, and are at least 2 m wide, so that the swarm's coarse routing grid sees them.
@@ -34,8 +34,9 @@ class Plan:
                 self.box(FLOOR, column + 0.2, row + 0.2, 0.6, 0.6)
 
     def save(self, name: str) -> None:
-        maps = Path(__file__).resolve().parent.parent / "maps"
-        self.image.save(maps / f"{name}.png", optimize=True)
+        root = Path(__file__).resolve().parent.parent
+        for folder in ["maps", "crates/map/built_in"]:
+            self.image.save(root / folder / f"{name}.png", optimize=True)
 
 
 def warehouse() -> Plan:

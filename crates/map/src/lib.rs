@@ -1,5 +1,6 @@
 //! Floor plans: the floor model, its readers and the edits made to it.
 
+mod built_in;
 mod clean;
 pub mod edit;
 pub mod export;
@@ -17,6 +18,7 @@ pub mod survey;
 mod tests;
 
 use anyhow::{Result, ensure};
+pub use built_in::{BUILT_IN, BuiltIn};
 pub use edit::Edit;
 pub use floor::{Cell, FULL_SPEED, Floor, Lane, Station, StationKind};
 pub use import::{Counts, Crop, Imported};
@@ -24,7 +26,6 @@ pub use read::{Greys, Plan, extension, files_of, is_ros_map};
 pub use settings::PARAMS;
 use swarmfloor_base::params::Params;
 use swarmfloor_base::progress::Progress;
-pub use swarmfloor_plans::{BUILT_IN, BuiltIn};
 
 impl Plan {
     /// Decodes a plan that the program holds.

@@ -1,4 +1,5 @@
-//! The floor plans in this folder, embedded in the program.
+//! The plans of `maps/`, embedded in the program. A packaged crate holds only its own folder, so
+//! `tools/draw_maps.py` writes them to `built_in/` too.
 
 /// A plan that needs no file.
 #[derive(Debug, PartialEq)]
@@ -16,7 +17,7 @@ macro_rules! built_in {
         BuiltIn {
             name: $name,
             title: $title,
-            bytes: include_bytes!(concat!($name, ".png")),
+            bytes: include_bytes!(concat!("../built_in/", $name, ".png")),
         }
     };
 }
@@ -28,3 +29,14 @@ pub const BUILT_IN: &[BuiltIn] = &[
     built_in!("two-halls", "Two halls"),
     built_in!("cross-dock", "Cross-dock"),
 ];
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn they_are_the_plans_that_users_find_in_maps() {
+        for plan in super::BUILT_IN {
+            let shown = std::fs::read(format!("../../maps/{}.png", plan.name)).unwrap();
+            assert!(shown == plan.bytes, "run tools/draw_maps.py");
+        }
+    }
+}
