@@ -15,23 +15,29 @@ SF_FN Sources sources_of(const Gravity& gravity, Thread thread) {
           u32(tiles * (thread.block_y() + 1) / thread.blocks_y()) * NBODY_BLOCK};
 }
 
+// The thread's number in the whole step, of which its launch may be a slice.
+SF_FN u32 thread_of_step(const Gravity& gravity, Thread thread, u32 block_threads) {
+  return gravity.first_block * block_threads + thread.global();
+}
+
 SF_KERNEL(nbody_naive) {
   const Gravity& gravity = args.gravity;
   const Sources sources = sources_of(gravity, thread);
-  const Float4 body = gravity.bodies[thread.global()];
+  const u32 own = thread_of_step(gravity, thread, NBODY_BLOCK);
+  const Float4 body = gravity.bodies[own];
   Float3 acceleration{};
   for (u32 index = sources.begin; index < sources.end; ++index) {
     const Float4 other = gravity.bodies[index];
     pull(acceleration, pair_of(body, other, gravity.softening_squared), other.w);
   }
-  add_acceleration(gravity, thread.global(), acceleration);
+  add_acceleration(gravity, own, acceleration);
 }
 
 template <u32 BODIES>
 SF_FN void pull_from_tiles(const Gravity& gravity, BlockThread thread) {
   SF_SHARED Float4 tile[NBODY_BLOCK];
   const Sources sources = sources_of(gravity, thread);
-  const u32 first = thread.block() * NBODY_BLOCK * BODIES + thread.index();
+  const u32 first = (gravity.first_block + thread.block()) * NBODY_BLOCK * BODIES + thread.index();
   Float4 bodies[BODIES];
   Float3 accelerations[BODIES] = {};
   SF_UNROLL
@@ -63,7 +69,7 @@ SF_KERNEL(nbody_coarsened) { pull_from_tiles<COARSENED_BODIES>(args.gravity, thr
 // A warp holds a tile of bodies in registers, and meets the half of all bodies that follow the tile
 // round a ring, a chunk of one per lane at a time. Each lane starts on another body of the chunk,
 // and the pull on that body moves from lane to lane with it. All tiles' chunks are dealt evenly to
-// the warps of the launch.
+// the warps of the step.
 SF_KERNEL_RESIDENT(nbody_symmetric, SYMMETRIC_RESIDENT) {
   // Each chunk twice over, so that lanes read on past its end instead of wrapping.
   SF_SHARED Float4 chunks[2 * NBODY_BLOCK];
@@ -75,7 +81,8 @@ SF_KERNEL_RESIDENT(nbody_symmetric, SYMMETRIC_RESIDENT) {
   const u32 chunks_per_tile = (tiles / 2 + 1) * SYMMETRIC_BODIES;
   // A tile meets itself, and the tile opposite it, from both sides.
   const u32 last_shared_chunk = (tiles + 1) / 2 * SYMMETRIC_BODIES;
-  const u64 warps = thread.blocks() * (NBODY_BLOCK / lanes), warp = thread.global() / lanes;
+  const u64 warps = gravity.all_blocks * (NBODY_BLOCK / lanes);
+  const u64 warp = u64(gravity.first_block) * (NBODY_BLOCK / lanes) + thread.global() / lanes;
   const u64 all_chunks = u64(tiles) * chunks_per_tile;
   u64 position = all_chunks * warp / warps;
   const u64 end = all_chunks * (warp + 1) / warps;
@@ -141,7 +148,7 @@ struct Lanes {
 SF_KERNEL(nbody_vector) {
   const Gravity& gravity = args.gravity;
   const Sources sources = sources_of(gravity, thread);
-  const u32 first = thread.global() * VECTOR_BODIES;
+  const u32 first = thread_of_step(gravity, thread, nbody_vector_block) * VECTOR_BODIES;
   Lanes<VECTOR_BODIES> bodies, accelerations{};
   bodies.load(gravity.bodies + first);
   for (u32 index = sources.begin; index < sources.end; ++index) {

@@ -30,8 +30,10 @@ SF_KERNEL(nbody_potential) {
   const u32 first = thread.global() * LANES;
   Lanes<LANES> bodies;
   bodies.load(args.positions + first);
-  f64 sums[LANES] = {};
-  for (u32 start = 0; start < args.padded; start += NBODY_BLOCK) {
+  f64 sums[LANES];
+  for (u32 lane = 0; lane < LANES; ++lane)
+    sums[lane] = args.begin == 0 ? 0 : -args.potentials[first + lane];
+  for (u32 start = args.begin; start < args.end; start += NBODY_BLOCK) {
     f32 parts[LANES] = {};
     SF_UNROLL_BY(8)
     for (u32 index = start; index < start + NBODY_BLOCK; ++index) {

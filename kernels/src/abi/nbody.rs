@@ -32,6 +32,10 @@ kernel_module! {
             softening_squared: f32,
             /// From an acceleration to the unit of the high part.
             to_fixed: f32,
+            /// A step's blocks across are launched in slices. This launch has these of them.
+            first_block: u32,
+            launched_blocks: u32,
+            all_blocks: u32,
         }
 
         #[derive(Default, Pod, Zeroable)]
@@ -88,7 +92,10 @@ kernel_module! {
             potentials: Out<'a, f64>,
             padded: u32,
             softening_squared: f32,
-        } => does |sum| Work::each(sum.padded, 24, 12.0 * f64::from(sum.padded));
+            /// The sources that this launch adds to the sums of those before.
+            begin: u32,
+            end: u32,
+        } => does |sum| Work::each(sum.padded, 24, 12.0 * f64::from(sum.end - sum.begin));
 
         /// A share of the totals for each thread, which the host adds up.
         nbody_totals(block NBODY_BLOCK, independent) NbodyTotals<'a> {
@@ -117,7 +124,7 @@ const MIRROR_IMAGE: f64 = 7.0;
 impl Gravity<'_> {
     fn work(&self, flops_per_interaction: f64) -> Work {
         Work::each(
-            self.padded,
+            f64::from(self.padded) * f64::from(self.launched_blocks) / f64::from(self.all_blocks),
             40,
             flops_per_interaction * f64::from(self.padded),
         )

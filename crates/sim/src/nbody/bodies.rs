@@ -12,6 +12,9 @@ use super::presets::Body;
 const MIN_SOFTENING: f32 = 1e-12;
 /// The unit of the sums' high words, as a share of the whole system's typical acceleration.
 const HIGH_UNIT: f64 = 1.0 / 16.0;
+/// A card that drives a display is reset when a launch takes about 2 s. This many pairs take a
+/// multiprocessor of an H100 a tenth of a second at most, which leaves room for far slower ones.
+const PAIRS_PER_PROCESSOR: u64 = 1 << 29;
 
 pub(crate) struct Bodies {
     pub device: Device,
@@ -23,6 +26,8 @@ pub(crate) struct Bodies {
     pub(crate) mass_unit: f64,
     pub(crate) softening_squared: f32,
     pub dt: f32,
+    /// In one launch.
+    pub(crate) max_pairs: u64,
     /// Half a step ahead of `positions`.
     midpoints: Buffer<Float4>,
     sums: Buffer<u64>,
@@ -71,6 +76,7 @@ impl Bodies {
             mass_unit,
             softening_squared: 0.0,
             dt: 0.0,
+            max_pairs: PAIRS_PER_PROCESSOR * u64::from(device.info().processors),
             midpoints: device.zeros(padded, "the bodies")?,
             sums: device.zeros(6 * padded, "the forces")?,
             to_fixed: power_of_two(size_squared.max(1.0) / HIGH_UNIT) as f32,
@@ -93,8 +99,11 @@ impl Bodies {
             padded: self.padded(),
             softening_squared: self.softening_squared,
             to_fixed: self.to_fixed,
+            first_block: 0,
+            launched_blocks: 0,
+            all_blocks: 0,
         };
-        variant.launch(&self.device, gravity)?;
+        variant.launch(&self.device, gravity, self.max_pairs)?;
         self.leapfrog(self.dt)
     }
 

@@ -83,18 +83,24 @@ impl Conservation {
             padded / VECTOR_BODIES
         };
         let softening_squared = bodies.softening_squared;
-        // SAFETY: there is a potential for each body.
-        unsafe {
-            device.launch(
-                threads,
-                NbodyPotential {
-                    positions,
-                    potentials: self.potentials.output(),
-                    padded,
-                    softening_squared,
-                },
-            )
-        }?;
+        let tiles = (bodies.max_pairs / u64::from(padded)).min(padded.into()) as u32 / NBODY_BLOCK;
+        let slice = tiles.max(1) * NBODY_BLOCK;
+        for begin in (0..padded).step_by(slice as usize) {
+            if begin > 0 {
+                device.flush()?;
+            }
+            let (potentials, end) = (self.potentials.output(), padded.min(begin + slice));
+            let sum = NbodyPotential {
+                positions,
+                potentials,
+                padded,
+                softening_squared,
+                begin,
+                end,
+            };
+            // SAFETY: there is a potential for each body, and the sources are among them.
+            unsafe { device.launch(threads, sum) }?;
+        }
         let (velocities, potentials) = (bodies.velocities.input(), self.potentials.input());
         // SAFETY: the totals have room for each share.
         unsafe {

@@ -41,39 +41,64 @@ impl Variant {
         }
     }
 
-    pub fn launch(self, device: &Device, gravity: Gravity<'_>) -> Result<()> {
-        let padded = gravity.padded;
-        let shape = |bodies_per_block: u32| {
-            let across = padded / bodies_per_block;
-            let to_fill = (device.info().processors * BLOCKS_PER_PROCESSOR).div_ceil(across);
-            // The CPU's sums must not depend on how many threads it has.
-            let down = padded
-                .div_ceil(MAX_SUM)
-                .max(if device.is_gpu() { to_fill } else { 1 });
-            Shape::blocks(across, down.next_power_of_two().min(padded / NBODY_BLOCK))
-        };
-        // SAFETY: the buffers of `Bodies` are padded to whole tiles of every variant.
-        unsafe {
-            match self {
-                Self::Naive => device.launch_blocks(shape(NBODY_BLOCK), NbodyNaive { gravity }),
-                Self::Tiled => device.launch_blocks(shape(NBODY_BLOCK), NbodyTiled { gravity }),
-                Self::Coarsened => device.launch_blocks(
-                    shape(NBODY_BLOCK * COARSENED_BODIES),
-                    NbodyCoarsened { gravity },
-                ),
-                Self::Vector => device.launch_blocks(shape(NBODY_PADDING), NbodyVector { gravity }),
-                Self::Symmetric => {
-                    // Whole waves of blocks, as many as keep each sum short.
-                    let wave = device.info().processors * SYMMETRIC_RESIDENT;
-                    let pairs_per_block = u64::from(NBODY_BLOCK * SYMMETRIC_BODIES * MAX_SUM);
-                    let waves =
-                        (u64::from(padded).pow(2) / 2).div_ceil(pairs_per_block * u64::from(wave));
-                    device.launch_blocks(
-                        Shape::blocks(wave * waves as u32, 1),
-                        NbodySymmetric { gravity },
-                    )
-                }
+    fn shape(self, device: &Device, padded: u32) -> Shape {
+        let bodies_per_block = match self {
+            Self::Naive | Self::Tiled => NBODY_BLOCK,
+            Self::Coarsened => NBODY_BLOCK * COARSENED_BODIES,
+            Self::Vector => NBODY_PADDING,
+            Self::Symmetric => {
+                // Whole waves of blocks, as many as keep each sum short.
+                let wave = device.info().processors * SYMMETRIC_RESIDENT;
+                let pairs_per_block = u64::from(NBODY_BLOCK * SYMMETRIC_BODIES * MAX_SUM);
+                let waves =
+                    (u64::from(padded).pow(2) / 2).div_ceil(pairs_per_block * u64::from(wave));
+                return Shape::blocks(wave * waves as u32, 1);
             }
+        };
+        let across = padded / bodies_per_block;
+        let to_fill = (device.info().processors * BLOCKS_PER_PROCESSOR).div_ceil(across);
+        // The CPU's sums must not depend on how many threads it has.
+        let down = padded
+            .div_ceil(MAX_SUM)
+            .max(if device.is_gpu() { to_fill } else { 1 });
+        Shape::blocks(across, down.next_power_of_two().min(padded / NBODY_BLOCK))
+    }
+
+    /// Adds up the forces in launches of about `max_pairs`. A block does the same work in whichever
+    /// launch it runs, and the sums are integers, so the bits do not depend on the slices.
+    pub(super) fn launch(
+        self,
+        device: &Device,
+        gravity: Gravity<'_>,
+        max_pairs: u64,
+    ) -> Result<()> {
+        let [all_blocks, down] = self.shape(device, gravity.padded).blocks;
+        let pairs = u64::from(gravity.padded).pow(2) / if self == Self::Symmetric { 2 } else { 1 };
+        let slice = all_blocks.div_ceil(pairs.div_ceil(max_pairs).min(all_blocks.into()) as u32);
+        for first_block in (0..all_blocks).step_by(slice as usize) {
+            if first_block > 0 {
+                // Submitted apart, since Windows times a whole submission.
+                device.flush()?;
+            }
+            let launched_blocks = slice.min(all_blocks - first_block);
+            let shape = Shape::blocks(launched_blocks, down);
+            let gravity = Gravity {
+                first_block,
+                launched_blocks,
+                all_blocks,
+                ..gravity
+            };
+            // SAFETY: the buffers of `Bodies` are padded to whole tiles of every variant.
+            unsafe {
+                match self {
+                    Self::Naive => device.launch_blocks(shape, NbodyNaive { gravity }),
+                    Self::Tiled => device.launch_blocks(shape, NbodyTiled { gravity }),
+                    Self::Coarsened => device.launch_blocks(shape, NbodyCoarsened { gravity }),
+                    Self::Vector => device.launch_blocks(shape, NbodyVector { gravity }),
+                    Self::Symmetric => device.launch_blocks(shape, NbodySymmetric { gravity }),
+                }
+            }?;
         }
+        Ok(())
     }
 }

@@ -8,7 +8,8 @@ use crate::testing::{after, resume, setup, start};
 
 on_every_device!(
     every_variant_agrees_with_the_oracle,
-    extreme_states_stay_finite_and_right
+    extreme_states_stay_finite_and_right,
+    a_step_in_slices_gives_the_same_bits
 );
 on_cpu_and_gpu!(
     a_two_body_orbit_closes,
@@ -187,4 +188,19 @@ fn what_cannot_run_is_refused_with_its_cause() {
     .err()
     .unwrap();
     assert!(format!("{error:#}").contains("row 1: the mass -1 is negative"));
+}
+
+fn a_step_in_slices_gives_the_same_bits(device: &Device) {
+    let count = if device.is_gpu() { 70_001 } else { 1031 };
+    for variant in VARIANTS.available(device) {
+        let outcomes = [u64::MAX, u64::from(count).pow(2) / 7].map(|max_pairs| {
+            let mut simulation = start(device, setup(&KIND, count, &[("variant", variant)]));
+            let scene: &mut dyn std::any::Any = &mut *simulation.scene;
+            scene.downcast_mut::<Nbody>().unwrap().bodies.max_pairs = max_pairs;
+            simulation.advance(1).unwrap();
+            let report = simulation.report().unwrap();
+            (report.state_hash, report.results)
+        });
+        assert_eq!(outcomes[0], outcomes[1], "{variant}");
+    }
 }
