@@ -19,12 +19,27 @@ shift
 program=${SWARMFLOOR:-swarmfloor}
 
 if [ -n "${SLURM_ARRAY_TASK_ID:-}" ]; then
-  # An array may count from 1, or in steps.
-  shard=$(((SLURM_ARRAY_TASK_ID - ${SLURM_ARRAY_TASK_MIN:?}) / ${SLURM_ARRAY_TASK_STEP:-1}))
-  # SHARDS lets some tasks of an array be submitted again: SHARDS=8 sbatch --array=2,5 ...
-  [ -z "${SHARDS:-}" ] || shard=$SLURM_ARRAY_TASK_ID
+  if [ -n "${SHARDS:-}" ]; then
+    # Some tasks of an array, submitted again: SHARDS=8 sbatch --array=2,5 ...
+    first=${FIRST_TASK:-0} step=1 shards=$SHARDS
+  else
+    # An array may count from 1, or in steps. A gap in it is a shard that is left for later.
+    first=${SLURM_ARRAY_TASK_MIN:?} step=${SLURM_ARRAY_TASK_STEP:-1}
+    span=$((${SLURM_ARRAY_TASK_MAX:-$first} - first))
+    ((step > 0 && span % step == 0 && (SLURM_ARRAY_TASK_ID - first) % step == 0)) || step=1
+    count=${SLURM_ARRAY_TASK_COUNT:?}
+    shards=$((span / step + 1 > count ? span / step + 1 : count))
+    ((shards == count)) ||
+      echo "sweep.sbatch: the array has gaps, so its $count tasks run $count of $shards shards" >&2
+  fi
+  shard=$(((SLURM_ARRAY_TASK_ID - first) / step))
+  if ((shard < 0 || shard >= shards)); then
+    echo "sweep.sbatch: with SHARDS=$shards the tasks are $first to $((first + shards - 1))," \
+      "not $SLURM_ARRAY_TASK_ID. If the array counted from 1, set FIRST_TASK=1" >&2
+    exit 2
+  fi
   export RAYON_NUM_THREADS=${SLURM_CPUS_ON_NODE:-1}
-  exec "$program" sweep "$@" --out "$out" --shard "$shard/${SHARDS:-$SLURM_ARRAY_TASK_COUNT}"
+  exec "$program" sweep "$@" --out "$out" --shard "$shard/$shards"
 fi
 
 gpu=()
