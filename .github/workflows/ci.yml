@@ -31,7 +31,7 @@ jobs:
       - name: The window
         if: runner.os == 'Linux'
         run: |
-          sudo .ci/install xvfb xdotool libgl1 libegl1 libgl1-mesa-dri libxkbcommon-x11-0 libxcursor1 libxi6 libx11-xcb1
+          sudo .ci/install weston xvfb xdotool libgl1 libegl1 libgl1-mesa-dri libxkbcommon-x11-0 libxcursor1 libxi6 libx11-xcb1
           cargo test --locked --test window -- --ignored --skip gpu
 
   install:

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 use clap::Args;
 use clap::builder::PossibleValuesParser;
 use comfy_table::{CellAlignment, Table, presets};
-use swarmfloor_base::files::Draft;
+use swarmfloor_base::guard::Content;
 use swarmfloor_compute::Timings;
 use swarmfloor_fleet::inspect::Question;
 use swarmfloor_lab::CASES;
@@ -120,7 +120,12 @@ pub fn analyse(options: &LabOptions) -> Result<()> {
             .rung(variant)
     });
     let only = only.transpose()?;
-    let draft = options.csv.as_deref().map(Draft::create).transpose()?;
+    let mut guard = options::open(options.plan.clone(), None)?.guard();
+    let draft = options
+        .csv
+        .as_deref()
+        .map(|path| guard.draft(path, Content::KernelTable))
+        .transpose()?;
     let chosen = options.backend.open()?;
     terminal::say(&chosen);
     let device = chosen.device.fork_named("lab")?;

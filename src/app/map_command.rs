@@ -8,13 +8,14 @@ use anyhow::{Result, ensure};
 use clap::Args;
 use serde::Serialize;
 use swarmfloor_base::files;
+use swarmfloor_base::guard::Content;
 use swarmfloor_base::params::Params;
 use swarmfloor_base::progress::Progress;
 use swarmfloor_map::settings::ROBOT_WIDTH;
 use swarmfloor_map::survey::{Class, Survey};
 use swarmfloor_map::{self as map, Cell, Counts, Floor, Imported, StationKind};
 use swarmfloor_scenario as scenario;
-use swarmfloor_sim::Setup;
+use swarmfloor_sim::{Setup, Source, fleet};
 
 use super::options::{self, JsonOption, Settings};
 use super::terminal;
@@ -47,6 +48,8 @@ struct Report {
     reachable: u64,
     too_narrow: u64,
     stations: Vec<StationReport>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    warnings: Vec<String>,
     params: Params,
 }
 
@@ -58,6 +61,7 @@ struct StationReport {
     centre: [f64; 2],
     pixels: usize,
     cut_off: bool,
+    generated: bool,
 }
 
 pub fn run(options: &MapOptions) -> Result<()> {
@@ -69,6 +73,7 @@ pub fn run(options: &MapOptions) -> Result<()> {
         setup.kind.name
     );
     options.settings.apply(&mut setup.params)?;
+    let mut guard = setup.guard();
     let report = terminal::with_progress(|progress| {
         let Imported { floor, counts } = read(&setup, progress)?;
         progress.stage("Finding what is reachable")?;
@@ -78,15 +83,21 @@ pub fn run(options: &MapOptions) -> Result<()> {
         }
         if let Some(path) = &options.picture {
             progress.stage("Saving the picture")?;
-            save_picture(&survey, path, &setup)?;
+            guard.claim(path, Content::Image)?;
+            save_picture(&survey, path)?;
         }
-        let report = Report::new(&floor, counts, &survey, &setup.params);
+        let mut report = Report::new(&floor, counts, &survey, &setup.params);
         setup.floor = Some(floor.into());
+        for warning in setup.ignored_settings() {
+            progress.warn(&warning);
+            report.warnings.push(warning);
+        }
         for path in &options.export {
-            scenario::export(path, &setup, progress)?;
+            scenario::export(path, &setup, &mut guard, progress)?;
         }
         Ok(report)
     })?;
+    setup.invented().into_iter().for_each(terminal::say);
     if options.output.json {
         terminal::print_json(&report)
     } else {
@@ -95,6 +106,15 @@ pub fn run(options: &MapOptions) -> Result<()> {
 }
 
 fn read(setup: &Setup, progress: &Progress) -> Result<Imported> {
+    if setup.kind.name == fleet::KIND.name && setup.source == Source::Default {
+        // The fleet may generate a warehouse in place of the built-in one.
+        let floor = fleet::open_site(setup, progress)?.floor;
+        let counts = Counts::of(&floor, 0);
+        return Ok(Imported {
+            floor: std::sync::Arc::unwrap_or_clone(floor),
+            counts,
+        });
+    }
     if setup.edits.is_empty() {
         return setup.plan(progress)?.import(&setup.params, progress);
     }
@@ -103,8 +123,7 @@ fn read(setup: &Setup, progress: &Progress) -> Result<Imported> {
     Ok(Imported { floor, counts })
 }
 
-fn save_picture(survey: &Survey, path: &Path, setup: &Setup) -> Result<()> {
-    scenario::check_not_an_input(path, setup)?;
+fn save_picture(survey: &Survey, path: &Path) -> Result<()> {
     files::save(path, |out| {
         let mut png = Cursor::new(Vec::new());
         (survey.picture(u32::MAX)).write_to(&mut png, image::ImageFormat::Png)?;
@@ -123,6 +142,7 @@ impl Report {
             centre: floor.to_world(floor.station_centre(station)),
             pixels: station.pixels.len(),
             cut_off: cut_off.contains(&station.name),
+            generated: floor.is_generated(station),
         });
         Self {
             width: floor.width,
@@ -138,6 +158,13 @@ impl Report {
             reachable: survey.reachable(),
             too_narrow: survey.count(&[Class::TooNarrow]),
             stations: stations.collect(),
+            warnings: floor
+                .provenance
+                .warnings
+                .iter()
+                .cloned()
+                .chain(survey.warning())
+                .collect(),
             params,
         }
     }

@@ -5,6 +5,7 @@ use std::fmt::Write;
 use anyhow::Result;
 use serde_json::{Map, Value};
 use swarmfloor_base::files::Draft;
+use swarmfloor_base::guard::{Content, Guard};
 use swarmfloor_scenario as scenario;
 use swarmfloor_sim::{Report, Simulation};
 
@@ -19,17 +20,27 @@ pub struct Outputs {
 }
 
 impl Outputs {
-    pub fn open(options: &SimulationOptions) -> Result<Self> {
+    pub fn open(options: &SimulationOptions, guard: &mut Guard) -> Result<Self> {
         let record = options.control.record.as_deref();
         if let Some(path) = record {
             scenario::check_recording_name(path)?;
         }
+        if let Some(path) = &options.paths {
+            guard.claim(path, Content::Paths)?;
+        }
+        let resumed = Guard::default().reading(options.state_in.clone());
+        let state = options
+            .state_out
+            .as_deref()
+            .map(|path| match resumed.reads(path) {
+                // Carrying a run on in one file is what the two options are for.
+                true => Draft::create(path),
+                false => guard.draft(path, Content::State),
+            });
         Ok(Self {
-            recording: record.map(Draft::create).transpose()?,
-            state: options
-                .state_out
-                .as_deref()
-                .map(Draft::create)
+            state: state.transpose()?,
+            recording: record
+                .map(|path| guard.draft(path, Content::Recording))
                 .transpose()?,
             json: options.output.json,
         })

@@ -36,7 +36,9 @@ pub struct RunOptions {
 
 pub fn run(options: &RunOptions) -> Result<()> {
     let setup = options.simulation.setup()?;
-    let outputs = Outputs::open(&options.simulation)?;
+    let mut guard = setup.guard();
+    let outputs = Outputs::open(&options.simulation, &mut guard)?;
+    let mut film = options.simulation.film.open(&mut guard)?;
     let mut remote = options.simulation.control.open()?;
     let recorded = setup.replay.as_ref().map(|recording| recording.steps);
     let last_step = options.steps.or(recorded).unwrap_or_default();
@@ -44,8 +46,12 @@ pub fn run(options: &RunOptions) -> Result<()> {
     let mut simulation =
         terminal::with_progress(|progress| Simulation::start(&chosen.device, setup, progress))?;
     terminal::say(&chosen);
+    simulation
+        .setup()
+        .invented()
+        .into_iter()
+        .for_each(terminal::say);
     say_notes(&mut remote);
-    let mut film = options.simulation.film.open()?;
     let ran = terminal::with_progress(|progress| {
         step_to_the_end(
             &mut simulation,

@@ -1,12 +1,13 @@
 //! What is being simulated: the plan, how many agents, and the seed.
 
-use egui::{Button, ComboBox, DragValue, RichText, Ui, vec2};
+use egui::{Button, CollapsingHeader, ComboBox, DragValue, RichText, Ui, vec2};
 use swarmfloor_base::params::Params;
 use swarmfloor_map::BUILT_IN;
 use swarmfloor_sim::{Setup, Source};
+use swarmfloor_study::wording::counted;
 
 use super::widgets::{self, row, section};
-use super::{Command, Panel, Side, View};
+use super::{Command, Panel, Side, View, theme};
 
 #[derive(Default)]
 pub struct ScenePanel {
@@ -123,6 +124,25 @@ fn plan(ui: &mut Ui, view: &View) {
              To use your own plan, drop it on this window."
         );
         ui.label(RichText::new(facts).small().weak());
+        if let Some(note) = setup.invented() {
+            ui.label(RichText::new(widgets::sentence(&note)).small());
+        }
+    }
+    let of_floor = view
+        .stage
+        .floor
+        .iter()
+        .flat_map(|floor| floor.provenance.warnings.clone());
+    let warnings: Vec<_> = of_floor.chain(setup.ignored_settings()).collect();
+    if !warnings.is_empty() {
+        let title = RichText::new(counted(warnings.len(), "warning")).color(theme::WARNING);
+        CollapsingHeader::new(title)
+            .id_salt("plan warnings")
+            .show(ui, |ui| {
+                for warning in &warnings {
+                    ui.label(RichText::new(widgets::sentence(warning)).small());
+                }
+            });
     }
 }
 

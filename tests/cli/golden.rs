@@ -8,13 +8,15 @@ use serde_json::Value;
 use crate::studies::Desk;
 
 /// What depends on the machine, or is no result.
-const LEFT_OUT: [&str; 6] = [
+const LEFT_OUT: [&str; 8] = [
     "device",
     "ms_per_step",
     "setup_ms",
     "device_bytes",
     "kernels",
     "params",
+    "generated_stations",
+    "warnings",
 ];
 
 fn compare(name: &str, text: &str) {
@@ -89,6 +91,9 @@ fn lab() {
 #[test]
 fn study() {
     let desk = Desk::new();
-    desk.json("sweep hall.map --agents 2..10:4 --seeds 2 --steps 240 --vary turns=true,false --backend cpu --out s");
+    desk.json(
+        "sweep hall.map --agents 2..10:4 --seeds 2 --steps 240 --vary turns=true,false \
+     --backend cpu --out s",
+    );
     compare("study.csv", &desk.read("s/runs.csv"));
 }

@@ -2,12 +2,14 @@
 #![allow(unreachable_pub)]
 
 mod backends;
+mod caveats;
 mod control;
 mod faults;
 mod film;
 mod fleet;
 mod formats;
 mod golden;
+mod guard;
 mod install;
 mod lab;
 mod particles;

@@ -7,7 +7,8 @@ use std::process::Command;
 use serde_json::Value;
 use tempfile::TempDir;
 
-const HALL: &str = "type octile\nheight 5\nwidth 12\nmap\nS..........E\n............\n...@@@@@@...\n............\nS..........E\n";
+const HALL: &str = "type octile\nheight 5\nwidth \
+ 12\nmap\nS..........E\n............\n...@@@@@@...\n............\nS..........E\n";
 const SWEEP: &str = "sweep hall.map --agents 2..8:3 --seeds 3 --seed 4 --steps 200";
 
 pub struct Desk(pub TempDir);
@@ -204,7 +205,8 @@ fn a_study_that_cannot_be_run_is_refused_before_anything_is_written() {
 fn a_speed_that_turns_hold_back_is_named() {
     let desk = Desk::new();
     // Cells of 1 m and turns of 0.5 s allow 2 m/s.
-    let held = "Robots drive at 2.00 m/s, not 4.00, because no step is shorter than a turn. Lower turn_time to 0.250 s.";
+    let held = "Robots drive at 2.00 m/s, not 4.00, because no step is shorter than a turn. Lower \
+     turn_time to 0.250 s.";
     let answer =
         desk.json("sweep hall.map --agents 2 --seeds 1 --steps 8 --vary speed=2,4 --out study");
     let is_held = |curve: usize| {
@@ -242,7 +244,10 @@ fn names_stay_text_in_the_table_and_the_page() {
         to = "=1+1,\"</td><script>alert(1)</script>"
     "#;
     fs::write(desk.0.path().join("@a&b.toml"), scenario).unwrap();
-    desk.json("sweep @a&b.toml --compare hall.map --agents 2,6 --seeds 4 --steps 200 --set pick_up_time=0 --out study");
+    desk.json(
+        "sweep @a&b.toml --compare hall.map --agents 2,6 --seeds 4 --steps 200 --set \
+     pick_up_time=0 --out study",
+    );
     let rows = desk.rows("study/runs.csv");
     assert_eq!(rows[0]["layout"], "'@a&b.toml");
     assert!(
@@ -252,4 +257,37 @@ fn names_stay_text_in_the_table_and_the_page() {
     let page = desk.read("study/report.html");
     assert!(page.contains("&lt;script&gt;alert(1)") && page.contains("&#x27;@a&amp;b.toml&#x27;"));
     assert!(!page.contains("<script>alert") && !page.contains("://"));
+}
+
+#[cfg(unix)]
+#[test]
+fn a_job_array_gives_each_task_a_shard_that_exists() {
+    // Its id, the array's least, greatest, step and count, and what the user sets.
+    for (task, array, set, shard) in [
+        (2, [0, 2, 1, 3], "", Some("2/3")),
+        (3, [1, 3, 1, 3], "", Some("2/3")),
+        (8, [0, 8, 4, 3], "", Some("2/3")),
+        (3, [0, 3, 1, 3], "", Some("3/4")),
+        (2, [2, 2, 1, 1], "SHARDS=3", Some("2/3")),
+        (3, [3, 3, 1, 1], "SHARDS=3 FIRST_TASK=1", Some("2/3")),
+        (3, [3, 3, 1, 1], "SHARDS=3", None),
+    ] {
+        let names = ["MIN", "MAX", "STEP", "COUNT"].map(|name| format!("SLURM_ARRAY_TASK_{name}"));
+        let output = Command::new("tools/sweep.sbatch")
+            .arg("out")
+            .env("SWARMFLOOR", "echo")
+            .env("SLURM_ARRAY_TASK_ID", task.to_string())
+            .envs(names.into_iter().zip(array.map(|value| value.to_string())))
+            .envs(
+                set.split_whitespace()
+                    .filter_map(|pair| pair.split_once('=')),
+            )
+            .output()
+            .unwrap();
+        let printed = String::from_utf8(output.stdout).unwrap();
+        assert_eq!(
+            (printed.split_whitespace().last(), output.status.success()),
+            (shard, shard.is_some())
+        );
+    }
 }

@@ -27,7 +27,7 @@ pub fn program() -> String {
 }
 
 /// Ends with its owner.
-struct Process(Option<Child>);
+pub struct Process(pub Option<Child>);
 
 impl Drop for Process {
     fn drop(&mut self) {

@@ -12,3 +12,5 @@ mod lab;
 mod monkey;
 mod sight;
 mod studies;
+#[cfg(target_os = "linux")]
+mod wayland;

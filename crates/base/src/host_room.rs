@@ -21,11 +21,20 @@ pub fn ensure(bytes: u64, what: std::fmt::Arguments<'_>) -> Result<()> {
 pub fn free_bytes() -> u64 {
     let mut system = System::new();
     system.refresh_memory_specifics(MemoryRefreshKind::nothing().with_ram());
-    let container = system.cgroup_limits().map_or(u64::MAX, |limits| {
-        limits.total_memory.saturating_sub(limits.rss)
-    });
-    let ulimit = left_by_ulimit().unwrap_or(u64::MAX);
-    system.available_memory().min(container).min(ulimit)
+    let container = system
+        .cgroup_limits()
+        .map(|limits| limits.total_memory.saturating_sub(limits.rss));
+    least(system.available_memory(), [container, left_by_ulimit()])
+}
+
+/// A system that cannot tell what is available reports 0, which must not refuse everything.
+fn least(available: u64, limits: [Option<u64>; 2]) -> u64 {
+    let known = Some(available).filter(|&bytes| bytes > 0);
+    known
+        .into_iter()
+        .chain(limits.into_iter().flatten())
+        .min()
+        .unwrap_or(u64::MAX)
 }
 
 #[cfg(not(target_os = "linux"))]
@@ -56,4 +65,14 @@ fn left_by_ulimit() -> Option<u64> {
                 .saturating_sub(used_pages * page_bytes as u64)
         })
         .min()
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn no_available_memory_means_unknown_but_a_limit_still_holds() {
+        assert_eq!(super::least(0, [None, None]), u64::MAX);
+        assert_eq!(super::least(0, [Some(7), Some(9)]), 7);
+        assert_eq!(super::least(5, [None, Some(9)]), 5);
+    }
 }

@@ -2,6 +2,7 @@
 
 pub mod cache;
 pub mod files;
+pub mod guard;
 pub mod host_room;
 pub mod params;
 pub mod progress;

@@ -1,5 +1,6 @@
 //! How far long work has come, shared between the thread that does it and whoever shows it.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -16,7 +17,9 @@ pub struct Status {
     pub stage: String,
     /// The part of the stage that is done, from 0 to 1, where it is known.
     pub fraction: Option<f32>,
+    /// All that were given, of which the first `taken` have been handed on.
     warnings: Vec<String>,
+    taken: usize,
     cancelled: bool,
 }
 
@@ -52,9 +55,23 @@ impl Progress {
         self.0.lock().warnings.push(warning.into());
     }
 
-    /// Those given since the last call.
+    /// Those given since the last call, without any that was given before.
     pub fn take_warnings(&self) -> Vec<String> {
-        std::mem::take(&mut self.0.lock().warnings)
+        let status = &mut *self.0.lock();
+        let (old, new) = status.warnings.split_at(status.taken);
+        let mut known: HashSet<_> = old.iter().collect();
+        status.taken = status.warnings.len();
+        new.iter()
+            .filter(|&warning| known.insert(warning))
+            .cloned()
+            .collect()
+    }
+
+    /// Does `work`, and returns the warnings that it gave too, to be kept with its result.
+    pub fn warnings_of<T>(&self, work: impl FnOnce() -> T) -> (T, Vec<String>) {
+        let before = self.0.lock().warnings.len();
+        let result = work();
+        (result, self.0.lock().warnings[before..].to_vec())
     }
 
     /// Makes the job's next report of progress fail.

@@ -35,6 +35,10 @@ pub struct Port {
 
 /// The machine's ports, those on USB first.
 pub fn ports() -> Vec<Port> {
+    // The library panics without this folder, as in some containers.
+    if cfg!(target_os = "linux") && !std::path::Path::new("/sys/class/tty").is_dir() {
+        return Vec::new();
+    }
     let mut found = serialport::available_ports().unwrap_or_default();
     found.sort_by_cached_key(|port| {
         let is_usb = matches!(port.port_type, SerialPortType::UsbPort(_));

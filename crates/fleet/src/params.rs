@@ -19,13 +19,16 @@ pub const TURNS: Param = Param::flag("turns", true)
 pub const SPEED: Param = Param::number("speed", 1.0, 0.05..=10.0)
     .unit("m/s")
     .help("How fast a robot drives. A step lasts as long as it takes to cross a cell.");
-const TURN_TIME: Param = Param::number("turn_time", 0.5, 0.0..=30.0).unit("s").help(
+/// How long a quarter turn takes.
+pub const TURN_TIME: Param = Param::number("turn_time", 0.5, 0.0..=30.0).unit("s").help(
     "How long a quarter turn takes. If that is longer than crossing a cell, so is every step.",
 );
-const PICK_UP_TIME: Param = Param::number("pick_up_time", 4.0, 0.0..=600.0)
+/// The dwell at a pick-up.
+pub const PICK_UP_TIME: Param = Param::number("pick_up_time", 4.0, 0.0..=600.0)
     .unit("s")
     .help("How long a robot dwells at a pick-up.");
-const DROP_OFF_TIME: Param = Param::number("drop_off_time", 4.0, 0.0..=600.0)
+/// The dwell at a drop-off.
+pub const DROP_OFF_TIME: Param = Param::number("drop_off_time", 4.0, 0.0..=600.0)
     .unit("s")
     .help("How long a robot dwells at a drop-off.");
 const ROUNDS: Param = Param::integer("rounds", 8, 1..=32).help(
@@ -34,9 +37,12 @@ const ROUNDS: Param = Param::integer("rounds", 8, 1..=32).help(
 const SEARCH: Param = Param::integer("search", 48, 1..=4096)
     .logarithmic()
     .help("How many robots one robot may try to push in a round.");
-const WAIT_COST: Param = Param::integer("wait_cost", 12, 1..=32)
-    .help("How much a robot in a crowd minds waiting for a step, where a step's drive costs 4. It minds more the longer it is held up.");
-const LOOKAHEAD: Param = Param::integer("lookahead", 2, 1..=2)
+const WAIT_COST: Param = Param::integer("wait_cost", 12, 1..=32).help(
+    "How much a robot in a crowd minds waiting for a step, where a step's drive costs 4. It \
+     minds more the longer it is held up.",
+);
+/// The horizon without turns.
+pub const LOOKAHEAD: Param = Param::integer("lookahead", 2, 1..=2)
     .restarts()
     .unit("steps")
     .help("How far ahead robots without turns plan. With turns they plan three steps ahead.");
@@ -52,16 +58,22 @@ pub(crate) const TABLE_MEMORY: Param = Param::integer("table_memory", 2048, 1..=
 /// The floor when no file is open.
 pub const WAREHOUSE: Param = Param::choice("warehouse", &["auto", "built_in", "generated"])
     .restarts()
-    .help("The floor when no file is open. On auto, one is generated if the fleet is too large for the built-in one.");
-pub(crate) const RACK_LENGTH: Param = Param::integer("rack_length", 8, 1..=100)
+    .help(
+        "The floor when no file is open. On auto, one is generated if the fleet is too large \
+     for the built-in one.",
+    );
+/// Of a generated warehouse.
+pub const RACK_LENGTH: Param = Param::integer("rack_length", 8, 1..=100)
     .restarts()
     .unit("cells")
     .help("The length of a generated rack, between cross aisles.");
-pub(crate) const AISLE_WIDTH: Param = Param::integer("aisle_width", 2, 1..=10)
+/// Of a generated warehouse.
+pub const AISLE_WIDTH: Param = Param::integer("aisle_width", 2, 1..=10)
     .restarts()
     .unit("cells")
     .help("The width of a generated aisle.");
-pub(crate) const FLOOR_FILL: Param = Param::number("floor_fill", 20.0, 1.0..=90.0)
+/// What sizes a generated warehouse.
+pub const FLOOR_FILL: Param = Param::number("floor_fill", 20.0, 1.0..=90.0)
     .restarts()
     .unit("%")
     .help("The share of a generated floor's free cells that the fleet fills, which sets its size.");

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use swarmfloor_base::files::Draft;
+use swarmfloor_base::guard::{Content, Guard};
 
 use super::masks::{MASKS, mask_path};
 use super::read::ros::UNKNOWN_GREY;
@@ -15,7 +16,7 @@ const FREE_GREY: u8 = 254;
 
 /// Writes a ROS map, and beside it the keep-out and speed masks that the floor needs.
 /// Returns the YAML files.
-pub fn ros_map(floor: &Floor, path: &Path) -> Result<Vec<PathBuf>> {
+pub fn ros_map(floor: &Floor, path: &Path, guard: &mut Guard) -> Result<Vec<PathBuf>> {
     ensure!(
         is_ros_map(path),
         "cannot write {}: a ROS map's name ends in .yaml",
@@ -42,14 +43,13 @@ pub fn ros_map(floor: &Floor, path: &Path) -> Result<Vec<PathBuf>> {
     for (yaml, reading, greys) in &maps {
         let image = yaml.with_extension("pgm");
         // The user chose only one of these names, so the others may replace only an earlier export.
-        for other in [yaml, &image] {
-            ensure!(
-                path.exists() || !other.exists(),
-                "cannot write {}: it would replace {}; choose another name",
-                path.display(),
-                other.display()
-            );
+        let is_export = || Ok(Content::RosMap.is_in_file(yaml));
+        if yaml == path {
+            guard.claim(yaml, Content::RosMap)?;
+        } else {
+            guard.claim_if(yaml, is_export)?;
         }
+        guard.claim_if(&image, is_export)?;
         let mut draft = Draft::create(&image)?;
         draft.add(|out| {
             write!(out, "P5\n{} {}\n255\n", floor.width, floor.height)?;

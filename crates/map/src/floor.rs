@@ -6,6 +6,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::Provenance;
+
 /// What covers one pixel. Only `Free` can be entered.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[repr(u8)]
@@ -93,6 +95,8 @@ pub struct Floor {
     pub lanes: Option<Vec<Lane>>,
     /// Of both kinds.
     pub stations: Vec<Station>,
+    /// What to say of it beside any result.
+    pub provenance: Provenance,
 }
 
 impl Floor {
@@ -108,6 +112,7 @@ impl Floor {
             speed: None,
             lanes: None,
             stations: Vec::new(),
+            provenance: Provenance::default(),
         }
     }
 

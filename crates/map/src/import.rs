@@ -5,10 +5,10 @@ use serde::Serialize;
 use swarmfloor_base::params::Params;
 use swarmfloor_base::progress::Progress;
 
-use super::read::ros::{FREE, OCCUPIED, Occupancy, UNKNOWN, UNKNOWN_GREY};
+use super::read::ros::{FREE, OCCUPIED, Occupancy, UNKNOWN};
 use super::read::{self, Plan, SHADES, Shade};
-use super::settings::{CROP, INVERT, RESOLUTION, ROBOT_WIDTH, THRESHOLD};
-use super::{Cell, Floor, StationKind, clean, masks, outside, stations};
+use super::settings::{CROP, INVERT, RESOLUTION, ROBOT_WIDTH, STATION_COLOURS, THRESHOLD};
+use super::{Cell, Floor, StationKind, clean, decoration, masks, outside, plausibility, stations};
 
 /// The pixels of each class after threshold, crop and clean-up, before masks and `outside`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
@@ -47,6 +47,15 @@ pub struct Crop {
 impl Plan {
     /// The floor under these settings, which may lack stations.
     pub fn import(&self, params: &Params, progress: &Progress) -> Result<Imported> {
+        let (imported, warnings) = progress.warnings_of(|| self.classify(params, progress));
+        let mut imported = imported?;
+        let provenance = &mut imported.floor.provenance;
+        (provenance.is_imported, provenance.warnings) =
+            (true, [&self.warnings[..], &warnings].concat());
+        Ok(imported)
+    }
+
+    fn classify(&self, params: &Params, progress: &Progress) -> Result<Imported> {
         progress.stage("Finding walls")?;
         let window = self.window(params)?;
         let occupancies = self.occupancies(params);
@@ -63,7 +72,7 @@ impl Plan {
                 cells.resize(cells.len() + run.len(), cell_of[usize::from(run[0])]);
             }
         }
-        self.warn_of_free_grey(&histogram, &occupancies, progress);
+        plausibility::check(self, params, &histogram, &occupancies, progress);
 
         let mut floor = Floor::new(window.width, window.height, self.scale(params), cells);
         floor.origin = self.ros.as_ref().map_or([0.0; 3], |ros| ros.origin);
@@ -83,7 +92,7 @@ impl Plan {
             (StationKind::PickUp, read::PICK_UP),
             (StationKind::DropOff, read::DROP_OFF),
         ] {
-            if histogram[usize::from(shade)] > 0 {
+            if histogram[usize::from(shade)] > 0 && self.has_station_colours(params) {
                 let mut painted = Vec::with_capacity(floor.cells.len());
                 for row in self.rows(window) {
                     painted.extend(row.iter().map(|&found| found == shade));
@@ -91,10 +100,24 @@ impl Plan {
                 stations::add_painted(&mut floor, kind, painted);
             }
         }
-        let is_drawing = self.ros.is_none() && !self.is_grid;
-        outside::block(&mut floor, params, is_drawing, progress);
-        stations::add_missing(&mut floor, params.number(&ROBOT_WIDTH));
+        let weeds_colours = !self.is_grid && params.choice(&STATION_COLOURS) == "auto";
+        let robot_pixels = params.number(&ROBOT_WIDTH) / floor.resolution;
+        if weeds_colours {
+            decoration::drop_line_art(&mut floor, robot_pixels, progress);
+        }
+        let page = outside::Page::of(&floor, self, params);
+        if weeds_colours {
+            decoration::drop_legend(&mut floor, page.outside(), progress);
+        }
+        page.block(&mut floor, progress);
+        if let Some(warning) = stations::add_missing(&mut floor, params.number(&ROBOT_WIDTH)) {
+            progress.warn(warning);
+        }
         Ok(Imported { floor, counts })
+    }
+
+    fn has_station_colours(&self, params: &Params) -> bool {
+        self.is_grid || params.choice(&STATION_COLOURS) != "off"
     }
 
     /// Metres per pixel under these settings.
@@ -159,24 +182,17 @@ impl Plan {
             Ok(grey) if params.flag(&INVERT) => of_grey(!grey),
             Ok(grey) => of_grey(grey),
             Err(_) if shade == usize::from(read::TRANSPARENT) => UNKNOWN,
-            Err(_) => FREE,
+            Err(_) if self.has_station_colours(params) => FREE,
+            Err(_) => {
+                let colour = if shade == usize::from(read::PICK_UP) {
+                    [0, 255, 0]
+                } else {
+                    [255, 0, 0]
+                };
+                let grey = read::luma(colour) as u8;
+                of_grey(if params.flag(&INVERT) { !grey } else { grey })
+            }
         })
-    }
-
-    fn warn_of_free_grey(&self, histogram: &[u64], occupancies: &[Occupancy], progress: &Progress) {
-        let grey = usize::from(UNKNOWN_GREY);
-        if let Some(ros) = self.ros.as_ref().filter(|ros| ros.dark_is_wall())
-            && histogram[grey] > 0
-            && occupancies[grey] == FREE
-        {
-            progress.warn(format!(
-                "{}: free_thresh {} reads {} pixels of grey 205, which usually means unknown, as \
-                 free; free_thresh 0.196 in the file, or threshold=206, blocks them",
-                self.path.display(),
-                ros.free_thresh,
-                histogram[grey]
-            ));
-        }
     }
 }
 

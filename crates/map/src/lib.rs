@@ -2,6 +2,7 @@
 
 mod built_in;
 mod clean;
+mod decoration;
 pub mod edit;
 pub mod export;
 mod floor;
@@ -9,6 +10,8 @@ mod import;
 pub mod mapf;
 pub mod masks;
 mod outside;
+mod plausibility;
+mod provenance;
 pub mod raster;
 mod read;
 pub mod settings;
@@ -22,6 +25,7 @@ pub use built_in::{BUILT_IN, BuiltIn};
 pub use edit::Edit;
 pub use floor::{Cell, FULL_SPEED, Floor, Lane, Station, StationKind};
 pub use import::{Counts, Crop, Imported};
+pub use provenance::Provenance;
 pub use read::{Greys, Plan, extension, files_of, is_ros_map};
 pub use settings::PARAMS;
 use swarmfloor_base::params::Params;

@@ -10,7 +10,9 @@ use swarmfloor_base::progress::Progress;
 use super::import::Crop;
 use super::read::Plan;
 use super::read::ros::{OCCUPIED, Occupancy};
-use super::settings::{KEEP_OUT_MASK, SPEED_MASK, SPEED_MASK_GIVES};
+use super::settings::{
+    KEEP_OUT_MASK, SPEED_MASK, SPEED_MASK_BASE, SPEED_MASK_GIVES, SPEED_MASK_MULTIPLIER,
+};
 use super::{Cell, FULL_SPEED, Floor};
 
 /// Each mask, with what nav2's examples add to a map's name to name it.
@@ -44,18 +46,46 @@ pub fn apply(
         }
     }
     if let Some(mut values) = read(&SPEED_MASK)? {
-        let reduction = params.choice(&SPEED_MASK_GIVES) == "reduction";
+        let limits = speed_limits(params);
+        let mut strays = 0;
         for value in &mut values {
-            // To nav2 a limit of zero is no limit, so the walls copied into a mask slow nobody.
-            *value = match *value {
-                1..OCCUPIED if reduction => FULL_SPEED - *value,
-                1..OCCUPIED => *value,
-                _ => FULL_SPEED,
-            };
+            let limit = limits.get(usize::from(*value)).unwrap_or(&Some(FULL_SPEED));
+            strays += usize::from(limit.is_none());
+            *value = limit.unwrap_or(FULL_SPEED);
+        }
+        if strays > 0 {
+            progress.warn(format!(
+                "{strays} pixels of the speed mask give less than 0% or more than 100%, and so \
+                 have no limit, as in nav2; check speed_mask_base and speed_mask_multiplier"
+            ));
         }
         floor.speed = Some(values);
     }
     Ok(())
+}
+
+/// The percentage of full speed for each value of a mask, as nav2's speed filter has it; None
+/// where that is out of range.
+fn speed_limits(params: &Params) -> [Option<u8>; OCCUPIED as usize + 1] {
+    let multiplier = match (
+        params.number(&SPEED_MASK_MULTIPLIER),
+        params.choice(&SPEED_MASK_GIVES),
+    ) {
+        (0.0, "reduction") => -1.0,
+        (0.0, _) => 1.0,
+        (given, _) => given,
+    };
+    let base = match params.number(&SPEED_MASK_BASE) {
+        0.0 if multiplier < 0.0 => 100.0,
+        given => given,
+    };
+    std::array::from_fn(|value| match base + multiplier * value as f64 {
+        // A limit of zero is no limit, so the walls copied into a mask slow nobody.
+        percent if value == 0 || percent == 0.0 => Some(FULL_SPEED),
+        percent => (0.0..=100.0)
+            .contains(&percent)
+            .then(|| percent.round().max(1.0) as u8),
+    })
 }
 
 /// The mask's value at each pixel of the floor; zero where the mask does not reach.

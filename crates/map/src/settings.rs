@@ -43,7 +43,21 @@ pub const DROP_LINES: Param = clean_up("drop_lines")
 pub const OUTSIDE: Param = Param::choice("outside", &["auto", "free", "blocked"])
     .help(
         "Whether the space round the building, up to its doors, can be entered. Automatic blocks \
-         the blank page round a drawing.",
+         it where it can tell the building from the page.",
+    )
+    .restarts();
+/// Whether green and red mark stations.
+pub const STATION_COLOURS: Param = Param::choice("station_colours", &["auto", "on", "off"])
+    .help(
+        "Whether pure green and red mark stations. Automatic leaves out lines, lettering and \
+         legends; off reads every colour by its brightness.",
+    )
+    .restarts();
+/// What an SVG's numbers stand for.
+pub const UNITS: Param = Param::choice("units", &["auto", "page", "mm", "cm", "m", "in", "ft"])
+    .help(
+        "What one unit of an SVG's drawing stands for; page draws it as a picture, at 96 pixels \
+         to the inch. Automatic is page, unless the drawing is clearly at full size.",
     )
     .restarts();
 /// How finely an SVG is drawn.
@@ -62,6 +76,27 @@ pub const SPEED_MASK: Param = Param::file("speed_mask")
 pub const SPEED_MASK_GIVES: Param = Param::choice("speed_mask_gives", &["reduction", "limit"])
     .help("Whether a speed mask's value is the percentage taken off full speed, or the one left.")
     .restarts();
+/// nav2's `base`.
+pub const SPEED_MASK_BASE: Param = Param::number("speed_mask_base", 0.0, -1000.0..=1000.0)
+    .unit("%")
+    .help(
+        "As in nav2, a speed mask's value gives base + multiplier × value percent. Automatic is \
+     100 if the multiplier is negative, and otherwise 0.",
+    )
+    .automatic()
+    .restarts();
+/// nav2's `multiplier`.
+pub const SPEED_MASK_MULTIPLIER: Param = Param::number(
+    "speed_mask_multiplier",
+    0.0,
+    -100.0..=100.0,
+)
+.help(
+    "What a speed mask's value is multiplied by. Automatic is -1 for a reduction, and 1 for \
+     a limit.",
+)
+.automatic()
+.restarts();
 /// The width that passages are judged by.
 pub const ROBOT_WIDTH: Param = Param::number("robot_width", 0.5, 0.01..=10.0)
     .unit("m")
@@ -82,10 +117,14 @@ pub const PARAMS: &[Param] = &[
     CLOSE_GAPS,
     DROP_LINES,
     OUTSIDE,
+    STATION_COLOURS,
+    UNITS,
     SVG_SCALE,
     KEEP_OUT_MASK,
     SPEED_MASK,
     SPEED_MASK_GIVES,
+    SPEED_MASK_BASE,
+    SPEED_MASK_MULTIPLIER,
     ROBOT_WIDTH,
 ];
 

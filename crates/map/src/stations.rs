@@ -11,6 +11,8 @@ use super::{Cell, Floor, Station, StationKind};
 const GENERATED_PER_KIND: usize = 4;
 /// The share of the reachable floor that one generated station covers.
 const GENERATED_SHARE: f64 = 0.01;
+/// A robot that can get round less of the floor than this is worth a warning.
+const MIN_DRIVABLE_SHARE: f64 = 0.5;
 /// About how many places are weighed for generated stations.
 const PLACES: usize = 4000;
 
@@ -110,28 +112,42 @@ pub(crate) fn add_painted(floor: &mut Floor, kind: StationKind, mut painted: Vec
     }
 }
 
-/// Gives the floor a few stations of each kind that it lacks, where there is room.
-pub(crate) fn add_missing(floor: &mut Floor, robot_width: f64) {
+/// Gives the floor a few stations of each kind that it lacks, where there is room. Returns a warning
+/// if the robot is shut out of most of the floor.
+pub(crate) fn add_missing(floor: &mut Floor, robot_width: f64) -> Option<String> {
     let mut kinds = StationKind::ALL.to_vec();
     kinds.retain(|&kind| !floor.has_station(kind));
     if kinds.is_empty() {
-        return;
+        return None;
     }
-    let Some(region) = working_region(floor) else {
-        return;
-    };
+    let region = working_region(floor)?;
     let area = region.iter().filter(|&&inside| inside).count() as f64;
-    let reach = (area * GENERATED_SHARE).sqrt() / 2.0;
-    let places = roomy_places(floor, region, area, reach, robot_width);
+    let blocked: Vec<bool> = region.into_iter().map(|inside| !inside).collect();
+    let clearances = squared_distances(&blocked, floor.width, floor.height);
+    drop(blocked);
+    let (drivable, share) = drivable_area(floor, &clearances, robot_width).unzip();
+    let small_share = share.filter(|&share| share < MIN_DRIVABLE_SHARE);
+    let reach = (area * small_share.unwrap_or(1.0) * GENERATED_SHARE).sqrt() / 2.0;
+    let places = roomy_places(floor, &clearances, drivable, area, reach, robot_width);
     let centres = spread(&places, kinds.len() * GENERATED_PER_KIND);
     let mut kinds = kinds.iter().copied().cycle().peekable();
     for centre in centres {
         let pixels = floor.area_around(centre, DVec2::splat(reach), usize::MAX);
         if let Some(kind) = kinds.next_if(|_| !pixels.is_empty()) {
             let name = floor.unused_station_name(kind);
-            floor.stations.push(Station { name, kind, pixels });
+            let station = Station { name, kind, pixels };
+            floor.provenance.generated.push(station.clone());
+            floor.stations.push(station);
         }
     }
+    small_share.map(|share| {
+        format!(
+            "a robot {robot_width} m wide can get round only {:.0}% of the floor, past which the \
+         passages are too narrow, and the generated stations are all there; check resolution and \
+         robot_width",
+            100.0 * share
+        )
+    })
 }
 
 /// The largest free region, among those with a station if the floor has any.
@@ -145,17 +161,44 @@ fn working_region(floor: &Floor) -> Option<Vec<bool>> {
     Some(found.labels.iter().map(|&other| other == label).collect())
 }
 
-/// Pixel centres spread evenly over the part of `region` that wide passages join, leaving out
+/// Where the robot's centre can be: the largest such region, among those at a station if any is,
+/// and its share of them all. None if it has no room for stations, as when the robot fits nowhere.
+fn drivable_area(floor: &Floor, clearances: &[u32], robot_width: f64) -> Option<(Vec<bool>, f64)> {
+    let fits = (robot_width / floor.resolution / 2.0)
+        .powi(2)
+        .ceil()
+        .max(1.0) as u32;
+    let centres: Vec<bool> = clearances.iter().map(|&squared| squared >= fits).collect();
+    let found = regions(&centres, floor.width, floor.height);
+    let at_stations = floor
+        .stations
+        .iter()
+        .flat_map(|station| &station.pixels)
+        .map(|&pixel| found.labels[pixel as usize]);
+    let label = at_stations
+        .filter(|&label| label != Regions::NONE)
+        .max_by_key(|&label| found.sizes[label as usize])
+        .or(found.largest())?;
+    let size = found.sizes[label as usize];
+    let share = f64::from(size) / found.sizes.iter().copied().map(f64::from).sum::<f64>();
+    (size as usize > 2 * GENERATED_PER_KIND).then(|| {
+        (
+            found.labels.iter().map(|&other| other == label).collect(),
+            share,
+        )
+    })
+}
+
+/// Pixel centres spread evenly over the part of the working region that wide passages join, leaving out
 /// stations and the half that is nearest to the walls.
 fn roomy_places(
     floor: &Floor,
-    mut region: Vec<bool>,
+    clearances: &[u32],
+    drivable: Option<Vec<bool>>,
     area: f64,
     reach: f64,
     robot_width: f64,
 ) -> Vec<DVec2> {
-    region.iter_mut().for_each(|inside| *inside = !*inside);
-    let clearances = squared_distances(&region, floor.width, floor.height);
     let taken: HashSet<u32> = (floor.stations.iter())
         .flat_map(|station| station.pixels.iter().copied())
         .collect();
@@ -169,7 +212,11 @@ fn roomy_places(
         let [columns, rows] = [floor.width, floor.height].map(|side| side.div_ceil(stride));
         let pixel_of = |at: u32| (at / columns * floor.width + at % columns) * stride;
         let open: Vec<bool> = (0..columns * rows)
-            .map(|at| clearances[pixel_of(at) as usize] >= clearance * clearance)
+            .map(|at| pixel_of(at) as usize)
+            .map(|pixel| {
+                clearances[pixel] >= clearance * clearance
+                    && drivable.as_ref().is_none_or(|drivable| drivable[pixel])
+            })
             .collect();
         let found = regions(&open, columns, rows);
         let largest = found.largest();
@@ -183,6 +230,14 @@ fn roomy_places(
                 (0..columns * rows).filter(|&at| Some(found.labels[at as usize]) == largest);
             let untaken = joined.map(pixel_of).filter(|pixel| !taken.contains(pixel));
             break untaken.collect::<Vec<u32>>();
+        }
+        if let Some(drivable) = drivable.as_ref().filter(|_| clearance <= robot_radius) {
+            // Narrower passages would lead to more floor, but not for this robot.
+            let all = (0..)
+                .zip(drivable)
+                .filter(|(_, drivable)| **drivable)
+                .map(|(pixel, _)| pixel);
+            break all.filter(|pixel| !taken.contains(pixel)).collect();
         }
         let least = if clearance > robot_radius {
             robot_radius

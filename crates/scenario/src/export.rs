@@ -1,32 +1,38 @@
 //! Saving a setup's floor in the format that a file's name asks for.
 
-use std::fs;
 use std::path::Path;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, bail};
 use swarmfloor_base::files;
+use swarmfloor_base::guard::{Content, Guard};
 use swarmfloor_base::progress::Progress;
 use swarmfloor_fleet::grid::Grid;
 use swarmfloor_map::mapf;
-use swarmfloor_map::masks::MASKS;
 use swarmfloor_map::settings::ROBOT_WIDTH;
 use swarmfloor_map::{self as map, Cell, Floor, Station, export};
-use swarmfloor_sim::{Setup, Source};
+use swarmfloor_sim::Setup;
 
 /// Writes the edited floor as a ROS map or a MovingAI map, by the extension.
-pub fn export(path: &Path, setup: &Setup, progress: &Progress) -> Result<()> {
-    check_not_an_input(path, setup)?;
+pub fn export(path: &Path, setup: &Setup, guard: &mut Guard, progress: &Progress) -> Result<()> {
     progress.stage("Exporting")?;
     match map::extension(path).as_str() {
-        "yaml" | "yml" => {
-            check_not_an_input(&path.with_extension("pgm"), setup)?;
-            export::ros_map(&*setup.floor(progress)?, path).map(drop)
-        }
+        "yaml" | "yml" => export::ros_map(&*setup.floor(progress)?, path, guard).map(drop),
         "map" => {
-            let cells = in_cells(&*setup.floor(progress)?, setup.params.number(&ROBOT_WIDTH))?;
+            guard.claim(path, Content::GridMap)?;
+            // A problem's cells are its pixels, whatever the robot's width.
+            let is_problem = setup.source.file().is_some_and(mapf::is_problem);
+            let robot_width = if is_problem {
+                0.0
+            } else {
+                setup.params.number(&ROBOT_WIDTH)
+            };
+            let cells = in_cells(&*setup.floor(progress)?, robot_width)?;
             files::save(path, |out| mapf::write_map(&cells, out))
         }
-        "toml" => super::save(path, setup),
+        "toml" => {
+            guard.claim(path, Content::Scenario)?;
+            super::save(path, setup)
+        }
         _ => bail!(
             "cannot write {}: the name must end in .yaml (ROS), .map (MovingAI) or .toml \
              (scenario)",
@@ -52,24 +58,4 @@ fn in_cells(floor: &Floor, robot_width: f64) -> Result<Floor> {
         .filter(|station| !station.pixels.is_empty())
         .collect();
     Ok(coarse)
-}
-
-/// A plan is the user's original, and the scenario's edits are made on top of it.
-pub fn check_not_an_input(path: &Path, setup: &Setup) -> Result<()> {
-    let Ok(target) = fs::canonicalize(path) else {
-        return Ok(());
-    };
-    let plan = match &setup.source {
-        Source::File(plan) => Some(plan.as_path()),
-        _ => None,
-    };
-    let masks = MASKS.iter().filter_map(|(mask, _)| setup.params.file(mask));
-    for input in plan.into_iter().chain(masks).flat_map(map::files_of) {
-        ensure!(
-            !fs::canonicalize(input).is_ok_and(|input| input == target),
-            "cannot write {}: the floor is read from it; choose another name",
-            path.display()
-        );
-    }
-    Ok(())
 }

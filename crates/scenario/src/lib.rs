@@ -14,7 +14,7 @@ mod write;
 
 use std::path::Path;
 
-pub use export::{check_not_an_input, export};
+pub use export::export;
 pub use floors::Floors;
 pub use history::{Change, History, Layout};
 pub use read::open;

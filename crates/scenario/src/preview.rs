@@ -6,7 +6,7 @@ use anyhow::Result;
 use image::RgbImage;
 use swarmfloor_base::params::Params;
 use swarmfloor_base::progress::Progress;
-use swarmfloor_map::settings::{ROBOT_WIDTH, SVG_SCALE};
+use swarmfloor_map::settings::{RESOLUTION, ROBOT_WIDTH, SVG_SCALE, UNITS};
 use swarmfloor_map::survey::Survey;
 use swarmfloor_map::{Crop, Floor, Plan, StationKind};
 use swarmfloor_sim::Setup;
@@ -19,7 +19,8 @@ pub struct Original {
     pub source: Plan,
     /// Its own colours, shrunk for the screen.
     pub picture: RgbImage,
-    svg_scale: f64,
+    /// `svg_scale` and `units`, as it was read with.
+    drawn_as: (f64, &'static str),
     /// The size in metres of the whole plan, and the floor's corner in it, that the edits assume.
     edited_width: f64,
     edited_corner: [f64; 2],
@@ -52,9 +53,12 @@ impl Original {
         max_side: u32,
         progress: &Progress,
     ) -> Result<Arc<Self>> {
-        let svg_scale = import.number(&SVG_SCALE);
+        let import = &kept
+            .as_ref()
+            .map_or(import.clone(), |kept| kept.with_units(import));
+        let drawn_as = (import.number(&SVG_SCALE), import.choice(&UNITS));
         let (source, edited_width, edited_corner) = match kept {
-            Some(kept) if kept.svg_scale == svg_scale => return Ok(kept),
+            Some(kept) if kept.drawn_as == drawn_as => return Ok(kept),
             Some(kept) => {
                 let mut rescaled = setup.clone();
                 rescaled.params.take_values(import);
@@ -75,10 +79,26 @@ impl Original {
         Ok(Arc::new(Self {
             picture: source.picture.shrunk(max_side),
             source,
-            svg_scale,
+            drawn_as,
             edited_width,
             edited_corner,
         }))
+    }
+
+    /// Giving a scale turns automatic units into `page`, so those that are in view are named.
+    fn with_units(&self, import: &Params) -> Params {
+        let mut import = import.clone();
+        let is_scaled = import.number(&RESOLUTION) > 0.0 || import.number(&SVG_SCALE) != 1.0;
+        if let Some(units) = self
+            .source
+            .units
+            .filter(|&units| units != "page" && is_scaled && import.choice(&UNITS) == "auto")
+        {
+            import
+                .set_text(UNITS.name, units)
+                .expect("the reader gives one of the choices");
+        }
+        import
     }
 
     /// With a picture of at most `max_side` pixels on a side.
@@ -89,6 +109,7 @@ impl Original {
         max_side: u32,
         progress: &Progress,
     ) -> Result<Preview> {
+        let import = self.with_units(&import);
         let plain = self.source.import(&import, progress)?.floor;
         let scale = width_in_metres(&self.source, &import) / self.edited_width;
         let corner = self.source.corner(&import)?;
@@ -107,8 +128,14 @@ impl Original {
 
         progress.stage("Finding what is reachable")?;
         let survey = Survey::new(&floor, import.number(&ROBOT_WIDTH));
+        // The plan was read by an earlier job, whose warnings the floor has kept.
+        floor
+            .provenance
+            .warnings
+            .iter()
+            .for_each(|warning| progress.warn(warning));
         let mut warnings = progress.take_warnings();
-        warnings.extend(survey.warning());
+        warnings.extend(survey.warning().into_iter().chain(floor.generated_note()));
         let has_stations = StationKind::ALL
             .into_iter()
             .all(|kind| floor.has_station(kind));

@@ -56,6 +56,7 @@ pub fn open(path: &Path, suited: impl FnOnce(&Source) -> &'static SceneKind) -> 
     Ok(Setup {
         // Saving the scenario must not write over a recording.
         scenario: setup.replay.is_none().then(|| path.to_owned()),
+        recording: setup.replay.is_some().then(|| path.to_owned()),
         ..setup
     })
 }
@@ -107,6 +108,17 @@ impl Text {
         }
         for (name, value) in file.import.iter().chain(&file.parameters) {
             self.with(name, |name| set(&mut setup.params, name, value, folder))?;
+        }
+        // The first release saved `svg_scale` and no `units`, and drew every SVG as a page.
+        let has = |name: &str| file.import.keys().any(|key| key.get_ref() == name);
+        if has("svg_scale")
+            && !has("units")
+            && setup
+                .source
+                .file()
+                .is_some_and(|plan| swarmfloor_map::extension(plan) == "svg")
+        {
+            setup.params.set_text("units", "page")?;
         }
         if let Some(bindings) = &file.binding {
             ensure!(

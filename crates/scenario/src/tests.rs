@@ -330,11 +330,11 @@ fn an_export_never_replaces_the_plan_that_it_came_from() {
     let folder = tempfile::tempdir().unwrap();
     let (path, progress) = (folder.path().join("site.yaml"), Progress::default());
     let drawn = hall(folder.path(), "hall.png");
-    export(&path, &drawn, &progress).unwrap();
-    export(&path, &drawn, &progress).unwrap();
+    export(&path, &drawn, &mut drawn.guard(), &progress).unwrap();
+    export(&path, &drawn, &mut drawn.guard(), &progress).unwrap();
     let reopened = Setup::new(swarm(), Source::File(path.clone()));
-    assert!(export(&path, &reopened, &progress).is_err());
-    assert!(check_not_an_input(&path.with_extension("pgm"), &reopened).is_err());
+    assert!(export(&path, &reopened, &mut reopened.guard(), &progress).is_err());
+    assert!(reopened.guard().reads(&path.with_extension("pgm")));
 }
 
 #[test]

@@ -2,6 +2,7 @@
 #![allow(unsafe_code, reason = "scenes launch kernels")]
 
 pub mod boids;
+mod caveats;
 pub mod density;
 mod drawing;
 pub mod fleet;

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
+use swarmfloor_base::guard::Guard;
 use swarmfloor_base::params::{Binding, Params};
 use swarmfloor_base::progress::Progress;
 use swarmfloor_map::mapf;
@@ -51,6 +52,8 @@ pub struct Setup {
     pub bindings: Vec<Binding>,
     /// The changes to make again as it runs.
     pub replay: Option<Arc<Recording>>,
+    /// The file that `replay` was read from.
+    pub recording: Option<PathBuf>,
     /// A particle state to start from.
     pub state_in: Option<PathBuf>,
     /// Where the fleet writes its paths.
@@ -73,6 +76,7 @@ impl Setup {
             params,
             bindings: Binding::defaults(),
             replay: None,
+            recording: None,
             state_in: None,
             paths: None,
         }
@@ -121,6 +125,18 @@ impl Setup {
             Some(path) => path.display().to_string(),
             None => self.source.to_string(),
         })
+    }
+
+    /// Protects every file that this is read from.
+    pub fn guard(&self) -> Guard {
+        let masks = map::masks::MASKS
+            .iter()
+            .filter_map(|(mask, _)| self.params.file(mask));
+        let plans = self.source.file().into_iter().chain(masks);
+        let others = [&self.scenario, &self.recording, &self.state_in];
+        Guard::default()
+            .reading(plans.flat_map(map::files_of))
+            .reading(others.into_iter().flatten().cloned())
     }
 
     /// What goes before the reason why a scene refuses the state that it was given.

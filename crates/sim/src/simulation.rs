@@ -2,7 +2,7 @@
 
 use std::any::Any;
 use std::cell::RefCell;
-use std::collections::VecDeque;
+use std::collections::{HashSet, VecDeque};
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -12,7 +12,7 @@ use swarmfloor_base::params::{Binding, Params, Value};
 use swarmfloor_base::progress::Progress;
 use swarmfloor_compute::{BackendName, Device, KernelTiming, Mark, Series, Timings, TraceRange};
 use swarmfloor_lab::analysis;
-use swarmfloor_map::Edit;
+use swarmfloor_map::{Edit, Floor};
 
 use super::density::{self, Density};
 use super::journal::{Entry, Journal};
@@ -37,6 +37,7 @@ pub struct Simulation {
     setup: Setup,
     device: Device,
     setup_ms: f64,
+    start_warnings: Vec<String>,
     steps: u64,
     next_sample: u64,
     timings: Timings,
@@ -73,6 +74,12 @@ pub struct Report {
     /// The scene's own keys.
     #[serde(flatten)]
     pub results: serde_json::Map<String, serde_json::Value>,
+    /// The names of those that the plan did not have; None where stations play no part.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub generated_stations: Option<Vec<String>>,
+    /// From reading the plan and starting the scene, and of settings that had no effect.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
     /// Their final values.
     pub params: Params,
     /// Those of a step.
@@ -98,10 +105,18 @@ impl Simulation {
         );
         let device = device.fork_named(kind.name)?;
         let mut side_timings = Timings::default();
-        let scene = side_timings.sample(&device, || (kind.build)(&device, &setup, progress))?;
+        let (scene, said) = progress.warnings_of(|| {
+            side_timings.sample(&device, || (kind.build)(&device, &setup, progress))
+        });
+        let scene = scene?;
         device.synchronize()?;
         setup.floor = scene.stage().floor;
+        setup
+            .ignored_settings()
+            .into_iter()
+            .for_each(|warning| progress.warn(warning));
         Ok(Self {
+            start_warnings: said,
             scene,
             journal: Journal::new(&mut setup),
             setup,
@@ -317,8 +332,23 @@ impl Simulation {
     /// Waits for the device.
     pub fn report(&mut self) -> Result<Report> {
         self.collect_until(0)?;
-        let info = self.device.info();
+        let (info, floor) = (self.device.info(), self.setup.floor.as_deref());
+        // A floor that was kept from an earlier scene gave its warnings then.
+        let of_floor = floor.iter().flat_map(|floor| &floor.provenance.warnings);
+        let mut warnings: Vec<_> = of_floor
+            .chain(&self.start_warnings)
+            .cloned()
+            .chain(self.setup.ignored_settings())
+            .collect();
+        let mut known = HashSet::new();
+        warnings.retain(|warning| known.insert(warning.clone()));
+        let generated = floor
+            .filter(|_| self.setup.has_stations_in_use())
+            .map(Floor::generated_stations);
         Ok(Report {
+            generated_stations: generated
+                .map(|names| names.into_iter().map(str::to_owned).collect()),
+            warnings,
             scene: self.setup.kind.name,
             backend: info.backend,
             device: info.name.clone(),

@@ -4,11 +4,12 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use rayon::prelude::*;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize};
 use swarmfloor_base::files::{self, MIB};
+use swarmfloor_base::guard::Guard;
 use swarmfloor_base::params::Value;
 use swarmfloor_base::progress::Progress;
 use swarmfloor_fleet::params::{FLEET_SIZE, WAREHOUSE};
@@ -92,14 +93,34 @@ impl Folder {
             .zip(layouts)
             .filter(|(file, layout)| !is_read_from(layout, file))
             .collect();
-        // Looked for first: another shard writes the manifest before them.
-        let present = copies
+        let inputs = layouts
             .iter()
-            .map(|(file, _)| file)
-            .find(|file| file.exists());
+            .flat_map(|layout| layout.guard().inputs().to_vec());
+        let mut guard = Guard::default().reading(inputs);
+        let folder = Self {
+            path: path.to_owned(),
+            manifest,
+        };
+        let runs = folder
+            .manifest
+            .runs()
+            .into_iter()
+            .map(|run| folder.run_file(run));
+        let named = copies
+            .iter()
+            .map(|(file, _)| file.clone())
+            .chain([folder.table_file(), folder.report_file()])
+            .chain(runs.filter(|file| file.exists() && !path.join(MANIFEST).exists()));
+        for file in named {
+            // Asked once the file is seen to exist: another shard writes the manifest first.
+            guard.claim_if(&file, || Ok(path.join(MANIFEST).exists()))?;
+        }
         if path.join(MANIFEST).exists() {
             let theirs = Self::open(path)?.manifest;
-            let parts = theirs.identity().into_iter().zip(manifest.identity());
+            let parts = theirs
+                .identity()
+                .into_iter()
+                .zip(folder.manifest.identity());
             let differences: Vec<_> = parts
                 .filter(|(a, b)| a != b)
                 .map(|((name, _), _)| name)
@@ -110,19 +131,9 @@ impl Folder {
                 path.display(),
                 differences.join(" and ")
             );
-        } else if let Some(file) = present {
-            bail!(
-                "a study in {} would replace {}; choose another folder",
-                path.display(),
-                file.display()
-            );
         }
         fs::create_dir_all(path.join(RUNS))
             .with_context(|| format!("cannot write {}", path.display()))?;
-        let folder = Self {
-            path: path.to_owned(),
-            manifest,
-        };
         let outcomes = folder.outcomes(progress)?;
         let manifest = serde_json::to_vec_pretty(&folder.manifest)?;
         files::save_within(&path.join(MANIFEST), &manifest, MAX_FILE_BYTES)?;

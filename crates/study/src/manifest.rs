@@ -63,6 +63,9 @@ pub struct Variant {
     pub(crate) station_limit: Option<f64>,
     pub stations: Vec<Station>,
     pub ground: Ground,
+    /// Warnings from reading its plan, settings without effect, and what was generated.
+    #[serde(default)]
+    pub caveats: Vec<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

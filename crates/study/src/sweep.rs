@@ -48,7 +48,7 @@ impl Sweep {
             let (site, members) = &mut sites[position];
             members.push(index);
             progress.stage("Finding the shortest paths")?;
-            variants.push(describe(design, combination, site));
+            variants.push(describe(design, combination, site, progress));
         }
         let mut manifest = Manifest {
             format: FORMAT,
@@ -142,7 +142,12 @@ fn name_of(layout: &Setup) -> String {
     }
 }
 
-fn describe(design: &Design, combination: &Combination, site: &Site) -> Variant {
+fn describe(
+    design: &Design,
+    combination: &Combination,
+    site: &Site,
+    progress: &Progress,
+) -> Variant {
     let Combination {
         layout,
         settings,
@@ -204,5 +209,29 @@ fn describe(design: &Design, combination: &Combination, site: &Site) -> Variant 
         station_limit: throughput_bound::station_limit(site, dwell),
         stations: stations.collect(),
         ground: Ground::of(site),
+        caveats: caveats(setup, site, progress),
     }
+}
+
+fn caveats(setup: &Setup, site: &Site, progress: &Progress) -> Vec<String> {
+    let setup = Setup {
+        floor: Some(site.floor.clone()),
+        ..setup.clone()
+    };
+    let ignored = setup.ignored_settings();
+    ignored.iter().for_each(|warning| progress.warn(warning));
+    let unserved = site.unserved_stations().map(|(warning, _)| warning);
+    let of_plan = site
+        .floor
+        .provenance
+        .warnings
+        .iter()
+        .cloned()
+        .chain(unserved);
+    setup
+        .invented()
+        .into_iter()
+        .chain(of_plan)
+        .chain(ignored)
+        .collect()
 }

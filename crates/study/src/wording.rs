@@ -214,7 +214,11 @@ pub fn cautions(manifest: &Manifest, curve: &Curve) -> Vec<String> {
             "there is one seed, and so no interval.",
         ),
     ];
-    cautions.into_iter().flatten().collect()
+    let caveats = variant
+        .caveats
+        .iter()
+        .map(|caveat| format!("Note: {caveat}."));
+    cautions.into_iter().flatten().chain(caveats).collect()
 }
 
 /// Names the runs that a study lacks.

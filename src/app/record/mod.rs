@@ -11,6 +11,7 @@ use clap::{Args, value_parser};
 use crossbeam_channel::Sender;
 use image::RgbImage;
 use image::imageops::{self, FilterType};
+use swarmfloor_base::guard::Guard;
 use swarmfloor_draw::Offscreen;
 use swarmfloor_sim::Simulation;
 
@@ -50,8 +51,8 @@ fn size(text: &str) -> Result<[u32; 2]> {
 }
 
 impl FilmOptions {
-    pub fn open(&self) -> Result<Option<Film>> {
-        let open = |path| Film::start(path, self.film_every, self.film_size);
+    pub fn open(&self, guard: &mut Guard) -> Result<Option<Film>> {
+        let open = |path| Film::start(path, self.film_every, self.film_size, guard);
         self.film.as_deref().map(open).transpose()
     }
 }
@@ -70,8 +71,13 @@ struct Writer(Option<(Sender<RgbImage>, JoinHandle<Result<Sink>>)>);
 
 impl Film {
     /// With no `size`, every frame gets that of the first.
-    pub fn start(path: &Path, every: u64, mut size: Option<[u32; 2]>) -> Result<Self> {
-        let mut sink = Sink::open(path)?;
+    pub fn start(
+        path: &Path,
+        every: u64,
+        mut size: Option<[u32; 2]>,
+        guard: &mut Guard,
+    ) -> Result<Self> {
+        let mut sink = Sink::open(path, guard)?;
         let (sender, frames) = crossbeam_channel::bounded::<RgbImage>(MAX_WAITING);
         let offscreen = Offscreen::new(size.unwrap_or(DEFAULT_SIZE));
         let thread = thread::spawn(move || {

@@ -9,6 +9,7 @@ use image::RgbImage;
 use image::codecs::png::PngEncoder;
 use image::codecs::pnm::{PnmEncoder, PnmSubtype, SampleEncoding};
 use swarmfloor_base::files::{self, Draft};
+use swarmfloor_base::guard::{Content, Guard};
 use swarmfloor_map as map;
 use swarmfloor_study::wording::counted;
 
@@ -22,7 +23,7 @@ pub struct Sink {
 }
 
 impl Sink {
-    pub fn open(path: &Path) -> Result<Self> {
+    pub fn open(path: &Path, guard: &mut Guard) -> Result<Self> {
         let is_video = match map::extension(path).as_str() {
             "png" | "ppm" => false,
             "mp4" | "mov" | "mkv" | "webm" => true,
@@ -34,6 +35,13 @@ impl Sink {
         if let Some(folder) = path.parent() {
             fs::create_dir_all(folder)
                 .with_context(|| format!("cannot write {}", path.display()))?;
+        }
+        if is_video {
+            guard.claim(path, Content::Image)?;
+        } else {
+            for frame in earlier_frames(path) {
+                guard.claim_if(&frame, || Ok(Content::Image.is_in_file(&frame)))?;
+            }
         }
         // Found out now, before any work is done.
         let draft = Draft::create(path)?;
@@ -77,4 +85,24 @@ impl Sink {
         video.finish()?;
         Ok(format!("saved {frames} as {}", self.path.display()))
     }
+}
+
+/// The files that are named as frames of this film would be.
+fn earlier_frames(path: &Path) -> impl Iterator<Item = PathBuf> {
+    let start = format!("{}-", path.file_stem().unwrap_or_default().display());
+    let end = format!(".{}", map::extension(path));
+    let entries = fs::read_dir(path.with_file_name("."))
+        .into_iter()
+        .flatten()
+        .flatten();
+    let is_frame = move |name: &str| {
+        let number = name
+            .strip_prefix(&start)
+            .and_then(|rest| rest.strip_suffix(&end));
+        number.is_some_and(|number| number.len() >= 6 && number.parse::<u64>().is_ok())
+    };
+    entries
+        .map(|entry| entry.file_name())
+        .filter(move |name| is_frame(&name.to_string_lossy()))
+        .map(|name| path.with_file_name(name))
 }

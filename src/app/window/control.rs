@@ -1,7 +1,7 @@
 //! Live control in the window.
 
 use anyhow::Result;
-use swarmfloor_base::files::Draft;
+use swarmfloor_base::guard::Content;
 use swarmfloor_control::{Action, Note, Remote};
 use swarmfloor_scenario as scenario;
 
@@ -54,7 +54,12 @@ pub fn carry_out(
         InputCommand::Bind(bindings) => session.simulation.bind(bindings),
         InputCommand::SaveRecording(path) => {
             scenario::check_recording_name(&path)?;
-            let warning = scenario::save_recording(Draft::create(&path)?, &session.simulation)?;
+            let draft = session
+                .simulation
+                .setup()
+                .guard()
+                .draft(&path, Content::Recording)?;
+            let warning = scenario::save_recording(draft, &session.simulation)?;
             return Ok(Some(match warning {
                 Some(text) => Command::notify(Severity::Warning, text),
                 None => Command::saved(&path),

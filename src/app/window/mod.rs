@@ -20,7 +20,7 @@ use anyhow::{Result, anyhow, ensure};
 use glium::Surface as _;
 use image::RgbImage;
 use serde_json::{Map, Value};
-use swarmfloor_base::files::Draft;
+use swarmfloor_base::guard::Content;
 use swarmfloor_compute::{Chosen, heap};
 use swarmfloor_control::Remote;
 use swarmfloor_sim::Simulation;
@@ -61,14 +61,15 @@ pub fn run(options: &WindowOptions) -> Result<()> {
 fn show(options: &WindowOptions) -> Result<()> {
     let launched = Instant::now();
     let setup = options.simulation.setup()?;
-    let outputs = Outputs::open(&options.simulation)?;
+    let mut guard = setup.guard().reading(options.compare.clone());
+    let outputs = Outputs::open(&options.simulation, &mut guard)?;
     let screenshot = options
         .screenshot
         .as_deref()
-        .map(Draft::create)
+        .map(|path| guard.draft(path, Content::Image))
         .transpose()?;
     let remote = options.simulation.control.open()?;
-    let film = options.simulation.film.open()?;
+    let film = options.simulation.film.open(&mut guard)?;
     let backend = options.simulation.backend;
     // The device and the scene get ready while the window does.
     let mut first = Job::spawn(move |progress| {

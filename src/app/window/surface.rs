@@ -34,7 +34,7 @@ pub fn connect() -> Result<EventLoop<()>> {
     let mut builder = EventLoop::builder();
     // Under Wayland winit hears of no dropped files, and through XWayland it does.
     #[cfg(target_os = "linux")]
-    if std::env::var_os("DISPLAY").is_some_and(|name| !name.is_empty()) {
+    if takes_x11() {
         const ADVICE: &str = "X11's libraries are missing; on Debian or Ubuntu, install \
             libxkbcommon-x11-0 libxcursor1 libxi6 libx11-xcb1 libgl1";
         // Without the first of them winit would panic.
@@ -46,6 +46,15 @@ pub fn connect() -> Result<EventLoop<()>> {
     }
     // The library's own message is a path in its source and the names of variables.
     builder.build().map_err(|_| anyhow!("no display was found"))
+}
+
+/// winit can be asked only once, so where there is Wayland too, X11 is tried here first.
+#[cfg(target_os = "linux")]
+fn takes_x11() -> bool {
+    let is_set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty());
+    let works =
+        || xkbcommon_dl::x11::xkbcommon_x11_option().is_some() && x11rb::connect(None).is_ok();
+    is_set("DISPLAY") && (!(is_set("WAYLAND_DISPLAY") || is_set("WAYLAND_SOCKET")) || works())
 }
 
 /// The usual size, or the screen's if that is smaller.

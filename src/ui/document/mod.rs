@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use egui::{Context, Key, Modal, Modifiers, RichText, Ui};
 use egui_file_dialog::{DialogState, FileDialog};
+use swarmfloor_base::guard::Content;
 use swarmfloor_map as map;
 use swarmfloor_scenario::{self as scenario, Layout, memory};
 use swarmfloor_sim::{Setup, Source};
@@ -138,10 +139,12 @@ impl Document {
             if format != SCENARIO {
                 let setup = work.setup.clone();
                 self.exports.start(move |progress| {
-                    scenario::export(&path, &setup, progress).map(|()| path)
+                    scenario::export(&path, &setup, &mut setup.guard(), progress).map(|()| path)
                 });
                 return Ok(None);
             }
+            let mut guard = work.setup.guard().except(work.setup.scenario.as_deref());
+            guard.claim(&path, Content::Scenario)?;
             scenario::save(&path, &work.setup)?;
             (work.path, work.saved) = (Some(path.clone()), Some(work.setup.clone()));
             Ok(Some(path))

@@ -7,7 +7,8 @@ use egui_file_dialog::FileDialog;
 use swarmfloor_base::params::{Param, Value};
 use swarmfloor_map::settings::{
     CLOSE_GAPS, CROP, DROP_LINES, INVERT, OUTSIDE, REMOVE_SPECKS, RESOLUTION, ROBOT_WIDTH,
-    SPEED_MASK, SPEED_MASK_GIVES, SVG_SCALE, THRESHOLD,
+    SPEED_MASK, SPEED_MASK_BASE, SPEED_MASK_GIVES, SPEED_MASK_MULTIPLIER, STATION_COLOURS,
+    SVG_SCALE, THRESHOLD, UNITS,
 };
 use swarmfloor_map::{self as map, masks};
 use swarmfloor_sim::Source;
@@ -81,7 +82,11 @@ impl Controls {
             label.on_hover_text(mask.help);
         }
         if draft.import.file(&SPEED_MASK).is_some() {
-            controls(ui, draft, &[SPEED_MASK_GIVES]);
+            controls(
+                ui,
+                draft,
+                &[SPEED_MASK_GIVES, SPEED_MASK_BASE, SPEED_MASK_MULTIPLIER],
+            );
         }
     }
 }
@@ -89,9 +94,9 @@ impl Controls {
 fn walls(ui: &mut Ui, draft: &mut Draft, picture: &mut ImportCanvas) {
     presets(ui, draft);
     controls(ui, draft, &CLEAN_UP);
-    controls(ui, draft, &[THRESHOLD, INVERT, OUTSIDE]);
+    controls(ui, draft, &[THRESHOLD, INVERT, OUTSIDE, STATION_COLOURS]);
     if matches!(&draft.setup.source, Source::File(path) if map::extension(path) == "svg") {
-        controls(ui, draft, &[SVG_SCALE]);
+        controls(ui, draft, &[UNITS, SVG_SCALE]);
     }
     let showing = Slider::new(&mut picture.show_original, 0.0..=1.0).show_value(false);
     row(ui, "Show the original", |ui| _ = ui.add(showing));

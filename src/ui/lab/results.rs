@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use crossbeam_channel::{Receiver, Sender};
 use swarmfloor_base::files;
+use swarmfloor_base::guard::Content;
 use swarmfloor_base::progress::{Cancelled, Progress, Status};
 use swarmfloor_compute::Device;
 use swarmfloor_kernels::abi::Kernel;
@@ -157,7 +158,9 @@ impl Results {
 
     pub fn export(&mut self, view: &View, path: PathBuf) {
         let (entries, device) = (self.entries(), view.simulation.device().info().name.clone());
+        let mut guard = view.simulation.setup().guard();
         self.exports.start(move |_| {
+            guard.claim(&path, Content::KernelTable)?;
             files::save(&path, |out| analysis::write_csv(out, &device, &entries)).map(|()| path)
         });
     }

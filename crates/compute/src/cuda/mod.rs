@@ -22,6 +22,13 @@ use super::batch::Batch;
 use super::launcher::Launcher;
 use super::status::{Checked, fetch};
 
+/// How to have OpenGL run on the NVIDIA card.
+const DISCRETE_GPU: &str = if cfg!(windows) {
+    "set swarmfloor to High performance in Settings > System > Display > Graphics"
+} else {
+    "start it with __NV_PRIME_RENDER_OFFLOAD=1 __GLX_VENDOR_LIBRARY_NAME=nvidia"
+};
+
 struct Cuda {
     stream: sys::CUstream,
     launcher: Launcher<CudaDriver>,
@@ -212,7 +219,12 @@ impl Backend for Cuda {
             let resource = fetch("registering a GL buffer", |out| {
                 register(out, buffer, flags)
             })
-            .context("the display is not driven by the CUDA device")?;
+            .with_context(|| {
+                format!(
+                    "the display is not driven by the CUDA device (on a laptop \
+             with two GPUs, {DISCRETE_GPU})"
+                )
+            })?;
             Ok(resource as Handle)
         }
     }

@@ -61,6 +61,20 @@ impl Placed {
 impl Floor {
     pub(super) fn set_stations(&mut self, placed: &[Placed]) -> Result<()> {
         self.stations.clear();
+        // Stations that the user keeps out there show that it is floor.
+        if placed
+            .iter()
+            .any(|station| station.free_pixels(self).next().is_none())
+            && self.reopen_outside()
+        {
+            let warnings = &mut self.provenance.warnings;
+            warnings.retain(|warning| warning != crate::outside::TAKEN_FOR_OUTSIDE);
+            warnings.push(
+                "the scenario has stations on the blank page, which seems to be outside \
+             the building, so that is floor after all; move them in, or set outside=free"
+                    .to_owned(),
+            );
+        }
         let mut taken = vec![false; self.cells.len()];
         for station @ Placed { name, kind, .. } in placed {
             self.check_new_name(name)?;

@@ -25,6 +25,10 @@ impl Floor {
                 }
             }?;
         }
+        self.provenance
+            .warnings
+            .iter()
+            .for_each(|warning| progress.warn(warning));
         Ok(self)
     }
 

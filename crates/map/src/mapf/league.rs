@@ -25,7 +25,8 @@ struct Description {
     map_file: String,
     agent_file: String,
     task_file: String,
-    team_size: u32,
+    /// Some official problems write it as 2.0.
+    team_size: f64,
     num_tasks_reveal: Option<f64>,
     task_assignment_strategy: Option<String>,
     agent_counter: Option<IgnoredAny>,
@@ -34,6 +35,15 @@ struct Description {
 }
 
 impl Description {
+    fn read(path: &Path) -> Result<Self> {
+        serde_json::from_str(&files::read_text(path, MIB)?).with_context(|| {
+            format!(
+                "{} is not a League of Robot Runners problem",
+                path.display()
+            )
+        })
+    }
+
     /// What the problem asks for that the model does not have.
     fn left_out(&self) -> Vec<String> {
         let assignment = match self.task_assignment_strategy.as_deref() {
@@ -83,6 +93,7 @@ impl List {
         &self,
         what: &str,
         wanted: Option<u32>,
+        progress: &Progress,
         mut visit: impl FnMut(usize, &[u64]) -> Result<()>,
     ) -> Result<()> {
         let mut lines = content_lines(&self.text);
@@ -99,6 +110,7 @@ impl List {
                     at_line(&self.path, first)
                 )
             })?;
+        let is_all_wanted = wanted.is_none();
         let wanted = wanted.unwrap_or(count);
         ensure!(
             wanted <= count,
@@ -106,7 +118,7 @@ impl List {
             at_line(&self.path, first)
         );
         let (mut cells, mut read, mut last) = (Vec::new(), 0, first);
-        for (number, line) in lines.take(wanted as usize) {
+        for (number, line) in lines.by_ref().take(wanted as usize) {
             cells.clear();
             let mut fields = line
                 .split([',', ';', ' ', '\t'])
@@ -132,22 +144,39 @@ impl List {
             "{}: the list ends after {read} of its {count} {what}",
             at_line(&self.path, last)
         );
+        if is_all_wanted && let surplus @ 1.. = lines.count() {
+            progress.warn(format!(
+                "{} counts {count} {what} on its first line, so the {surplus} rows after those \
+                 are left out, as the League leaves them",
+                self.path.display()
+            ));
+        }
         Ok(())
     }
 }
 
+/// The map and the two lists; none if the problem cannot be read.
+pub(crate) fn files_named_by(path: &Path) -> Vec<PathBuf> {
+    let named = Description::read(path).map(|it| [it.map_file, it.agent_file, it.task_file]);
+    named
+        .iter()
+        .flatten()
+        .map(|name| named_by(path, name))
+        .collect()
+}
+
 pub(crate) fn read(path: &Path, robots: Option<u32>, progress: &Progress) -> Result<Problem> {
-    let description: Description = serde_json::from_str(&files::read_text(path, MIB)?)
-        .with_context(|| {
-            format!(
-                "{} is not a League of Robot Runners problem",
-                path.display()
-            )
-        })?;
-    let robots = robots.unwrap_or(description.team_size);
+    let description = Description::read(path)?;
+    let team_size = description.team_size;
+    ensure!(
+        team_size >= 0.0 && team_size.fract() == 0.0,
+        "{}: teamSize is {team_size}, not a whole number of robots",
+        path.display()
+    );
+    let robots = robots.unwrap_or(team_size as u32);
     ensure!(robots > 0, "{}: teamSize is 0", path.display());
     ensure_not_too_many(robots as usize, path)?;
-    let floor = read_map(&named_by(path, &description.map_file))
+    let floor = read_map(&named_by(path, &description.map_file), Some(progress))
         .with_context(|| format!("the mapFile of {}", path.display()))?;
     let width = u64::from(floor.width);
     let split = |cell: u64| [cell % width, cell / width];
@@ -156,6 +185,7 @@ pub(crate) fn read(path: &Path, robots: Option<u32>, progress: &Progress) -> Res
     List::read(path, "agentFile", &description.agent_file)?.for_each(
         "robots",
         Some(robots),
+        progress,
         |line, cells| {
             ensure!(
                 cells.len() == 1,
@@ -167,17 +197,22 @@ pub(crate) fn read(path: &Path, robots: Option<u32>, progress: &Progress) -> Res
     )?;
 
     let (mut errands, mut task_ends) = (Vec::new(), Vec::new());
-    List::read(path, "taskFile", &description.task_file)?.for_each("tasks", None, |_, cells| {
-        ensure!(
-            cells.len() <= MAX_ERRANDS,
-            "a task can have at most {MAX_ERRANDS} errands"
-        );
-        for &cell in cells {
-            errands.push(free_pixel(&floor, split(cell), "goal")?);
-        }
-        task_ends.push(errands.len() as u32);
-        Ok(())
-    })?;
+    List::read(path, "taskFile", &description.task_file)?.for_each(
+        "tasks",
+        None,
+        progress,
+        |_, cells| {
+            ensure!(
+                cells.len() <= MAX_ERRANDS,
+                "a task can have at most {MAX_ERRANDS} errands"
+            );
+            for &cell in cells {
+                errands.push(free_pixel(&floor, split(cell), "goal")?);
+            }
+            task_ends.push(errands.len() as u32);
+            Ok(())
+        },
+    )?;
 
     let left_out = description.left_out();
     if !left_out.is_empty() {

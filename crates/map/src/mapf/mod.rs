@@ -51,9 +51,23 @@ pub fn is_grid(path: &Path) -> bool {
 /// Reads a `.scen` or a League problem. `robots` overrides the file's own number.
 pub fn read_problem(path: &Path, robots: Option<u32>, progress: &Progress) -> Result<Problem> {
     progress.stage("Reading the problem")?;
-    match extension(path).as_str() {
+    let (problem, warnings) = progress.warnings_of(|| match extension(path).as_str() {
         "scen" => movingai::read_scenario(path, robots),
         _ => league::read(path, robots, progress),
+    });
+    let mut problem = problem?;
+    problem.floor.provenance.warnings = warnings;
+    Ok(problem)
+}
+
+/// The other files that a problem is read from.
+pub(crate) fn files_named_by(path: &Path) -> Vec<PathBuf> {
+    match extension(path).as_str() {
+        // A pipe can be read only once.
+        _ if !path.is_file() => Vec::new(),
+        "scen" => movingai::map_of_scenario(path).into_iter().collect(),
+        "json" => league::files_named_by(path),
+        _ => Vec::new(),
     }
 }
 
@@ -63,7 +77,7 @@ pub fn read_plan(path: &Path, progress: &Progress) -> Result<Plan> {
     let floor = if is_problem(path) {
         read_problem(path, Some(1), progress)?.floor
     } else {
-        read_map(path)?
+        read_map(path, None)?
     };
     Ok(Plan::of_grid(&floor, path))
 }

@@ -1,10 +1,11 @@
 //! MovingAI `.map` and `.scen` files.
 
 use std::io::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use swarmfloor_base::files;
+use swarmfloor_base::progress::Progress;
 
 use super::{
     MAX_FILE_BYTES, Problem, Taken, at_line, content_lines, ensure_not_too_many, named_by,
@@ -13,11 +14,12 @@ use crate::{Cell, Floor, StationKind, stations};
 
 /// The format has no scale, so a cell is taken to be this many metres.
 const CELL_METRES: f64 = 1.0;
-const LONG_SIDE_PIXELS: u32 = 32_767;
+const MAX_SIDE: u32 = 32_767;
 const MAX_CELLS: u64 = 1 << 26;
 
 /// A floor with a pixel for each cell. `S` marks pick-ups and `E` drop-offs; there may be none.
-pub(crate) fn read_map(path: &Path) -> Result<Floor> {
+/// The League stops at the stated height, so its problems pass `surplus_rows` to be warned of more.
+pub(crate) fn read_map(path: &Path, surplus_rows: Option<&Progress>) -> Result<Floor> {
     let text = files::read_text(path, MAX_FILE_BYTES)?;
     let mut lines = content_lines(&text);
     let [width, height] = read_header(path, &mut lines)?;
@@ -25,6 +27,14 @@ pub(crate) fn read_map(path: &Path) -> Result<Floor> {
     let mut last_line = 0;
     for (row, (number, line)) in (0..).zip(lines) {
         let at = || at_line(path, number);
+        if let Some(progress) = surplus_rows.filter(|_| row == height) {
+            progress.warn(format!(
+                "{}: the rows past the map's stated height of {height} are left out, as the \
+                 League leaves them",
+                at()
+            ));
+            break;
+        }
         ensure!(
             row < height,
             "{}: the header promises only {height} rows",
@@ -100,10 +110,10 @@ fn read_header<'a>(path: &Path, lines: impl Iterator<Item = (usize, &'a str)>) -
             .trim()
             .parse()
             .ok()
-            .filter(|cells| (1..=LONG_SIDE_PIXELS).contains(cells));
+            .filter(|cells| (1..=MAX_SIDE).contains(cells));
         *side = Some(cells.with_context(|| {
             format!(
-                "{}: the {key} must be a whole number from 1 to {LONG_SIDE_PIXELS}",
+                "{}: the {key} must be a whole number from 1 to {MAX_SIDE}",
                 at()
             )
         })?);
@@ -174,19 +184,40 @@ fn parse_row(line: &str) -> Result<Row<'_>> {
     })
 }
 
-pub(crate) fn read_scenario(path: &Path, robots: Option<u32>) -> Result<Problem> {
-    let text = files::read_text(path, MAX_FILE_BYTES)?;
+/// The lines after the version, and after any title above that.
+fn rows_of(text: &str) -> impl Iterator<Item = (usize, &str)> + Clone {
     let is_version = |line: &str| {
         line.trim_start_matches('"')
             .get(..7)
             .is_some_and(|word| word.eq_ignore_ascii_case("version"))
     };
-    let title_lines = content_lines(&text)
+    let title_lines = content_lines(text)
         .take(8)
         .position(|(_, line)| is_version(line));
-    let mut lines = content_lines(&text)
-        .skip(title_lines.map_or(0, |lines| lines + 1))
-        .peekable();
+    content_lines(text).skip(title_lines.map_or(0, |lines| lines + 1))
+}
+
+fn map_named(path: &Path, name: &str) -> PathBuf {
+    // The name is often a path on its author's machine.
+    let beside = named_by(path, name.rsplit(['/', '\\']).next().unwrap_or(name));
+    let as_named = named_by(path, name);
+    if !beside.exists() && as_named.exists() {
+        as_named
+    } else {
+        beside
+    }
+}
+
+/// None if the scenario cannot be read.
+pub(crate) fn map_of_scenario(path: &Path) -> Option<PathBuf> {
+    let text = files::read_text(path, MAX_FILE_BYTES).ok()?;
+    let (_, first) = rows_of(&text).next()?;
+    Some(map_named(path, parse_row(first).ok()?.map))
+}
+
+pub(crate) fn read_scenario(path: &Path, robots: Option<u32>) -> Result<Problem> {
+    let text = files::read_text(path, MAX_FILE_BYTES)?;
+    let mut lines = rows_of(&text).peekable();
     let &(first, line) = lines
         .peek()
         .with_context(|| format!("{} lists no robots", path.display()))?;
@@ -195,15 +226,8 @@ pub(crate) fn read_scenario(path: &Path, robots: Option<u32>) -> Result<Problem>
         path,
     )?;
     let name = parse_row(line).with_context(|| at_line(path, first))?.map;
-    // The name is often a path on its author's machine.
-    let beside = named_by(path, name.rsplit(['/', '\\']).next().unwrap_or(name));
-    let as_named = named_by(path, name);
-    let map = if !beside.exists() && as_named.exists() {
-        as_named
-    } else {
-        beside
-    };
-    let floor = read_map(&map).with_context(|| at_line(path, first))?;
+    let map = map_named(path, name);
+    let floor = read_map(&map, None).with_context(|| at_line(path, first))?;
 
     let (mut starts, mut errands) = (Vec::new(), Vec::new());
     let (mut start_cells, mut goal_cells) = (Taken::default(), Taken::default());
@@ -216,9 +240,10 @@ pub(crate) fn read_scenario(path: &Path, robots: Option<u32>) -> Result<Problem>
                 "the map is {}, but it was {name} on line {first}",
                 row.map
             );
+            // Some generators leave the size at 0.
             let ([width, height], actual) = (row.size, [floor.width, floor.height]);
             ensure!(
-                row.size == actual.map(u64::from),
+                row.size == actual.map(u64::from) || row.size == [0, 0],
                 "the row is for a {width}×{height} map, but {} is {}×{}",
                 map.display(),
                 actual[0],

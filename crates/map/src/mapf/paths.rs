@@ -64,11 +64,13 @@ impl PathWriter {
         })
     }
 
-    /// Completes the file.
-    pub fn finish(mut self) -> Result<()> {
+    /// Completes the file. `tasks_finished` is the League's score, in which a task of several errands
+    /// counts once.
+    pub fn finish(mut self, tasks_finished: u64) -> Result<()> {
         if let Some(league) = self.league {
             let steps = self.steps.saturating_sub(1);
-            self.draft.add(|mut out| league.write(&mut out, steps))?;
+            self.draft
+                .add(|mut out| league.write(&mut out, steps, tasks_finished))?;
         }
         self.draft.finish()
     }
@@ -133,7 +135,7 @@ impl League {
         Ok(())
     }
 
-    fn write(mut self, out: &mut impl Write, steps: usize) -> Result<()> {
+    fn write(mut self, out: &mut impl Write, steps: usize, finished: u64) -> Result<()> {
         let robots = self.starts.len();
         write!(
             out,
@@ -143,7 +145,7 @@ impl League {
             let ([x, y], heading) = (start.at, ["E", "S", "W", "N"][usize::from(start.heading)]);
             Ok(write!(out, r#"[{y},{x},"{heading}"]"#)?)
         })?;
-        let (finished, cost) = (self.tasks.len() - robots, robots * steps);
+        let cost = robots * steps;
         write!(
             out,
             r#","numTaskFinished":{finished},"sumOfCost":{cost},"makespan":{steps}"#

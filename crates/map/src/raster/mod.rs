@@ -1,10 +1,12 @@
 //! Operations on row-major masks, each linear in the number of pixels.
 
+mod bounds;
 mod distance;
 pub(crate) mod morphology;
 mod regions;
 mod shrink;
 
+pub(crate) use bounds::Bounds;
 pub(crate) use distance::{dilate, unpadded};
 pub use distance::{padded, squared_distances};
 pub use regions::{Regions, regions};

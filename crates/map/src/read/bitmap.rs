@@ -17,6 +17,8 @@ pub(crate) enum Colours {
     /// Laid on white, with stations in green and red.
     Plain,
     /// Grey alone, and unknown where not opaque.
+    Grey,
+    /// The same, and never turned by its EXIF orientation, which nav2 does not read.
     Ros,
 }
 
@@ -44,7 +46,7 @@ pub(crate) fn decode(
         "it is not a floor plan. Plans are PNG, PGM, BMP, JPEG, TIFF or SVG images, or ROS maps \
          (.yaml)",
     )?;
-    let image = match (decode_as(format, &mut bytes, progress), format) {
+    let image = match (decode_as(format, &mut bytes, colours, progress), format) {
         (Ok(image), ImageFormat::Jpeg) => {
             // The decoder makes up whatever is missing, which would be a wall or a hall.
             ensure!(is_whole_jpeg(&reread(bytes)?), "the image is truncated");
@@ -61,6 +63,7 @@ pub(crate) fn decode(
 fn decode_as(
     format: ImageFormat,
     bytes: impl BufRead + Seek,
+    colours: Colours,
     progress: &Progress,
 ) -> Result<DynamicImage> {
     let mut reader = ImageReader::with_format(bytes, format);
@@ -75,7 +78,9 @@ fn decode_as(
     progress.stage(format!("Decoding {width}×{height} pixels"))?;
     let orientation = decoder.orientation().map_err(explain)?;
     let mut image = DynamicImage::from_decoder(decoder).map_err(explain)?;
-    image.apply_orientation(orientation);
+    if colours != Colours::Ros {
+        image.apply_orientation(orientation);
+    }
     Ok(image)
 }
 
@@ -125,8 +130,8 @@ fn to_picture(
     };
     progress.stage("Reading colours")?;
     let shade = |colour: [u8; 3], alpha: u8| match (colours, alpha) {
-        (Colours::Ros, 255) => luma(colour),
-        (Colours::Ros, _) => TRANSPARENT,
+        (Colours::Grey | Colours::Ros, 255) => luma(colour),
+        (Colours::Grey | Colours::Ros, _) => TRANSPARENT,
         (Colours::Plain, 255) if lossy => super::blurred_shade(colour),
         (Colours::Plain, 255) => super::plain_shade(colour),
         (Colours::Plain, _) => super::plain_shade(colour.map(|value| on_white(value, alpha))),

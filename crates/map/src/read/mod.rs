@@ -4,8 +4,11 @@ mod bitmap;
 mod indexed_tiff;
 pub(crate) mod ros;
 mod svg;
+mod svg_css;
 mod svg_limits;
 mod svg_references;
+mod svg_strokes;
+mod svg_units;
 
 use std::io::Cursor;
 use std::path::{Path, PathBuf};
@@ -85,24 +88,44 @@ pub struct Plan {
     pub is_grid: bool,
     /// The file, or a built-in plan's name.
     pub path: PathBuf,
+    /// What an SVG's numbers were taken for, as the `units` setting names it.
+    pub units: Option<&'static str>,
+    /// What reading the file warned of.
+    pub(crate) warnings: Vec<String>,
 }
 
 impl Plan {
     /// Reads an image, an SVG or a ROS map.
     pub fn read(path: &Path, params: &Params, progress: &Progress) -> Result<Self> {
+        let (plan, warnings) = progress.warnings_of(|| Self::read_file(path, params, progress));
+        Ok(Self { warnings, ..plan? })
+    }
+
+    fn read_file(path: &Path, params: &Params, progress: &Progress) -> Result<Self> {
         progress.stage("Reading the plan")?;
+        let mut units = None;
         let (picture, resolution, ros) = match extension(path).as_str() {
             "yaml" | "yml" => {
                 let header = ros::Header::read(path)?;
+                if header.has_no_yaw {
+                    progress.warn(format!(
+                        "{}: the yaw of origin is not a number, and is taken as 0",
+                        path.display()
+                    ));
+                }
                 let image = header.image_path(path);
                 let picture = bitmap::read(&image, bitmap::Colours::Ros, progress)
                     .with_context(|| format!("the image of {}", path.display()))?;
                 (picture, header.resolution, Some(header))
             }
             "svg" => {
-                let scale = params.number(&SVG_SCALE);
-                let picture = svg::read(path, scale, progress)?;
-                (picture, DEFAULT_RESOLUTION / scale, None)
+                let (picture, taken) = svg::read(path, params, progress)?;
+                units = Some(taken);
+                (
+                    picture,
+                    DEFAULT_RESOLUTION / params.number(&SVG_SCALE),
+                    None,
+                )
             }
             other => {
                 if let Some(advice) = export_advice(other) {
@@ -116,6 +139,8 @@ impl Plan {
             picture,
             resolution,
             ros,
+            units,
+            warnings: Vec::new(),
             is_grid: false,
             path: path.to_owned(),
         })
@@ -128,6 +153,8 @@ impl Plan {
             ros: None,
             is_grid: false,
             path: name.into(),
+            units: None,
+            warnings: Vec::new(),
         })
     }
 
@@ -138,6 +165,8 @@ impl Plan {
             resolution: floor.resolution,
             ros: None,
             is_grid: true,
+            units: None,
+            warnings: floor.provenance.warnings.clone(),
             path: path.to_owned(),
         }
     }
@@ -148,13 +177,17 @@ pub fn is_ros_map(path: &Path) -> bool {
     matches!(extension(path).as_str(), "yaml" | "yml")
 }
 
-/// The files that a plan is read from: itself, and the image of a ROS map.
+/// The files that a plan is read from: itself, the image of a ROS map, and what a problem names.
 pub fn files_of(plan: &Path) -> Vec<PathBuf> {
     let header = is_ros_map(plan).then(|| ros::Header::read(plan));
     let image = header
         .and_then(Result::ok)
         .map(|header| header.image_path(plan));
-    [plan.to_owned()].into_iter().chain(image).collect()
+    [plan.to_owned()]
+        .into_iter()
+        .chain(image)
+        .chain(crate::mapf::files_named_by(plan))
+        .collect()
 }
 
 /// Any image that a plan can be, as it looks, with no meaning given to its colours.
@@ -174,7 +207,7 @@ impl Greys {
             "yaml" | "yml" | "svg" => {
                 Plan::read(path, &Params::defaults(&[super::PARAMS]), progress)?.picture
             }
-            _ => bitmap::read(path, bitmap::Colours::Ros, progress)?,
+            _ => bitmap::read(path, bitmap::Colours::Grey, progress)?,
         };
         let grey = |shade| match shade {
             PICK_UP => luma([0, 255, 0]),
@@ -228,7 +261,7 @@ fn check_size(width: u64, height: u64) -> Result<()> {
 }
 
 /// Rec. 601 luma, rounded.
-fn luma([red, green, blue]: [u8; 3]) -> Shade {
+pub(crate) fn luma([red, green, blue]: [u8; 3]) -> Shade {
     let sum = 299 * u32::from(red) + 587 * u32::from(green) + 114 * u32::from(blue);
     ((sum + 500) / 1000) as Shade
 }

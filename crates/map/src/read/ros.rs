@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde_json::Value as Yaml;
+use serde_saphyr::options::{DuplicateKeyPolicy, NonFiniteFloatPolicy};
 use swarmfloor_base::files::{MIB, read_text};
 use swarmfloor_base::params::Value;
 
@@ -22,6 +23,7 @@ pub struct Header {
     image: String,
     pub resolution: f64,
     pub origin: [f64; 3],
+    pub(crate) has_no_yaw: bool,
     negate: bool,
     occupied_thresh: f32,
     pub(crate) free_thresh: f32,
@@ -42,24 +44,37 @@ impl Header {
     }
 
     fn parse(text: &str) -> Result<Self> {
-        let document =
-            serde_saphyr::from_str(text).map_err(|error| anyhow!("{}", error.without_snippet()))?;
-        let Yaml::Object(keys) = document else {
+        // nav2 reads the first document, and the first of a repeated key.
+        let options = serde_saphyr::options! {
+            duplicate_keys: DuplicateKeyPolicy::FirstWins,
+            non_finite_float_policy: NonFiniteFloatPolicy::AsString,
+        };
+        let document = serde_saphyr::read_with_options(&mut text.as_bytes(), options)
+            .next()
+            .transpose();
+        let document = document.map_err(|error| anyhow!("{}", error.without_snippet()))?;
+        let Some(Yaml::Object(keys)) = document else {
             bail!("it has no lines such as `image: map.pgm`");
         };
         let keys = Keys(keys);
-        let origin = match keys.required("origin")?.as_array().map(Vec::as_slice) {
-            Some([x, y, yaw]) => [
-                number("origin", x)?,
-                number("origin", y)?,
-                number("origin", yaw)?,
-            ],
-            _ => bail!("origin must be three numbers: [x, y, yaw]"),
+        let Some([x, y, yaw]) = keys.required("origin")?.as_array().map(Vec::as_slice) else {
+            bail!("origin must be three numbers: [x, y, yaw]");
         };
+        // map_saver writes this for a map whose orientation was never set.
+        let has_no_yaw = word(yaw)
+            .trim_start_matches(['-', '+', '.'])
+            .eq_ignore_ascii_case("nan");
+        let yaw = if has_no_yaw {
+            0.0
+        } else {
+            number("origin", yaw)?
+        };
+        let origin = [number("origin", x)?, number("origin", y)?, yaw];
         let header = Self {
             image: word(keys.required("image")?),
             resolution: keys.number("resolution")?,
             origin,
+            has_no_yaw,
             negate: match keys.lower_case("negate").as_deref() {
                 None | Some("0" | "false" | "no" | "off") => false,
                 Some("1" | "true" | "yes" | "on") => true,

@@ -10,16 +10,27 @@ use resvg::tiny_skia::{Color, Pixmap, Transform};
 use resvg::usvg::roxmltree::{Document, ParsingOptions};
 use resvg::usvg::{self, ImageHrefResolver, Options, Tree};
 use swarmfloor_base::files::read_text;
+use swarmfloor_base::params::Params;
 use swarmfloor_base::progress::Progress;
 
 use super::svg_limits::{self, MAX_BYTES};
-use super::{ShadeImage, blurred_shade, check_size, svg_references};
+use super::{
+    ShadeImage, blurred_shade, check_size, svg_css, svg_references, svg_strokes, svg_units,
+};
+use crate::settings::SVG_SCALE;
 
+/// The pixels on a side that a drawing which is too large is advised to have.
+const FITTING_SIDE: f64 = 4000.0;
 const SAMPLE_BUDGET: u64 = 1 << 26;
 /// Samples drawn at a time, which bounds the memory beside the result.
 const BAND_SAMPLES: u32 = 1 << 24;
 
-pub(crate) fn read(path: &Path, scale: f64, progress: &Progress) -> Result<ShadeImage> {
+/// The picture, and the units that the drawing was taken to have.
+pub(crate) fn read(
+    path: &Path,
+    params: &Params,
+    progress: &Progress,
+) -> Result<(ShadeImage, &'static str)> {
     let text = read_text(path, MAX_BYTES)?;
     let has_images = AtomicBool::new(false);
     let leave_out = || {
@@ -32,10 +43,31 @@ pub(crate) fn read(path: &Path, scale: f64, progress: &Progress) -> Result<Shade
             resolve_string: Box::new(|_, _| leave_out()),
         },
         // A shadow is not a wall, and a filter can take any time and memory.
-        style_sheet: Some("* { filter: none !important }".to_owned()),
+        style_sheet: Some(format!(
+            "* {{ filter: none !important }} {}",
+            svg_strokes::marking_rule(&text)
+        )),
         ..Options::default()
     };
-    let read = AssertUnwindSafe(|| draw(&parse(&text, &options)?, scale, progress));
+    let warn = |warning: String| progress.warn(format!("{}: {warning}", path.display()));
+    let read = AssertUnwindSafe(|| {
+        let text = svg_strokes::with_marks(svg_css::resolved(&text, &warn)?);
+        let document = parse(&text)?;
+        let tree = tree_of(&document, &options)?;
+        svg_css::warn_of_unknown_paints(&document, &warn);
+        if document
+            .descendants()
+            .any(|node| matches!(node.tag_name().name(), "text" | "foreignObject"))
+        {
+            warn("its text is left out, since lettering is no wall".to_owned());
+        }
+        let size = svg_units::Size::of(&document, &tree, params, &warn);
+        drop(document);
+        Ok((
+            draw(tree, size.zoom, params.number(&SVG_SCALE), progress)?,
+            size.units,
+        ))
+    });
     // The renderer's whole numbers overflow on shapes that are very far away.
     let picture = panic::catch_unwind(read)
         .unwrap_or_else(|_| Err(anyhow!("it could not be drawn; export it as a PNG")))
@@ -49,7 +81,7 @@ pub(crate) fn read(path: &Path, scale: f64, progress: &Progress) -> Result<Shade
     Ok(picture)
 }
 
-fn parse(text: &str, options: &Options) -> Result<Tree> {
+fn parse(text: &str) -> Result<Document<'_>> {
     svg_limits::check_markup(text)?;
     let with_entities = ParsingOptions {
         allow_dtd: true,
@@ -58,7 +90,11 @@ fn parse(text: &str, options: &Options) -> Result<Tree> {
     let document = Document::parse_with_options(text, with_entities)?;
     svg_references::check(&document)?;
     svg_limits::check_arcs(&document)?;
-    Tree::from_xmltree(&document, options).map_err(|error| match error {
+    Ok(document)
+}
+
+fn tree_of(document: &Document, options: &Options) -> Result<Tree> {
+    Tree::from_xmltree(document, options).map_err(|error| match error {
         usvg::Error::ParsingFailed(usvg::roxmltree::Error::NodesLimitReached) => {
             anyhow!(svg_limits::TOO_MANY)
         }
@@ -67,14 +103,27 @@ fn parse(text: &str, options: &Options) -> Result<Tree> {
 }
 
 /// Each pixel is the darkest of several samples, so that a hairline stays an unbroken wall.
-fn draw(tree: &Tree, scale: f64, progress: &Progress) -> Result<ShadeImage> {
+/// `page_zoom` is the pixels for each of the page's before `svg_scale`, which is `fineness`.
+fn draw(tree: Tree, page_zoom: f64, fineness: f64, progress: &Progress) -> Result<ShadeImage> {
+    let scale = page_zoom * fineness;
     let size = [tree.size().width(), tree.size().height()];
     let [width, height] = size.map(|side| (f64::from(side) * scale).round().max(1.0) as u64);
-    check_size(width, height)?;
+    check_size(width, height).with_context(|| {
+        let smaller = fineness * FITTING_SIDE / width.max(height) as f64;
+        format!(
+            "if it is drawn at full size set units, and otherwise svg_scale={:.3}",
+            smaller.max(0.01)
+        )
+    })?;
     let samples: u32 = (SAMPLE_BUDGET / (width * height)).isqrt().clamp(1, 4) as u32;
     let (width, height) = (width as u32, height as u32);
     let zoom = scale as f32 * samples as f32;
     svg_limits::check_tiles(tree.root(), Transform::from_scale(zoom, zoom))?;
+    let widths = svg_strokes::Widths {
+        least: 2.0 / zoom,
+        screen_pixel: (1.0 / page_zoom) as f32,
+    };
+    let tree = &widths.applied_to(tree)?;
     let band_rows = (BAND_SAMPLES / (width * samples * samples)).clamp(1, height);
     let mut band = Pixmap::new(width * samples, band_rows * samples).context("it is too wide")?;
     let mut shades = vec![0; width as usize * height as usize];

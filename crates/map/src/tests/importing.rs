@@ -2,17 +2,6 @@ use super::*;
 use crate::raster::{masks, regions, seeded};
 use crate::survey::{Class, Survey};
 
-/// A white plan with black rectangles, each as left, top, width and height.
-fn drawing(width: u32, height: u32, boxes: &[[u32; 4]]) -> DynamicImage {
-    let inked = |x, y| {
-        (boxes.iter()).any(|&[l, t, w, h]| (l..l + w).contains(&x) && (t..t + h).contains(&y))
-    };
-    image::GrayImage::from_fn(width, height, |x, y| {
-        [if inked(x, y) { 0 } else { 255 }].into()
-    })
-    .into()
-}
-
 #[test]
 fn invert_and_crop_leave_what_remains_in_its_place() {
     let folder = Folder::new();
@@ -219,7 +208,12 @@ fn an_exported_ros_map_reads_back_with_its_masks() {
     let mut floor = Floor::from_text(&[&"#?x.".repeat(25)], 0.03);
     floor.origin = [-15.1, 2.5e-9, 0.3];
     floor.speed = Some((1..=100).collect());
-    let written = export::ros_map(&floor, &folder.path("dock: #1.yaml")).unwrap();
+    let written = export::ros_map(
+        &floor,
+        &folder.path("dock: #1.yaml"),
+        &mut Default::default(),
+    )
+    .unwrap();
     let [keep_out, speed] = [1, 2].map(|index| written[index].to_str().unwrap());
     let mut read = import(
         &written[0],
@@ -230,6 +224,28 @@ fn an_exported_ros_map_reads_back_with_its_masks() {
     assert_eq!(read, floor);
 
     let original = folder.file("scan.pgm", "the only copy");
-    assert!(export::ros_map(&floor, &folder.path("scan.yaml")).is_err());
+    assert!(export::ros_map(&floor, &folder.path("scan.yaml"), &mut Default::default()).is_err());
     assert_eq!(std::fs::read(original).unwrap(), b"the only copy");
+}
+
+#[test]
+fn a_speed_mask_takes_the_base_and_the_multiplier_of_nav2() {
+    let folder = Folder::new();
+    let plan = folder.image("plan.png", &picture(&["P...D", "#####"]));
+    // Values of 0, 20, 50, 80 and 100.
+    let greys = image::GrayImage::from_fn(5, 2, |x, _| [[255, 204, 127, 51, 0][x as usize]].into());
+    let mask = folder.image("speed.png", &greys.into());
+    for (base, multiplier, limits, warns) in [
+        ("100", "-0.5", [100, 90, 75, 60, 50], false),
+        ("10", "0.5", [100, 20, 35, 50, 60], false),
+        ("auto", "2", [100, 40, 100, 100, 100], true),
+    ] {
+        let values = [
+            ("speed_mask", mask.to_str().unwrap()),
+            ("speed_mask_base", base),
+            ("speed_mask_multiplier", multiplier),
+        ];
+        assert_eq!(import(&plan, &values).floor.speed.unwrap()[..5], limits);
+        assert_eq!(warnings(&plan, &values).contains("no limit"), warns);
+    }
 }

@@ -1,6 +1,9 @@
 mod edits;
+mod furnishing;
 mod importing;
 mod reading;
+mod svg;
+mod warnings;
 
 use std::path::{Path, PathBuf};
 
@@ -27,6 +30,17 @@ fn load(path: &Path, params: &Params, progress: &Progress) -> Result<Floor> {
     Plan::read(path, params, progress)?.floor(params, progress)
 }
 
+/// What importing warns of, a line each.
+fn warnings(path: &Path, values: &[(&str, &str)]) -> String {
+    import(path, values).floor.provenance.warnings.join("\n")
+}
+
+/// The value that a warning gives for a setting, as in "set threshold=200".
+fn advised<'a>(warning: &'a str, name: &str) -> &'a str {
+    let (_, rest) = warning.split_once(&format!("{name}=")).expect(warning);
+    rest.split([' ', ',', ';', ':', '\n']).next().unwrap()
+}
+
 fn refusal(path: &Path, values: &[(&str, &str)]) -> String {
     let error = load(path, &settings(values), &Progress::default()).unwrap_err();
     format!("{error:#}")
@@ -50,6 +64,17 @@ fn picture(rows: &[&str]) -> DynamicImage {
             b' ' => [0, 0, 0, 0],
             _ => [255; 4],
         })
+    })
+    .into()
+}
+
+/// A white plan with black rectangles, each as left, top, width and height.
+fn drawing(width: u32, height: u32, boxes: &[[u32; 4]]) -> DynamicImage {
+    let inked = |x, y| {
+        (boxes.iter()).any(|&[l, t, w, h]| (l..l + w).contains(&x) && (t..t + h).contains(&y))
+    };
+    image::GrayImage::from_fn(width, height, |x, y| {
+        [if inked(x, y) { 0 } else { 255 }].into()
     })
     .into()
 }

@@ -188,7 +188,12 @@ fn an_svg_keeps_its_hairlines_and_loads_nothing_from_outside() {
     let floor = load(&path, &settings(&[]), &progress).unwrap();
     assert_eq!(text(&floor), ["..#..."; 3]);
     assert_eq!(floor.stations[0].pixels, [5, 11, 17]);
-    assert!(progress.take_warnings()[0].contains("left out"));
+    assert!(
+        progress
+            .take_warnings()
+            .concat()
+            .contains("images, which are left out")
+    );
     let finer = import(&path, &[("svg_scale", "2")]).floor;
     assert_eq!((finer.width, finer.size()), (12, floor.size()));
 }

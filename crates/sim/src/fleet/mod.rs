@@ -56,6 +56,8 @@ pub struct Fleet {
     watch: Watch,
     paths: Option<PathWriter>,
     is_all_home: bool,
+    /// Simulated time, added up step by step, since a live change of speed changes a step's length.
+    seconds: f64,
 }
 
 fn build(device: &Device, setup: &Setup, progress: &Progress) -> Result<Box<dyn Scene>> {
@@ -83,6 +85,7 @@ fn build(device: &Device, setup: &Setup, progress: &Progress) -> Result<Box<dyn 
         usual_robots,
         paths,
         is_all_home: false,
+        seconds: 0.0,
     };
     if let Some(warning) = fleet.held_back() {
         progress.warn(warning);
@@ -154,9 +157,18 @@ impl Fleet {
             "the fleet and its floor cannot change while paths are being written"
         );
         let engine = self.engine.rearranged(world, robots)?;
-        self.watch = Watch::new(&self.device, &engine)?;
+        self.watch.carry_on_with(&engine);
         self.engine = engine;
         self.look_at_robots()
+    }
+
+    /// In a one-shot problem, the robots that are home. Waits for the device.
+    fn tasks_finished(&self) -> Result<u64> {
+        let stats = self.engine.stats()?;
+        Ok(match self.site().task_source() {
+            TASKS_ONE_SHOT => (self.agents() - stats.away).into(),
+            _ => stats.tasks_finished,
+        })
     }
 
     /// Steps; a few crossings of the floor.
@@ -185,6 +197,7 @@ impl Scene for Fleet {
 
     fn step(&mut self) -> Result<()> {
         self.engine.step()?;
+        self.seconds += self.step_seconds();
         self.look_at_robots()
     }
 
@@ -298,7 +311,7 @@ impl Scene for Fleet {
     }
 
     fn readouts(&mut self) -> Result<Vec<Readout>> {
-        let mut readouts = self.watch.readouts(&self.engine)?;
+        let mut readouts = self.watch.readouts(&self.engine, self.seconds)?;
         readouts.extend(
             self.held_back()
                 .map(|text| Readout::Alert { text, place: None }),
@@ -307,7 +320,10 @@ impl Scene for Fleet {
     }
 
     fn finish(&mut self) -> Result<()> {
-        self.paths.take().map_or(Ok(()), PathWriter::finish)
+        match self.paths.take() {
+            Some(paths) => paths.finish(self.tasks_finished()?),
+            None => Ok(()),
+        }
     }
 
     fn state_hash(&self) -> Result<u64> {
@@ -317,11 +333,7 @@ impl Scene for Fleet {
     fn results(&self) -> Result<Map<String, Value>> {
         let stats = self.engine.stats()?;
         let one_shot = self.site().task_source() == TASKS_ONE_SHOT;
-        let finished = if one_shot {
-            (self.agents() - stats.away).into()
-        } else {
-            stats.tasks_finished
-        };
+        let finished = self.tasks_finished()?;
         let throughput = finished as f64 / f64::from(stats.step.max(1));
         let mut results = vec![
             ("tasks_finished", json!(finished)),
@@ -342,7 +354,7 @@ impl Scene for Fleet {
         } else {
             results.push((
                 "tasks_per_hour",
-                json!(throughput * 3600.0 / self.step_seconds()),
+                json!(finished as f64 * 3600.0 / self.seconds.max(f64::MIN_POSITIVE)),
             ));
         }
         results.extend([

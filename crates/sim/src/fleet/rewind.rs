@@ -35,6 +35,7 @@ pub struct Rewind {
 /// The state after a step, and the parameters that the next steps were taken with.
 struct Checkpoint {
     step: u64,
+    seconds: f64,
     params: Params,
     runs: Buffer<Run>,
     robots: Buffer<Robot>,
@@ -113,6 +114,7 @@ impl Rewind {
         robots.copy_from(&engine.robots)?;
         self.checkpoints.push_back(Checkpoint {
             step,
+            seconds: fleet.seconds,
             params: params.clone(),
             runs,
             robots,
@@ -150,6 +152,9 @@ impl Rewind {
         let watch = Watch::new(&fleet.device, &engine)?;
         engine.tune(&checkpoint.params);
         (checkpoint.step..step).try_for_each(|_| engine.step())?;
+        fleet.seconds = (checkpoint.step..step).fold(checkpoint.seconds, |sum, _| {
+            sum + engine.tuning().step_seconds
+        });
         engine.tune(&params);
         (fleet.engine, fleet.watch) = (engine, watch);
         fleet.look_at_robots()?;

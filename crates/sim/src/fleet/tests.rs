@@ -108,3 +108,57 @@ fn routes_end_at_goals_and_blockers_stand_on_them(device: &Device) {
 }
 
 on_cpu_and_gpu!(routes_end_at_goals_and_blockers_stand_on_them);
+
+#[test]
+fn the_hourly_rate_counts_each_step_at_its_own_length() {
+    let settings = [
+        ("warehouse", "generated"),
+        ("turns", "false"),
+        ("robot_width", "1"),
+    ];
+    let mut simulation = start(&cpu(), setup(&KIND, 20, &settings));
+    simulation.advance(200).unwrap();
+    simulation.set("speed", Value::Number(0.25)).unwrap();
+    simulation.advance(100).unwrap();
+    let results = simulation.report().unwrap().results;
+    let tasks = results["tasks_finished"].as_f64().unwrap();
+    assert!(tasks > 0.0);
+    // 200 steps of a second and 100 of four are a sixth of an hour.
+    assert_eq!(results["tasks_per_hour"], 6.0 * tasks);
+}
+
+#[test]
+fn the_throughput_readout_carries_on_across_an_edit() {
+    let mut simulation = start(&cpu(), setup(&KIND, 100, &[("warehouse", "generated")]));
+    let throughput = |simulation: &mut Simulation| {
+        let value = |readout| match readout {
+            Readout::Number {
+                label: "Throughput",
+                value,
+                ..
+            } => Some(value),
+            _ => None,
+        };
+        simulation
+            .readouts()
+            .unwrap()
+            .into_iter()
+            .find_map(value)
+            .unwrap()
+    };
+    let mut before = 0.0;
+    for _ in 0..60 {
+        simulation.advance(5).unwrap();
+        before = throughput(&mut simulation);
+    }
+    let floor = simulation.scene.stage().floor.unwrap();
+    let job = simulation.scene.floor_job(floor).unwrap();
+    simulation
+        .adopt_floor(job(&Progress::default()).unwrap())
+        .unwrap();
+    let after = throughput(&mut simulation);
+    assert!(
+        before > 0.0 && (after / before - 1.0).abs() < 0.1,
+        "{before} and {after}"
+    );
+}

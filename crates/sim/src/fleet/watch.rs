@@ -44,6 +44,8 @@ const RATE_STEPS: f64 = 200.0;
 
 pub(crate) struct Watch {
     stats: Readback<FleetStats>,
+    /// The simulated time of the stats that are on their way.
+    stats_seconds: f64,
     rate: Rate,
     /// The step from which the engine's tallies count.
     first_step: u32,
@@ -57,12 +59,20 @@ impl Watch {
     pub(crate) fn new(device: &Device, engine: &Engine) -> Result<Self> {
         Ok(Self {
             stats: Readback::new(device, 1)?,
+            stats_seconds: 0.0,
             rate: Rate::default(),
             first_step: engine.steps(),
             counters: Default::default(),
             pictures: Default::default(),
             unserved: engine.world().site.unserved_stations(),
         })
+    }
+
+    /// After an edit or a change of size the work goes on, and so does its rate.
+    pub(crate) fn carry_on_with(&mut self, engine: &Engine) {
+        self.first_step = engine.steps();
+        (self.counters, self.pictures) = Default::default();
+        self.unserved = engine.world().site.unserved_stations();
     }
 
     pub(crate) fn overlay(
@@ -106,16 +116,20 @@ impl Watch {
         Ok(picture.clone())
     }
 
-    pub(crate) fn readouts(&mut self, engine: &Engine) -> Result<Vec<Readout>> {
+    pub(crate) fn readouts(&mut self, engine: &Engine, elapsed: f64) -> Result<Vec<Readout>> {
+        let seconds = engine.tuning().step_seconds;
         if let Some(&[stats]) = self.stats.poll()? {
-            self.rate
-                .record(stats.step.into(), stats.tasks_finished, RATE_STEPS);
+            self.rate.record(
+                self.stats_seconds,
+                stats.tasks_finished,
+                RATE_STEPS * seconds,
+            );
         }
         if self.stats.is_idle() {
             self.stats.request(engine.count_fleet()?)?;
+            self.stats_seconds = elapsed;
         }
         let (stats, world) = (&self.stats.latest()[0], engine.world());
-        let seconds = engine.tuning().step_seconds;
         let number = |label, value, unit, plot| Readout::Number {
             label,
             value,
@@ -136,7 +150,7 @@ impl Watch {
                 number("Tasks finished", stats.tasks_finished as f64, "", false),
                 number(
                     "Throughput",
-                    self.rate.per_second() * 3600.0 / seconds,
+                    self.rate.per_second() * 3600.0,
                     "per hour",
                     true,
                 ),

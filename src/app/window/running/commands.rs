@@ -64,10 +64,13 @@ impl Running {
                 self.clock.rest();
             }
             Command::Film(path) => {
+                let mut guard = session.simulation.setup().guard();
                 if let Some(film) = self.film.take() {
                     self.send(Command::notify(Severity::Done, film.finish()?));
                 }
-                self.film = path.map(|path| Film::start(&path, 1, None)).transpose()?;
+                self.film = path
+                    .map(|path| Film::start(&path, 1, None, &mut guard))
+                    .transpose()?;
             }
             Command::Step => self.clock.step_once(),
             Command::Speed(speed) => self.clock.speed = speed,

@@ -1,0 +1,144 @@
+//! What a user must know beside a result: the settings that did nothing, and what was made up.
+
+use swarmfloor_base::params::{Param, Params};
+use swarmfloor_fleet::params::{
+    AISLE_WIDTH, DROP_OFF_TIME, FLOOR_FILL, LOOKAHEAD, PICK_UP_TIME, RACK_LENGTH, TURN_TIME, TURNS,
+    WAREHOUSE,
+};
+use swarmfloor_map::settings::{
+    ROBOT_WIDTH, SPEED_MASK, SPEED_MASK_BASE, SPEED_MASK_GIVES, SPEED_MASK_MULTIPLIER,
+    STATION_COLOURS, SVG_SCALE, UNITS,
+};
+use swarmfloor_map::{self as map, mapf};
+
+use super::{Setup, Source, fleet, lab, nbody};
+
+/// Both need the setup's `floor` to be the one that is run on.
+impl Setup {
+    /// A warning for each parameter that is not at its default, and has no effect here.
+    pub fn ignored_settings(&self) -> Vec<String> {
+        let idle = self.idle_parameters();
+        let changed = self
+            .params
+            .iter()
+            .filter(|(param, value)| *value != param.default);
+        let ignored = changed.filter_map(|(param, value)| {
+            let (_, reason) = idle
+                .iter()
+                .find(|(idle, _)| idle.iter().any(|idle| idle.name == param.name))?;
+            Some(format!(
+                "{}={value} has no effect, since {reason}",
+                param.name
+            ))
+        });
+        let count = (self.kind.name == lab::KIND.name && self.agents.is_some())
+            .then(|| "the number of agents has no effect, since the lab has none".to_owned());
+        ignored.chain(count).collect()
+    }
+
+    /// What the program chose in place of the user: the stations, or the whole warehouse.
+    pub fn invented(&self) -> Option<String> {
+        let floor = self.floor.as_ref()?;
+        if self.has_generated_warehouse() {
+            let [width, height] = floor.size();
+            return Some(format!(
+                "the warehouse and its stations were generated to suit the fleet: {width} × \
+                 {height} m"
+            ));
+        }
+        floor
+            .generated_note()
+            .filter(|_| self.has_stations_in_use())
+    }
+
+    /// A problem has its own tasks, and the lab only blurs.
+    pub(crate) fn has_stations_in_use(&self) -> bool {
+        !self.is_fleet_problem() && self.kind.name != lab::KIND.name
+    }
+
+    fn is_fleet_problem(&self) -> bool {
+        self.kind.name == fleet::KIND.name && self.source.file().is_some_and(mapf::is_problem)
+    }
+
+    fn has_generated_warehouse(&self) -> bool {
+        self.source == Source::Default
+            && self
+                .floor
+                .as_ref()
+                .is_some_and(|floor| !floor.provenance.is_imported)
+    }
+
+    /// Groups of parameters that do nothing here, each with the first reason why.
+    fn idle_parameters(&self) -> Vec<(Vec<Param>, &'static str)> {
+        let (params, file): (&Params, _) = (&self.params, self.source.file());
+        let (is_problem, is_generated) = (self.is_fleet_problem(), self.has_generated_warehouse());
+        let is_picture = self.kind.name == lab::KIND.name && self.floor.is_none();
+        let has_choice = self.source == Source::Default
+            && (self.edits.is_empty() || params.choice(&WAREHOUSE) != "generated");
+        let turns = params.flag(&TURNS);
+        let of_the_picture: Vec<_> = map::PARAMS
+            .iter()
+            .copied()
+            .filter(|param| *param != ROBOT_WIDTH)
+            .collect();
+        let rules: [(bool, &[Param], _); 13] = [
+            (is_problem, map::PARAMS, "a problem's map is used as it is"),
+            (
+                is_picture,
+                map::PARAMS,
+                "the lab blurs the picture as it is",
+            ),
+            (
+                is_generated,
+                &of_the_picture,
+                "the warehouse is generated, not read",
+            ),
+            (
+                file.is_none_or(|file| map::extension(file) != "svg"),
+                &[SVG_SCALE, UNITS],
+                "the plan is not an SVG",
+            ),
+            (
+                file.is_some_and(|file| map::is_ros_map(file) || mapf::is_grid(file)),
+                &[STATION_COLOURS],
+                "this kind of map has no colours",
+            ),
+            (
+                params.file(&SPEED_MASK).is_none(),
+                &[SPEED_MASK_GIVES, SPEED_MASK_BASE, SPEED_MASK_MULTIPLIER],
+                "there is no speed_mask",
+            ),
+            (
+                params.number(&SPEED_MASK_MULTIPLIER) != 0.0,
+                &[SPEED_MASK_GIVES],
+                "speed_mask_multiplier is set",
+            ),
+            (
+                is_problem,
+                &[PICK_UP_TIME, DROP_OFF_TIME],
+                "robots do not dwell in a problem",
+            ),
+            (!turns, &[TURN_TIME], "turns are off"),
+            (
+                turns,
+                &[LOOKAHEAD],
+                "robots with turns always plan three steps ahead",
+            ),
+            (!has_choice, &[WAREHOUSE], "the fleet has a floor already"),
+            (
+                !is_generated,
+                &[RACK_LENGTH, AISLE_WIDTH, FLOOR_FILL],
+                "the warehouse is not a generated one",
+            ),
+            (
+                self.state_in.is_some(),
+                &[nbody::params::PRESET],
+                "the bodies come from a file",
+            ),
+        ];
+        let applying = rules.into_iter().filter(|(applies, ..)| *applies);
+        applying
+            .map(|(_, idle, reason)| (idle.to_vec(), reason))
+            .collect()
+    }
+}
