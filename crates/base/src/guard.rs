@@ -1,5 +1,6 @@
 //! The one check that every output passes, so that none replaces a file that the user needs.
 
+use std::collections::HashSet;
 use std::fs::{self, File};
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -7,9 +8,6 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 
 use crate::files::{Draft, MIB};
-
-/// Enough to hold the whole of a scenario, whose recording comes last.
-const EXAMINED_BYTES: u64 = 16 * MIB;
 
 /// What an output holds, which decides what it may replace: an earlier file of its own kind.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -35,7 +33,20 @@ pub enum Content {
 impl Content {
     /// Whether a file exists and holds this.
     pub fn is_in_file(self, path: &Path) -> bool {
-        start_of(path).is_ok_and(|bytes| self.is_in(&bytes))
+        self.start_of(path).is_ok_and(|bytes| self.is_in(&bytes))
+    }
+
+    /// As much of a file as tells whether it holds this.
+    fn start_of(self, path: &Path) -> Result<Vec<u8>> {
+        // A scenario's recording comes last.
+        let limit = if matches!(self, Self::Scenario | Self::Recording) {
+            16 * MIB
+        } else {
+            4096
+        };
+        let mut bytes = Vec::new();
+        File::open(path)?.take(limit).read_to_end(&mut bytes)?;
+        Ok(bytes)
     }
 
     fn is_in(self, bytes: &[u8]) -> bool {
@@ -60,18 +71,15 @@ impl Content {
     }
 }
 
-fn start_of(path: &Path) -> Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    File::open(path)?
-        .take(EXAMINED_BYTES)
-        .read_to_end(&mut bytes)?;
-    Ok(bytes)
-}
-
 /// Whether a file has a format, as a picture, a table or a configuration has. What has none is taken
 /// for a placeholder, such as scripts put where an output will go.
 fn has_a_format(bytes: &[u8]) -> bool {
-    let mut lines = bytes
+    // The last line may have been cut.
+    let whole = bytes
+        .iter()
+        .rposition(|&byte| byte == b'\n')
+        .map_or(bytes, |end| &bytes[..end]);
+    let mut lines = whole
         .split(|&byte| byte == b'\n')
         .map(<[u8]>::trim_ascii)
         .filter(|line| !line.is_empty());
@@ -85,7 +93,7 @@ fn has_a_format(bytes: &[u8]) -> bool {
 #[derive(Clone, Debug, Default)]
 pub struct Guard {
     inputs: Vec<PathBuf>,
-    outputs: Vec<PathBuf>,
+    outputs: HashSet<PathBuf>,
 }
 
 impl Guard {
@@ -115,7 +123,7 @@ impl Guard {
     /// Claims a file that the user named.
     pub fn claim(&mut self, path: &Path, content: Content) -> Result<()> {
         self.claim_if(path, || {
-            let bytes = start_of(path)?;
+            let bytes = content.start_of(path)?;
             Ok(content.is_in(&bytes) || !has_a_format(&bytes))
         })
     }
@@ -151,7 +159,7 @@ impl Guard {
             Ok(())
         };
         check().with_context(|| format!("cannot write {}", path.display()))?;
-        self.outputs.push(place);
+        self.outputs.insert(place);
         Ok(())
     }
 }
