@@ -28,7 +28,8 @@ fn no_output_replaces_an_input_or_another_kind_of_file() {
             .replace("league.tasks", "tasks.txt"),
     )
     .unwrap();
-    fs::write(path("orders.csv"), "order,dock\n1,A\n").unwrap();
+    fs::write(path("orders.csv"), "x,y,dock\n1,2,A\n").unwrap();
+    fs::write(path("tool.toml"), "version = 3\ncolour = 1\n").unwrap();
     let folders = [
         "table/runs.csv",
         "page/report.html",
@@ -77,6 +78,7 @@ fn no_output_replaces_an_input_or_another_kind_of_file() {
         ("run hall.map --paths league.json", other),
         ("map hall.png --export hall.yaml", other),
         ("map hall.png --export recording.toml", other),
+        ("map hall.png --export tool.toml", other),
         ("lab saxpy --csv orders.csv", other),
         ("run --state-out new.toml --record ./new.toml", twice),
         (&format!("{sweep} table"), other),

@@ -57,10 +57,15 @@ impl Content {
                 .any(|line| line.trim_start().starts_with(start))
         };
         match self {
-            Self::State => text.starts_with("x,y,"),
+            Self::State => matches!(
+                text.lines().next(),
+                Some("x,y,vx,vy" | "x,y,z,vx,vy,vz,mass")
+            ),
             Self::Paths => text.starts_with("0:(") || text.starts_with(r#"{"actionModel":"#),
             Self::Scenario => {
-                has_line("version") && !has_line("[package]") && !has_line("[recording]")
+                has_line("version")
+                    && ["scene", "plan", "built_in"].into_iter().any(has_line)
+                    && !has_line("[recording]")
             }
             Self::Recording => has_line("[recording]"),
             Self::RosMap => text.starts_with("image: \"") && has_line("mode: "),

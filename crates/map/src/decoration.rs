@@ -5,44 +5,112 @@ use swarmfloor_base::progress::Progress;
 use super::raster::{Bounds, regions};
 use super::{Cell, Floor, Station, StationKind};
 
-/// A stroke that bends fills less of its bounding box than this, and a blob more.
-const MIN_FILL: f64 = 0.6;
+/// A shape that bends or points fills less of its bounding box than this, and a blob more.
+const MIN_FILL: f64 = 0.7;
 /// A straight stroke is this many times longer than it is thick.
 const MIN_LINE_ASPECT: f64 = 40.0;
 /// A smaller room than this, as a share of the largest, is a box in a legend.
 const MAX_BOX_SHARE: f64 = 0.1;
+/// An area that covers more of the floor than this is a zone, not a station.
+const MAX_FLOOR_SHARE: f64 = 0.15;
+/// A picture with fewer pixels on a side is a grid, in which a pixel can be a station.
+const MIN_DRAWING_SIDE: u32 = 100;
 
-/// Drops lines, arrows and lettering.
-pub(crate) fn drop_line_art(floor: &mut Floor, robot_pixels: f64, progress: &Progress) {
-    // Whether each is thinner than a robot, and whether it is a stroke too.
-    let shape = |station: &Station| {
-        let (area, bounds) = (
-            station.pixels.len() as f64,
-            Bounds::of(station.pixels.iter().copied(), floor.width),
-        );
-        let thickness = 2.0 * area / perimeter(station, floor.width);
-        let is_line =
-            area / thickness > MIN_LINE_ASPECT * thickness && thickness < robot_pixels / 2.0;
-        let is_thin = thickness < robot_pixels / 2.0;
-        (
-            is_thin,
-            is_line || (is_thin && area < MIN_FILL * bounds.area()),
-        )
-    };
-    let shapes: Vec<_> = floor.stations.iter().map(shape).collect();
+/// What a coloured area looks like.
+#[derive(Clone, Copy, PartialEq)]
+enum Look {
+    /// A rectangle or a disc of a station's size.
+    Plain,
+    /// The same, but thinner than half a robot.
+    Slight,
+    /// A line, or a letter.
+    Stroke,
+    /// An arrow, a dot or a whole zone, which is a station only on a plan that marks both kinds.
+    Doubtful,
+}
+
+fn look_of(station: &Station, floor: &Floor, robot_pixels: f64, free_pixels: f64) -> Look {
+    let bounds = Bounds::of(station.pixels.iter().copied(), floor.width);
+    let (area, outline) = (station.pixels.len() as f64, perimeter(station, floor.width));
+    let (thickness, is_sparse) = (2.0 * area / outline, area < MIN_FILL * bounds.area());
+    let is_thin = thickness < robot_pixels / 2.0;
+    let is_line = area > MIN_LINE_ASPECT * thickness.powi(2) && thickness < robot_pixels / 4.0;
+    // The outline of a convex shape is as long as that of its bounding box.
+    let is_letter = outline > 2.4 * f64::from(bounds.size().iter().sum::<u32>())
+        && thickness < 2.0 * robot_pixels;
+    let is_drawing = floor.width.max(floor.height) >= MIN_DRAWING_SIDE;
+    let is_dot = f64::from(bounds.long_side()) <= robot_pixels;
+    if is_line || (is_sparse && (is_thin || is_letter)) {
+        Look::Stroke
+    } else if is_drawing && (is_sparse || is_dot || area > MAX_FLOOR_SHARE * free_pixels) {
+        Look::Doubtful
+    } else if is_thin {
+        Look::Slight
+    } else {
+        Look::Plain
+    }
+}
+
+/// Drops lines, lettering, arrows and fills.
+pub(crate) fn drop_artwork(floor: &mut Floor, robot_pixels: f64, progress: &Progress) {
+    if floor.stations.is_empty() {
+        return;
+    }
+    let free_pixels = floor.free_area() / floor.resolution.powi(2);
+    let looks: Vec<_> = (floor.stations.iter())
+        .map(|station| {
+            (
+                station.kind,
+                look_of(station, floor, robot_pixels, free_pixels),
+            )
+        })
+        .collect();
+    let count = |kind, look| looks.iter().filter(|&&other| other == (kind, look)).count();
+    let has_both = StationKind::ALL.into_iter().all(|kind| {
+        looks
+            .iter()
+            .any(|&(other, look)| other == kind && look != Look::Stroke)
+    });
     // Among lettering, a dot or an I is a letter too.
     let has_lettering = StationKind::ALL.map(|kind| {
-        let own = || {
-            (floor.stations.iter().zip(&shapes)).filter(move |(station, _)| station.kind == kind)
-        };
-        let strokes = own().filter(|(_, (_, is_stroke))| *is_stroke).count();
-        3 * strokes > own().filter(|(_, (is_thin, _))| *is_thin).count()
+        2 * count(kind, Look::Stroke) > count(kind, Look::Slight) + count(kind, Look::Doubtful)
     });
-    let is_art = |(station, &(is_thin, is_stroke)): (&Station, _)| {
-        is_stroke || (is_thin && has_lettering[usize::from(station.kind == StationKind::DropOff)])
+    let is_artwork = |&(kind, look): &(StationKind, Look)| match look {
+        Look::Plain => false,
+        Look::Stroke => true,
+        Look::Doubtful if !has_both => true,
+        Look::Slight | Look::Doubtful => has_lettering[usize::from(kind == StationKind::DropOff)],
     };
-    let dropped: Vec<bool> = floor.stations.iter().zip(&shapes).map(is_art).collect();
-    drop_areas(floor, &dropped, "lines or lettering", progress);
+    let dropped: Vec<bool> = looks.iter().map(is_artwork).collect();
+    drop_areas(
+        floor,
+        &dropped,
+        "lines, lettering or other artwork",
+        progress,
+    );
+}
+
+/// One colour alone is as likely to be a drawing's own, such as that of its racks.
+pub(crate) fn warn_of_one_colour(floor: &Floor, progress: &Progress) {
+    let Some(first) = floor.stations.first() else {
+        return;
+    };
+    if floor
+        .stations
+        .iter()
+        .all(|station| station.kind == first.kind)
+    {
+        let colour = if first.kind == StationKind::PickUp {
+            "green"
+        } else {
+            "red"
+        };
+        progress.warn(format!(
+            "each {colour} area is taken for a {}, though the plan marks no station of the other \
+             kind; if they are only part of the drawing, set station_colours=off",
+            first.kind.label()
+        ));
+    }
 }
 
 /// Where a coloured area is.
@@ -106,21 +174,28 @@ pub(crate) fn drop_legend(floor: &mut Floor, outside: Option<&[bool]>, progress:
         at(Place::Beside).flat_map(|station| station.pixels.iter().copied()),
         floor.width,
     );
-    // Stations on every side of a pen are those of an open floor.
-    if beside.overlaps(hall) && beside.area() > hall.area() / 2.0 {
+    // Stations on both sides of a pen are those of an open floor.
+    if beside.overlaps(hall) && beside.long_side() > hall.short_side() {
         return;
     }
-    // A yard's docks are the only ones of their kind, and a legend repeats a kind that is inside.
-    let is_repeated = |kind| {
-        [Place::Inside, Place::Beside].map(|place| at(place).any(|station| station.kind == kind))
-            == [true; 2]
-    };
-    let has_legend = StationKind::ALL.into_iter().any(is_repeated);
-    let is_all_legend = !places.contains(&Place::Inside);
-    let dropped: Vec<bool> = places
+    let joined = regions(&floor.free_mask(), floor.width, floor.height);
+    let in_hall = rooms
+        .labels
         .iter()
-        .map(|&place| is_all_legend || (has_legend && place == Place::Beside))
-        .collect();
+        .position(|&label| label == largest)
+        .map(|pixel| joined.labels[pixel]);
+    // A yard's docks can be driven to, and a legend has one swatch of each kind.
+    let is_a_key = StationKind::ALL.map(|kind| {
+        at(Place::Beside)
+            .filter(|station| station.kind == kind)
+            .count()
+    }) == [1; 2];
+    let is_all_legend = !places.contains(&Place::Inside);
+    let is_swatch = |(station, &place): (&Station, &Place)| {
+        let is_cut_off = Some(joined.labels[station.pixels[0] as usize]) != in_hall;
+        is_all_legend || (place == Place::Beside && (is_a_key || is_cut_off))
+    };
+    let dropped: Vec<bool> = floor.stations.iter().zip(&places).map(is_swatch).collect();
     drop_areas(floor, &dropped, "a legend", progress);
 }
 

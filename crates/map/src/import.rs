@@ -103,11 +103,12 @@ impl Plan {
         let weeds_colours = !self.is_grid && params.choice(&STATION_COLOURS) == "auto";
         let robot_pixels = params.number(&ROBOT_WIDTH) / floor.resolution;
         if weeds_colours {
-            decoration::drop_line_art(&mut floor, robot_pixels, progress);
+            decoration::drop_artwork(&mut floor, robot_pixels, progress);
         }
         let page = outside::Page::of(&floor, self, params);
         if weeds_colours {
-            decoration::drop_legend(&mut floor, page.outside(), progress);
+            decoration::drop_legend(&mut floor, page.outside.as_deref(), progress);
+            decoration::warn_of_one_colour(&floor, progress);
         }
         page.block(&mut floor, progress);
         if let Some(warning) = stations::add_missing(&mut floor, params.number(&ROBOT_WIDTH)) {

@@ -162,18 +162,52 @@ impl Reading<'_> {
         let background = (large.saturating_sub(3)..=large)
             .max_by_key(|&lightness| self.histogram[shade(lightness)])?;
         let pale = free.filter(|lightness| lightness + MIN_CONTRAST <= background);
-        let pixels = |lightness: &usize| self.histogram[shade(*lightness)];
-        // The soft edges of dark lines are spread over many greys, and have no such peak.
-        let palest = pale
-            .clone()
-            .filter(|&lightness| {
-                pixels(&lightness) > 0 && around(lightness) >= (walls / 2.0).max(MIN_WALLS)
-            })
-            .max();
+        let pale: Vec<usize> = pale.collect();
+        if self.share(pale.iter().map(|&lightness| shade(lightness))) < MIN_WALLS.min(2.0 * walls) {
+            return None;
+        }
+        let apart =
+            self.apart_from_walls(|other| other < 256 && shade(other) + MIN_CONTRAST <= background);
+        let pixels = |lightness: usize| apart[shade(lightness)];
+        let near = |middle: usize| {
+            (middle.saturating_sub(3)..(middle + 4).min(256))
+                .map(pixels)
+                .sum::<f64>()
+        };
+        let is_drawn = |&&lightness: &&usize| {
+            pixels(lightness) > 0.0 && near(lightness) >= (walls / 20.0).max(MIN_WALLS)
+        };
         let is_all_there_is =
-            walls < MIN_WALLS && self.share(pale.clone().map(shade)) > 2.0 * walls;
-        let peak = palest.or_else(|| pale.max_by_key(pixels).filter(|_| is_all_there_is))?;
+            walls < MIN_WALLS && pale.iter().copied().map(pixels).sum::<f64>() > 2.0 * walls;
+        let commonest = || {
+            pale.iter()
+                .max_by(|&&a, &&b| pixels(a).total_cmp(&pixels(b)))
+        };
+        let peak = *pale
+            .iter()
+            .rfind(is_drawn)
+            .or_else(|| commonest().filter(|_| is_all_there_is))?;
         Some((shade(peak), peak.midpoint(background)))
+    }
+
+    /// The share of all pixels that each `wanted` shade has, without the soft edges of dark lines.
+    fn apart_from_walls(&self, wanted: impl Fn(usize) -> bool) -> Vec<f64> {
+        let (shades, width) = (&self.plan.picture.shades, self.plan.picture.width as usize);
+        let is_wall = |pixel: usize| {
+            shades
+                .get(pixel)
+                .is_some_and(|&shade| self.occupancies[usize::from(shade)] == OCCUPIED)
+        };
+        let mut shares = vec![0.0; self.histogram.len()];
+        for (pixel, shade) in shades.iter().map(|&shade| usize::from(shade)).enumerate() {
+            let mut beside = [1, 2, width, 2 * width]
+                .into_iter()
+                .flat_map(|step| [pixel.wrapping_sub(step), pixel + step]);
+            if wanted(shade) && !beside.any(is_wall) {
+                shares[shade] += 1.0 / shades.len() as f64;
+            }
+        }
+        shares
     }
 }
 

@@ -60,6 +60,10 @@ pub const UNITS: Param = Param::choice("units", &["auto", "page", "mm", "cm", "m
          to the inch. Automatic is page, unless the drawing is clearly at full size.",
     )
     .restarts();
+/// Whether an SVG's thinnest lines are walls.
+pub const HAIRLINES: Param = Param::flag("hairlines", true)
+    .help("Draw an SVG's thinnest lines as unbroken walls. A grid across the whole page never is.")
+    .restarts();
 /// How finely an SVG is drawn.
 pub const SVG_SCALE: Param = Param::number("svg_scale", 1.0, 0.01..=100.0)
     .help("Pixels drawn for each pixel of an SVG's own size.")
@@ -119,6 +123,7 @@ pub const PARAMS: &[Param] = &[
     OUTSIDE,
     STATION_COLOURS,
     UNITS,
+    HAIRLINES,
     SVG_SCALE,
     KEEP_OUT_MASK,
     SPEED_MASK,

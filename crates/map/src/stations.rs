@@ -13,6 +13,8 @@ const GENERATED_PER_KIND: usize = 4;
 const GENERATED_SHARE: f64 = 0.01;
 /// A robot that can get round less of the floor than this is worth a warning.
 const MIN_DRIVABLE_SHARE: f64 = 0.5;
+/// The same for the largest room, of all that is free.
+const MIN_JOINED_SHARE: f64 = 0.1;
 /// About how many places are weighed for generated stations.
 const PLACES: usize = 4000;
 
@@ -126,6 +128,9 @@ pub(crate) fn add_missing(floor: &mut Floor, robot_width: f64) -> Option<String>
     let clearances = squared_distances(&blocked, floor.width, floor.height);
     drop(blocked);
     let (drivable, share) = drivable_area(floor, &clearances, robot_width).unzip();
+    // Lines that should not be walls can cut a floor into small closed cells.
+    let free = floor.free_area() / floor.resolution.powi(2);
+    let is_cut_up = area < MIN_JOINED_SHARE * free;
     let small_share = share.filter(|&share| share < MIN_DRIVABLE_SHARE);
     let reach = (area * small_share.unwrap_or(1.0) * GENERATED_SHARE).sqrt() / 2.0;
     let places = roomy_places(floor, &clearances, drivable, area, reach, robot_width);
@@ -139,6 +144,13 @@ pub(crate) fn add_missing(floor: &mut Floor, robot_width: f64) -> Option<String>
             floor.provenance.generated.push(station.clone());
             floor.stations.push(station);
         }
+    }
+    if is_cut_up {
+        return Some(format!(
+            "its largest room is only {:.1}% of the floor, and the generated stations are all there; \
+             if a grid or hatching is read as walls, set drop_lines, or for an SVG hairlines=false",
+            100.0 * area / free
+        ));
     }
     small_share.map(|share| {
         format!(

@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use image::RgbImage;
-use swarmfloor_base::params::Params;
+use swarmfloor_base::params::{Params, Value};
 use swarmfloor_base::progress::Progress;
-use swarmfloor_map::settings::{RESOLUTION, ROBOT_WIDTH, SVG_SCALE, UNITS};
+use swarmfloor_map::settings::{HAIRLINES, INVERT, RESOLUTION, ROBOT_WIDTH, SVG_SCALE, UNITS};
 use swarmfloor_map::survey::Survey;
 use swarmfloor_map::{Crop, Floor, Plan, StationKind};
 use swarmfloor_sim::Setup;
@@ -19,8 +19,8 @@ pub struct Original {
     pub source: Plan,
     /// Its own colours, shrunk for the screen.
     pub picture: RgbImage,
-    /// `svg_scale` and `units`, as it was read with.
-    drawn_as: (f64, &'static str),
+    /// The settings that decide how an SVG is drawn, as it was read with.
+    drawn_as: [Value; 4],
     /// The size in metres of the whole plan, and the floor's corner in it, that the edits assume.
     edited_width: f64,
     edited_corner: [f64; 2],
@@ -56,9 +56,11 @@ impl Original {
         let import = &kept
             .as_ref()
             .map_or(import.clone(), |kept| kept.with_units(import));
-        let drawn_as = (import.number(&SVG_SCALE), import.choice(&UNITS));
+        let drawn_as = [SVG_SCALE, UNITS, HAIRLINES, INVERT].map(|param| import.value(&param));
         let (source, edited_width, edited_corner) = match kept {
-            Some(kept) if kept.drawn_as == drawn_as => return Ok(kept),
+            Some(kept) if kept.drawn_as == drawn_as || kept.source.units.is_none() => {
+                return Ok(kept);
+            }
             Some(kept) => {
                 let mut rescaled = setup.clone();
                 rescaled.params.take_values(import);

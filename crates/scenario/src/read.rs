@@ -10,7 +10,7 @@ use serde::de::DeserializeOwned;
 use swarmfloor_base::files::read_text;
 use swarmfloor_base::params::{Binding, Kind, Params, nearest};
 use swarmfloor_map::edit::Placed;
-use swarmfloor_map::{BUILT_IN, Edit};
+use swarmfloor_map::{self as map, BUILT_IN, Edit};
 use swarmfloor_sim::{SceneKind, Setup, Source};
 use toml::Spanned;
 
@@ -109,16 +109,9 @@ impl Text {
         for (name, value) in file.import.iter().chain(&file.parameters) {
             self.with(name, |name| set(&mut setup.params, name, value, folder))?;
         }
-        // The first release saved `svg_scale` and no `units`, and drew every SVG as a page.
         let has = |name: &str| file.import.keys().any(|key| key.get_ref() == name);
-        if has("svg_scale")
-            && !has("units")
-            && setup
-                .source
-                .file()
-                .is_some_and(|plan| swarmfloor_map::extension(plan) == "svg")
-        {
-            setup.params.set_text("units", "page")?;
+        if has("svg_scale") && has("speed_mask_gives") && !has("units") {
+            keep_first_reading(&mut setup)?;
         }
         if let Some(bindings) = &file.binding {
             ensure!(
@@ -196,6 +189,22 @@ impl Text {
             ),
         }
     }
+}
+
+/// The first release, which saved every import setting and had no `units`, drew every SVG as a
+/// page, let its hairlines fade, and took every green or red area for a station.
+fn keep_first_reading(setup: &mut Setup) -> Result<()> {
+    let Some(plan) = setup.source.file() else {
+        return Ok(());
+    };
+    if map::extension(plan) == "svg" {
+        setup.params.set_text("units", "page")?;
+        setup.params.set_text("hairlines", "false")?;
+    }
+    if !map::is_ros_map(plan) && !map::mapf::is_grid(plan) {
+        setup.params.set_text("station_colours", "on")?;
+    }
+    Ok(())
 }
 
 /// A message of serde's, without the names of Rust's types.

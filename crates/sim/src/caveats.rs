@@ -6,7 +6,7 @@ use swarmfloor_fleet::params::{
     WAREHOUSE,
 };
 use swarmfloor_map::settings::{
-    ROBOT_WIDTH, SPEED_MASK, SPEED_MASK_BASE, SPEED_MASK_GIVES, SPEED_MASK_MULTIPLIER,
+    HAIRLINES, ROBOT_WIDTH, SPEED_MASK, SPEED_MASK_BASE, SPEED_MASK_GIVES, SPEED_MASK_MULTIPLIER,
     STATION_COLOURS, SVG_SCALE, UNITS,
 };
 use swarmfloor_map::{self as map, mapf};
@@ -95,7 +95,7 @@ impl Setup {
             ),
             (
                 file.is_none_or(|file| map::extension(file) != "svg"),
-                &[SVG_SCALE, UNITS],
+                &[SVG_SCALE, UNITS, HAIRLINES],
                 "the plan is not an SVG",
             ),
             (

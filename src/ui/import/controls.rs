@@ -6,9 +6,9 @@ use egui::{Button, Key, Label, RichText, ScrollArea, Slider, Ui, vec2};
 use egui_file_dialog::FileDialog;
 use swarmfloor_base::params::{Param, Value};
 use swarmfloor_map::settings::{
-    CLOSE_GAPS, CROP, DROP_LINES, INVERT, OUTSIDE, REMOVE_SPECKS, RESOLUTION, ROBOT_WIDTH,
-    SPEED_MASK, SPEED_MASK_BASE, SPEED_MASK_GIVES, SPEED_MASK_MULTIPLIER, STATION_COLOURS,
-    SVG_SCALE, THRESHOLD, UNITS,
+    CLOSE_GAPS, CROP, DROP_LINES, HAIRLINES, INVERT, OUTSIDE, REMOVE_SPECKS, RESOLUTION,
+    ROBOT_WIDTH, SPEED_MASK, SPEED_MASK_BASE, SPEED_MASK_GIVES, SPEED_MASK_MULTIPLIER,
+    STATION_COLOURS, SVG_SCALE, THRESHOLD, UNITS,
 };
 use swarmfloor_map::{self as map, masks};
 use swarmfloor_sim::Source;
@@ -96,7 +96,7 @@ fn walls(ui: &mut Ui, draft: &mut Draft, picture: &mut ImportCanvas) {
     controls(ui, draft, &CLEAN_UP);
     controls(ui, draft, &[THRESHOLD, INVERT, OUTSIDE, STATION_COLOURS]);
     if matches!(&draft.setup.source, Source::File(path) if map::extension(path) == "svg") {
-        controls(ui, draft, &[UNITS, SVG_SCALE]);
+        controls(ui, draft, &[UNITS, SVG_SCALE, HAIRLINES]);
     }
     let showing = Slider::new(&mut picture.show_original, 0.0..=1.0).show_value(false);
     row(ui, "Show the original", |ui| _ = ui.add(showing));

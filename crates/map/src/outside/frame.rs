@@ -1,73 +1,117 @@
-//! The frame round a drawing's sheet.
+//! The frame round a drawing's sheet, which looks like an outer wall.
 
-use super::{DRAWING_RADII, Page, in_drawing};
-use crate::raster::{Bounds, Regions, regions};
+use super::{Building, DRAWING_RADII, in_drawing};
+use crate::raster::Bounds;
 use crate::{Cell, Floor};
 
-/// A sheet's frame spans this much of the image, and what is drawn in it covers this much of it.
-const FRAME_SPAN: f64 = 0.8;
-const FRAMED_SHARE: f64 = 0.1;
+/// The least shares of a sheet that a building in it covers, if its walls are bolder than the frame
+/// and if they are not.
+const MIN_BOLD_SHARE: f64 = 0.04;
+const MIN_PLAIN_SHARE: f64 = 0.1;
+/// The most that a frame's line, and the gap to a second one, take of the sheet's short side.
+const MAX_LINE: f64 = 0.015;
+const MAX_GAP: f64 = 0.05;
 
-/// A sheet's frame looks like an outer wall, but is drawn more thinly than the building in it.
-pub(super) fn within_a_frame(floor: &Floor, min_width: f64) -> Option<Page> {
-    let blocked: Vec<bool> = floor.cells.iter().map(|&cell| cell != Cell::Free).collect();
-    let marks = regions(&blocked, floor.width, floor.height);
-    let mut bounds = vec![Bounds::EMPTY; marks.sizes.len()];
-    for (pixel, &label) in (0..)
-        .zip(&marks.labels)
-        .filter(|(_, label)| **label != Regions::NONE)
-    {
-        bounds[label as usize] = bounds[label as usize].with(pixel, floor.width);
-    }
-    let spans = |it: &Bounds| {
-        (it.size().into_iter().zip([floor.width, floor.height]))
-            .all(|(own, side)| f64::from(own) >= FRAME_SPAN * f64::from(side))
-    };
-    let (frame, &sheet) = bounds
-        .iter()
-        .enumerate()
-        .filter(|(_, it)| spans(it))
-        .max_by(|a, b| a.1.area().total_cmp(&b.1.area()))?;
-    // Doors can cut a building's outline in two.
-    let is_large = |(label, it): (usize, &Bounds)| {
-        label != frame && it.area() >= FRAMED_SHARE / 2.0 * sheet.area()
-    };
-    bounds.iter().enumerate().any(is_large).then_some(())?;
-
-    let cells = (floor.cells.iter().zip(&marks.labels)).map(|(&cell, &label)| {
-        if label == frame as u32 {
-            Cell::Free
-        } else {
-            cell
-        }
-    });
-    let unframed = Floor::new(floor.width, floor.height, floor.resolution, cells.collect());
-    let building = in_drawing(&unframed, &DRAWING_RADII, min_width)
-        .filter(|it| it.share > 0.7 && it.area >= FRAMED_SHARE * sheet.area())?;
-    if outline_thickness(&unframed, building.bounds) > outline_thickness(floor, sheet) {
-        return Some(Page::Found(building.outside));
-    }
-    let Bounds {
-        low: [left, top],
-        high,
-    } = building.bounds;
-    let [right, bottom] = [floor.width - high[0], floor.height - high[1]];
-    Some(Page::Unclear(format!(
-        "the outermost line is taken for the building's wall, but may be the frame of the sheet, \
-         with the building inside it. If so, crop {left}, {top}, {right} and {bottom} more pixels \
-         with crop_left, crop_top, crop_right and crop_bottom; outside=free says that it is a wall"
-    )))
+pub(super) enum Framed {
+    /// The walls are at least twice as thick as the frame.
+    Surely(Building),
+    Perhaps(Building),
 }
 
-/// The median width of the first wall in each row, from the left of `bounds`.
-fn outline_thickness(floor: &Floor, bounds: Bounds) -> usize {
-    let of_row = |y: u32| {
-        let row = (bounds.low[0]..bounds.high[0]).map(|x| floor.is_free(x, y));
-        row.skip_while(|&free| free)
-            .take_while(|&free| !free)
-            .count()
+/// The building that is left when the outermost rectangle is rubbed out.
+pub(super) fn within_a_frame(floor: &Floor, min_width: f64) -> Option<Framed> {
+    let sheet = Bounds::of_ink(floor);
+    let side = f64::from(sheet.short_side());
+    let line = line_round(floor, sheet).filter(|&line| f64::from(line) <= MAX_LINE * side)?;
+    let mut unframed = Floor::new(
+        floor.width,
+        floor.height,
+        floor.resolution,
+        floor.cells.clone(),
+    );
+    rub_out(&mut unframed, sheet, line);
+    let inner = Bounds::of_ink(&unframed);
+    let is_close = f64::from(inner.short_side()) >= (1.0 - 2.0 * MAX_GAP) * side;
+    // A building that nearly fills its sheet is no second frame.
+    let second = line_round(&unframed, inner).filter(|&second| is_close && second <= 2 * line);
+    let mut building = None;
+    if let Some(second) = second {
+        let mut bare = unframed.clone();
+        rub_out(&mut bare, inner, second);
+        building = in_drawing(&bare, &DRAWING_RADII, min_width).filter(|it| {
+            it.area >= MIN_PLAIN_SHARE * sheet.area() && wall_thickness(&bare, it) >= 2 * second
+        });
+    }
+    let building = building.or_else(|| in_drawing(&unframed, &DRAWING_RADII, min_width))?;
+    let (wall, share) = (
+        wall_thickness(&unframed, &building),
+        building.area / sheet.area(),
+    );
+    if wall >= 2 * line && share >= MIN_BOLD_SHARE {
+        Some(Framed::Surely(building))
+    } else {
+        (wall >= line && share >= MIN_PLAIN_SHARE).then_some(Framed::Perhaps(building))
+    }
+}
+
+/// The outside of a building that stands free within a scan's border of unknown space.
+pub(super) fn within_a_border(floor: &Floor, min_width: f64) -> Option<Vec<bool>> {
+    let known = (0..)
+        .zip(&floor.cells)
+        .filter(|(_, cell)| **cell != Cell::Unknown);
+    let known = Bounds::of(known.map(|(pixel, _)| pixel), floor.width);
+    let free = edge_of(known, 0)
+        .filter(|&[x, y]| floor.is_free(x, y))
+        .count();
+    (free as f64 >= super::BLANK_EDGE * edge_of(known, 0).count().max(1) as f64).then_some(())?;
+    let cell = |(pixel, &cell): (u32, &Cell)| {
+        if known.overlaps(Bounds::of([pixel], floor.width)) {
+            cell
+        } else {
+            Cell::Free
+        }
     };
-    let mut widths: Vec<usize> = (bounds.low[1]..bounds.high[1]).map(of_row).collect();
-    let middle = widths.len() / 2;
-    *widths.select_nth_unstable(middle).1
+    let cells = (0..).zip(&floor.cells).map(cell).collect();
+    let unframed = Floor::new(floor.width, floor.height, floor.resolution, cells);
+    Some(in_drawing(&unframed, &DRAWING_RADII, min_width)?.outside)
+}
+
+/// The columns and rows of the rectangle that is `inset` within the bounds.
+fn edge_of(bounds: Bounds, inset: u32) -> impl Iterator<Item = [u32; 2]> {
+    let [left, top] = bounds.low.map(|low| low.saturating_add(inset));
+    let [right, bottom] = bounds.high.map(|high| high.saturating_sub(inset + 1));
+    let rows = (left..=right).flat_map(move |x| [[x, top], [x, bottom]]);
+    rows.chain((top..=bottom).flat_map(move |y| [[left, y], [right, y]]))
+}
+
+/// The thickness of an unbroken line along all four sides, if there is one.
+fn line_round(floor: &Floor, bounds: Bounds) -> Option<u32> {
+    let is_drawn = |&inset: &u32| edge_of(bounds, inset).all(|[x, y]| !floor.is_free(x, y));
+    Some((0..bounds.short_side() / 8).take_while(is_drawn).count() as u32).filter(|&line| line > 0)
+}
+
+fn rub_out(floor: &mut Floor, bounds: Bounds, line: u32) {
+    // One more, since smoothing leaves some sides thicker than others.
+    for [x, y] in (0..=line).flat_map(|inset| edge_of(bounds, inset)) {
+        floor.cells[(y * floor.width + x) as usize] = Cell::Free;
+    }
+}
+
+/// The median, over the building's rows, of the wall that is just before its floor.
+fn wall_thickness(floor: &Floor, building: &Building) -> u32 {
+    let Bounds { low, high } = building.bounds;
+    let of_row = |y: u32| {
+        let is_inside =
+            |&x: &u32| floor.is_free(x, y) && !building.outside[(y * floor.width + x) as usize];
+        let first = (low[0]..high[0]).find(is_inside)?;
+        Some(
+            (0..first)
+                .rev()
+                .take_while(|&x| !floor.is_free(x, y))
+                .count() as u32,
+        )
+    };
+    let mut widths: Vec<u32> = (low[1]..high[1]).filter_map(of_row).collect();
+    widths.sort_unstable();
+    widths.get(widths.len() / 2).copied().unwrap_or(0)
 }

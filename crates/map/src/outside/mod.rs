@@ -9,16 +9,16 @@ mod frame;
 use swarmfloor_base::params::Params;
 use swarmfloor_base::progress::Progress;
 
-use super::raster::{Bounds, regions};
+use super::raster::{Bounds, Regions, regions};
 use super::settings::{OUTSIDE, ROBOT_WIDTH};
 use super::{Cell, Floor, Plan, StationKind};
 use disc::Disc;
-use frame::within_a_frame;
+use frame::{Framed, within_a_border, within_a_frame};
 
 /// The disc's radii, as shares of the side of a square of the image's area.
 const RADII: [f64; 4] = [0.0, 0.015, 0.03, 0.06];
 /// The same for the area of what is drawn, of which the building may be a small part.
-const DRAWING_RADII: [f64; 6] = [0.0, 0.006, 0.015, 0.03, 0.06, 0.1];
+const DRAWING_RADII: [f64; 7] = [0.0, 0.006, 0.015, 0.03, 0.06, 0.12, 0.22];
 /// The least shares of the image, or of the drawing, that a building and the open middle of its
 /// largest room cover. Less than that is more likely a rack or a pen on an open floor.
 const BUILDING_SHARE: f64 = 0.25;
@@ -29,16 +29,23 @@ const MIN_BUILDING_WIDTH: f64 = 8.0;
 /// touch it here and there, and round a closely cropped building that is not a rectangle.
 const BLANK_EDGE: f64 = 0.95;
 const OPEN_EDGE: f64 = 0.1;
+/// Rack-sized things that stand round a room on an open floor, where a page has a title at most.
+const MIN_RACKS: usize = 3;
+
+const NO_OUTER_WALL: &str = "no outer wall was found, so the whole picture is floor and generated \
+    stations may be outside the building. outside=blocked keeps them within what is drawn, and \
+    outside=free says that all of it is floor";
+const FRAME_PASSED_OVER: &str = "the outermost line is taken for the frame of the sheet, and the \
+    building for what is drawn more boldly in it; outside=free makes the space between them floor";
 
 /// What is known of the space round a plan's building.
-pub(crate) enum Page {
-    /// There is none, or it is to stay floor.
-    Unneeded,
-    /// The user has asked for it to be blocked.
-    Blocked(Vec<bool>),
-    Found(Vec<bool>),
-    /// Why the building cannot be told from it, and what to set.
-    Unclear(String),
+#[derive(Default)]
+pub(crate) struct Page {
+    /// For each pixel, whether it is outside; None if there is no page, or it is to stay floor.
+    pub(crate) outside: Option<Vec<bool>>,
+    is_asked_for: bool,
+    /// What may have been judged wrongly, and what to set.
+    doubt: Option<String>,
 }
 
 impl Page {
@@ -48,94 +55,75 @@ impl Page {
             high: [floor.width, floor.height],
         };
         let min_width = MIN_BUILDING_WIDTH * params.number(&ROBOT_WIDTH) / floor.resolution;
+        let found = |outside| Self {
+            outside,
+            ..Self::default()
+        };
         match params.choice(&OUTSIDE) {
-            "free" => return Self::Unneeded,
+            "free" => return Self::default(),
             "blocked" => {
-                let disc = Disc::best(floor, &RADII, whole);
-                let small = (f64::from(disc.room) < ROOM_SHARE * whole.area())
-                    .then(|| in_drawing(floor, &DRAWING_RADII, 0.0))
-                    .flatten();
-                return Self::Blocked(
-                    small.map_or_else(|| disc.outside(floor), |building| building.outside),
-                );
+                return Self {
+                    is_asked_for: true,
+                    ..found(Some(at_any_rate(floor, whole)))
+                };
             }
             _ => {}
         }
         let edge = free_share_of_edge(floor);
+        let building = || in_drawing(floor, &DRAWING_RADII, min_width);
         if plan.is_grid {
-            // A benchmark's map is often open all round, so only a closed wall counts.
-            let closed = (edge >= BLANK_EDGE && floor.stations.is_empty())
-                .then(|| in_drawing(floor, &[0.0], min_width));
-            return closed
-                .flatten()
-                .filter(|building| building.share > 0.9)
-                .map_or(Self::Unneeded, |building| Self::Found(building.outside));
+            // A benchmark's map is often open all round, so only a building that is all of it counts.
+            let building = (edge >= BLANK_EDGE && floor.stations.is_empty())
+                .then(building)
+                .flatten();
+            return found(building.filter(|it| it.share > 0.9).map(|it| it.outside));
         }
         // What a scan shows as free up to its edge, a robot has seen.
-        let is_scan = plan.ros.is_some() && floor.cells.contains(&Cell::Unknown);
-        if is_scan && edge < BLANK_EDGE {
-            return Self::Unneeded;
+        if plan.ros.is_some() && edge < BLANK_EDGE && floor.cells.contains(&Cell::Unknown) {
+            return found(within_a_border(floor, min_width));
         }
+        let doubt = match within_a_frame(floor, min_width) {
+            Some(Framed::Surely(building)) => {
+                return Self {
+                    doubt: Some(FRAME_PASSED_OVER.to_owned()),
+                    ..found(Some(building.outside))
+                };
+            }
+            Some(Framed::Perhaps(building)) => Some(may_be_a_frame(floor, building.bounds)),
+            None => None,
+        };
         let outside = if edge >= BLANK_EDGE {
-            filling_the_image(floor, whole)
-                .or_else(|| Some(in_drawing(floor, &DRAWING_RADII, min_width)?.outside))
+            filling_the_image(floor, whole).or_else(|| Some(building()?.outside))
         } else if edge >= OPEN_EDGE {
-            let building = in_drawing(floor, &DRAWING_RADII, min_width);
-            building
-                .filter(|it| it.share > 0.9 && it.area >= BUILDING_SHARE * whole.area())
-                .map(|it| it.outside)
+            let fills = |it: &Building| it.share > 0.9 && it.area >= BUILDING_SHARE * whole.area();
+            building().filter(fills).map(|it| it.outside)
         } else {
             None
         };
-        let is_closed = outside.is_some() || edge < OPEN_EDGE;
-        match (
-            outside,
-            (is_closed && !has_both_kinds(floor))
-                .then(|| within_a_frame(floor, min_width))
-                .flatten(),
-        ) {
-            (_, Some(page)) => page,
-            (Some(outside), None) => Self::Found(outside),
-            (None, None) if is_closed || floor.cells.iter().all(|&cell| cell == Cell::Free) => {
-                Self::Unneeded
-            }
-            (None, None) => Self::Unclear(
-                "no outer wall was found, so the whole picture is floor and generated stations \
-                 may be outside the building. If it has one, close its openings with close_gaps or \
-                 set outside=blocked; outside=free says that all of it is floor"
-                    .to_owned(),
-            ),
-        }
-    }
-
-    /// For each pixel, whether it is outside.
-    pub(crate) fn outside(&self) -> Option<&[bool]> {
-        match self {
-            Self::Blocked(outside) | Self::Found(outside) => Some(outside),
-            Self::Unneeded | Self::Unclear(_) => None,
+        let is_open = outside.is_none() && edge >= OPEN_EDGE && Bounds::of_ink(floor).area() > 0.0;
+        Self {
+            doubt: doubt.or(is_open.then(|| NO_OUTER_WALL.to_owned())),
+            ..found(outside)
         }
     }
 
     /// Makes the outside unknown, unless the plan's own stations say where the work is.
     pub(crate) fn block(self, floor: &mut Floor, progress: &Progress) {
-        let is_asked_for = matches!(self, Self::Blocked(_));
-        let outside = match self {
-            Self::Blocked(outside) => outside,
-            _ if has_both_kinds(floor) => return,
-            Self::Found(outside)
-                if floor
-                    .stations
-                    .iter()
-                    .all(|station| !outside[station.pixels[0] as usize]) =>
-            {
-                outside
-            }
-            Self::Unclear(warning) => return progress.warn(warning),
-            _ => return,
+        let is_out = |pixel: u32| {
+            self.outside
+                .as_ref()
+                .is_some_and(|outside| outside[pixel as usize])
         };
+        let has_station_outside = floor
+            .stations
+            .iter()
+            .any(|station| is_out(station.pixels[0]));
+        if !self.is_asked_for && (has_both_kinds(floor) || has_station_outside) {
+            return;
+        }
         let mut runs: Vec<std::ops::Range<u32>> = Vec::new();
-        for ((pixel, cell), outside) in (0..).zip(&mut floor.cells).zip(outside) {
-            if outside && *cell == Cell::Free {
+        for (pixel, cell) in (0..).zip(&mut floor.cells) {
+            if *cell == Cell::Free && is_out(pixel) {
                 *cell = Cell::Unknown;
                 match runs.last_mut().filter(|run| run.end == pixel) {
                     Some(run) => run.end += 1,
@@ -144,11 +132,46 @@ impl Page {
             }
         }
         floor.trim_stations();
-        if !is_asked_for && !runs.is_empty() {
+        if !self.is_asked_for && !runs.is_empty() {
             floor.provenance.outside = runs.into();
             progress.warn(TAKEN_FOR_OUTSIDE);
         }
+        self.doubt
+            .into_iter()
+            .for_each(|doubt| progress.warn(doubt));
     }
+}
+
+fn may_be_a_frame(
+    floor: &Floor,
+    Bounds {
+        low: [left, top],
+        high,
+    }: Bounds,
+) -> String {
+    let [right, bottom] = [floor.width - high[0], floor.height - high[1]];
+    format!(
+        "the outermost line is taken for the building's wall, but may be the frame of the sheet, \
+         with the building inside it. If so, crop {left}, {top}, {right} and {bottom} more pixels \
+         with crop_left, crop_top, crop_right and crop_bottom; outside=free says that it is a wall"
+    )
+}
+
+/// The best guess at the outside, and where there is no room at all, what is beyond the drawing.
+fn at_any_rate(floor: &Floor, whole: Bounds) -> Vec<bool> {
+    let disc = Disc::best(floor, &RADII, whole);
+    if f64::from(disc.room) >= ROOM_SHARE * whole.area() {
+        return disc.outside(floor);
+    }
+    in_drawing(floor, &DRAWING_RADII, 0.0).map_or_else(
+        || {
+            let drawing = Bounds::of_ink(floor);
+            (0..floor.cells.len() as u32)
+                .map(|pixel| !drawing.overlaps(Bounds::of([pixel], floor.width)))
+                .collect()
+        },
+        |building| building.outside,
+    )
 }
 
 pub(crate) const TAKEN_FOR_OUTSIDE: &str = "the blank page round the drawing is taken to be \
@@ -187,10 +210,7 @@ struct Building {
 
 /// Judges a building against what is drawn, and so whatever the size of the margin.
 fn in_drawing(floor: &Floor, radii: &[f64], min_width: f64) -> Option<Building> {
-    let ink = (0..)
-        .zip(&floor.cells)
-        .filter(|(_, cell)| **cell != Cell::Free);
-    let drawing = Bounds::of(ink.map(|(pixel, _)| pixel), floor.width);
+    let drawing = Bounds::of_ink(floor);
     let disc = (drawing.area() > 0.0)
         .then(|| Disc::best(floor, radii, drawing))
         .filter(|disc| disc.room > 0)?;
@@ -202,10 +222,25 @@ fn in_drawing(floor: &Floor, radii: &[f64], min_width: f64) -> Option<Building> 
         .collect();
     let parts = regions(&inside, floor.width, floor.height);
     let largest = parts.largest()?;
-    let own = (0..)
+    let mut each = vec![Bounds::EMPTY; parts.sizes.len()];
+    for (pixel, &label) in (0..)
         .zip(&parts.labels)
-        .filter(|(_, label)| **label == largest);
-    let bounds = Bounds::of(own.map(|(pixel, _)| pixel), floor.width);
+        .filter(|(_, label)| **label != Regions::NONE)
+    {
+        each[label as usize] = each[label as usize].with(pixel, floor.width);
+    }
+    let is_a_rack = |(bounds, &size): (&Bounds, &u32)| {
+        let [length, depth] = [bounds.long_side(), size / bounds.long_side()].map(f64::from);
+        length >= min_width && (min_width / MIN_BUILDING_WIDTH..min_width).contains(&depth)
+    };
+    (each
+        .iter()
+        .zip(&parts.sizes)
+        .filter(|&part| is_a_rack(part))
+        .count()
+        < MIN_RACKS)
+        .then_some(())?;
+    let bounds = each[largest as usize];
     let (area, all) = (
         f64::from(parts.sizes[largest as usize]),
         parts.sizes.iter().copied().map(f64::from).sum::<f64>(),

@@ -1,5 +1,7 @@
 //! Bounding boxes of pixels.
 
+use crate::{Cell, Floor};
+
 /// The least rectangle round some pixels; empty until one is added.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Bounds {
@@ -20,6 +22,25 @@ impl Bounds {
         pixels
             .into_iter()
             .fold(Self::EMPTY, |bounds, pixel| bounds.with(pixel, width))
+    }
+
+    /// Of all that is not free.
+    pub(crate) fn of_ink(floor: &Floor) -> Self {
+        let is_ink = |cell: &Cell| *cell != Cell::Free;
+        let rows = (0..)
+            .step_by(floor.width as usize)
+            .zip(floor.cells.chunks(floor.width as usize));
+        let ends = rows.flat_map(|(first, row): (u32, _)| {
+            let ends = [row.iter().position(is_ink), row.iter().rposition(is_ink)];
+            ends.into_iter()
+                .flatten()
+                .map(move |column| first + column as u32)
+        });
+        Self::of(ends, floor.width)
+    }
+
+    pub(crate) fn long_side(self) -> u32 {
+        self.size()[0].max(self.size()[1])
     }
 
     pub(crate) fn with(self, pixel: u32, width: u32) -> Self {

@@ -17,7 +17,7 @@ use super::svg_limits::{self, MAX_BYTES};
 use super::{
     ShadeImage, blurred_shade, check_size, svg_css, svg_references, svg_strokes, svg_units,
 };
-use crate::settings::SVG_SCALE;
+use crate::settings::{HAIRLINES, INVERT, SVG_SCALE};
 
 /// The pixels on a side that a drawing which is too large is advised to have.
 const FITTING_SIDE: f64 = 4000.0;
@@ -55,6 +55,7 @@ pub(crate) fn read(
         let document = parse(&text)?;
         let tree = tree_of(&document, &options)?;
         svg_css::warn_of_unknown_paints(&document, &warn);
+        svg_css::warn_of_widthless_lines(&document, &warn);
         if document
             .descendants()
             .any(|node| matches!(node.tag_name().name(), "text" | "foreignObject"))
@@ -63,10 +64,7 @@ pub(crate) fn read(
         }
         let size = svg_units::Size::of(&document, &tree, params, &warn);
         drop(document);
-        Ok((
-            draw(tree, size.zoom, params.number(&SVG_SCALE), progress)?,
-            size.units,
-        ))
+        Ok((draw(tree, size.zoom, params, progress)?, size.units))
     });
     // The renderer's whole numbers overflow on shapes that are very far away.
     let picture = panic::catch_unwind(read)
@@ -102,9 +100,10 @@ fn tree_of(document: &Document, options: &Options) -> Result<Tree> {
     })
 }
 
-/// Each pixel is the darkest of several samples, so that a hairline stays an unbroken wall.
-/// `page_zoom` is the pixels for each of the page's before `svg_scale`, which is `fineness`.
-fn draw(tree: Tree, page_zoom: f64, fineness: f64, progress: &Progress) -> Result<ShadeImage> {
+/// Each pixel is the most wall-like of several samples, so that a hairline stays unbroken.
+/// `page_zoom` is the pixels for each of the page's before `svg_scale`.
+fn draw(tree: Tree, page_zoom: f64, params: &Params, progress: &Progress) -> Result<ShadeImage> {
+    let fineness = params.number(&SVG_SCALE);
     let scale = page_zoom * fineness;
     let size = [tree.size().width(), tree.size().height()];
     let [width, height] = size.map(|side| (f64::from(side) * scale).round().max(1.0) as u64);
@@ -120,10 +119,15 @@ fn draw(tree: Tree, page_zoom: f64, fineness: f64, progress: &Progress) -> Resul
     let zoom = scale as f32 * samples as f32;
     svg_limits::check_tiles(tree.root(), Transform::from_scale(zoom, zoom))?;
     let widths = svg_strokes::Widths {
-        least: 2.0 / zoom,
+        least: if params.flag(&HAIRLINES) {
+            2.0 / zoom
+        } else {
+            0.0
+        },
         screen_pixel: (1.0 / page_zoom) as f32,
     };
     let tree = &widths.applied_to(tree)?;
+    let is_inverted = params.flag(&INVERT);
     let band_rows = (BAND_SAMPLES / (width * samples * samples)).clamp(1, height);
     let mut band = Pixmap::new(width * samples, band_rows * samples).context("it is too wide")?;
     let mut shades = vec![0; width as usize * height as usize];
@@ -137,12 +141,13 @@ fn draw(tree: Tree, page_zoom: f64, fineness: f64, progress: &Progress) -> Resul
         let (width, samples) = (width as usize, samples as usize);
         let rows = band.pixels().par_chunks(width * samples * samples);
         (shades.par_chunks_mut(width).zip(rows)).for_each(|(shades, lines)| {
-            shades.fill(u16::MAX);
+            shades.fill(if is_inverted { 0 } else { u16::MAX });
             for line in lines.chunks(width * samples) {
                 for (shade, group) in shades.iter_mut().zip(line.chunks(samples)) {
                     for sample in group {
                         let colour = [sample.red(), sample.green(), sample.blue()];
-                        *shade = (*shade).min(blurred_shade(colour));
+                        let pick = if is_inverted { u16::max } else { u16::min };
+                        *shade = pick(*shade, blurred_shade(colour));
                     }
                 }
             }

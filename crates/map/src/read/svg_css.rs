@@ -6,7 +6,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::str::FromStr;
 
 use anyhow::{Result, ensure};
-use resvg::usvg::roxmltree::Document;
+use resvg::usvg::roxmltree::{Document, Node};
 use simplecss::{DeclarationTokenizer, StyleSheet};
 
 use super::svg_limits::MAX_BYTES;
@@ -188,5 +188,36 @@ pub(crate) fn warn_of_unknown_paints(document: &Document, warn: &dyn Fn(String))
             "shapes painted {named} cannot be drawn as they are meant; export it as a PNG to keep \
              them"
         ));
+    }
+}
+
+/// To some CAD programs a width of 0 is the thinnest line, and to SVG it is none.
+pub(crate) fn warn_of_widthless_lines(document: &Document, warn: &dyn Fn(String)) {
+    fn property<'a>(element: Node<'a, '_>, name: &str) -> Option<&'a str> {
+        element.ancestors().find_map(|it| {
+            let mut styles = DeclarationTokenizer::from(it.attribute("style").unwrap_or_default());
+            styles
+                .find(|style| style.name == name)
+                .map(|style| style.value)
+                .or(it.attribute(name))
+        })
+    }
+    let is_widthless = |element: Node| {
+        let is_line = element.has_tag_name("line") || property(element, "fill") == Some("none");
+        is_line
+            && property(element, "stroke-width")
+                .and_then(|text| svgtypes::Length::from_str(text).ok())
+                .is_some_and(|width| width.number == 0.0)
+            && property(element, "stroke").is_some_and(|paint| paint != "none")
+    };
+    if document
+        .descendants()
+        .filter(|it| it.is_element() && it.first_element_child().is_none())
+        .any(is_widthless)
+    {
+        warn(
+            "lines with a stroke-width of 0 cannot be drawn; export it with line weights"
+                .to_owned(),
+        );
     }
 }

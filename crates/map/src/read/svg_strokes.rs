@@ -5,17 +5,19 @@
 //! reference resolved, and read again with other widths.
 
 use std::borrow::Cow;
-use std::str::FromStr;
 
 use anyhow::Result;
 use quick_xml::events::{BytesStart, Event};
 use quick_xml::{Reader, Writer};
-use resvg::usvg::{Group, Indent, Node, Options, Transform, Tree, WriteOptions};
+use resvg::usvg::tiny_skia_path::PathVerb;
+use resvg::usvg::{Group, Indent, Node, Options, Path, Size, Transform, Tree, WriteOptions};
 
 const NON_SCALING: &str = "non-scaling-stroke";
 /// The tree has no field for a stroke that does not scale, so such a stroke is given this miter
 /// limit, which draws as the default of 4 does.
 const MARK: f32 = 4.031_25;
+/// This many lines across the whole page are graph paper, which stays as faint as it is.
+const MIN_GRID_LINES: usize = 8;
 
 /// CSS that marks the shapes that have the effect as an attribute.
 pub(crate) fn marking_rule(text: &str) -> String {
@@ -55,9 +57,40 @@ pub(crate) struct Widths {
     pub(crate) screen_pixel: f32,
 }
 
+/// A stroke as it is to be drawn, in its own units.
+#[derive(Clone, Copy)]
+struct Restroke {
+    width: f32,
+    /// What the lengths of its dashes are multiplied by.
+    unit: f32,
+}
+
 impl Widths {
     pub(crate) fn applied_to(&self, tree: Tree) -> Result<Tree> {
-        if !self.alters(tree.root(), Transform::identity()) {
+        let mut paths = Vec::new();
+        gather(tree.root(), Transform::identity(), &mut paths);
+        let ruled: Vec<usize> = paths
+            .iter()
+            .map(|&(path, transform)| page_rules(path, transform, tree.size()))
+            .collect();
+        let has_grid = ruled.iter().sum::<usize>() >= MIN_GRID_LINES && ruled.contains(&0);
+        let restroke = |(&(path, transform), &rules): (&(&Path, Transform), &usize)| {
+            let (stroke, (least_scale, mean_scale)) = (path.stroke()?, scales(transform));
+            let unit = if stroke.miterlimit().get() == MARK {
+                self.screen_pixel / mean_scale
+            } else {
+                1.0
+            };
+            let least = if has_grid && rules > 0 {
+                0.0
+            } else {
+                self.least / least_scale
+            };
+            let width = (stroke.width().get() * unit).max(least);
+            (width != stroke.width().get() && width.is_finite()).then_some(Restroke { width, unit })
+        };
+        let changes: Vec<_> = paths.iter().zip(&ruled).map(restroke).collect();
+        if changes.iter().all(Option::is_none) {
             return Ok(tree);
         }
         let plain = tree.to_string(&WriteOptions {
@@ -66,89 +99,89 @@ impl Widths {
             ..WriteOptions::default()
         });
         drop(tree);
-        let (mut reader, mut writer) = (Reader::from_str(&plain), Writer::new(Vec::new()));
-        // None within a definition, whose scale depends on where it is used.
-        let mut transforms = vec![Some(Transform::identity())];
-        loop {
-            let outer = transforms.last().copied().flatten();
-            let event = match reader.read_event()? {
-                Event::Eof => break,
-                Event::Start(tag) => {
-                    transforms.push(
-                        outer
-                            .filter(|_| tag.name().as_ref() != b"defs")
-                            .map(|outer| within(outer, &tag)),
-                    );
-                    Event::Start(tag)
-                }
-                Event::End(tag) => {
-                    transforms.pop();
-                    Event::End(tag)
-                }
-                Event::Empty(tag) if tag.name().as_ref() == b"path" => Event::Empty(
-                    outer
-                        .and_then(|outer| self.restroked(&tag, within(outer, &tag)))
-                        .unwrap_or(tag),
-                ),
-                other => other,
-            };
-            writer.write_event(event)?;
+        Ok(Tree::from_data(
+            &rewritten(&plain, changes)?,
+            &Options::default(),
+        )?)
+    }
+}
+
+/// The paths in the order in which they are written, each with its way to the page.
+fn gather<'a>(group: &'a Group, outer: Transform, paths: &mut Vec<(&'a Path, Transform)>) {
+    let transform = outer.pre_concat(group.transform());
+    for node in group.children() {
+        match node {
+            Node::Group(inner) => gather(inner, transform, paths),
+            Node::Path(path) => paths.push((path, transform)),
+            _ => {}
         }
-        Ok(Tree::from_data(&writer.into_inner(), &Options::default())?)
     }
+}
 
-    fn alters(&self, group: &Group, outer: Transform) -> bool {
-        let transform = outer.pre_concat(group.transform());
-        group.children().iter().any(|node| match node {
-            Node::Group(inner) => self.alters(inner, transform),
-            Node::Path(path) => path.stroke().is_some_and(|stroke| {
-                stroke.miterlimit().get() == MARK
-                    || stroke.width().get() * scales(transform).0 < self.least
-            }),
-            _ => false,
-        })
-    }
-
-    fn restroked(&self, tag: &BytesStart, transform: Transform) -> Option<BytesStart<'static>> {
-        let number = |name| attribute(tag, name).and_then(|text| text.parse::<f32>().ok());
-        let (least_scale, mean_scale) = scales(transform);
-        let unit = if number("stroke-miterlimit") == Some(MARK) {
-            self.screen_pixel / mean_scale
-        } else {
-            1.0
-        };
-        let width = (number("stroke-width").unwrap_or(1.0) * unit).max(self.least / least_scale);
-        let dashes = attribute(tag, "stroke-dasharray").map(|lengths| {
-            let lengths = lengths
-                .split(' ')
-                .filter_map(|length| length.parse::<f32>().ok());
-            lengths
-                .map(|length| format!("{} ", length * unit))
-                .collect::<String>()
+/// How many separate straight lines a path is, if it is nothing else and reaches across the page.
+fn page_rules(path: &Path, transform: Transform, page: Size) -> usize {
+    let spans = path
+        .data()
+        .bounds()
+        .transform(transform)
+        .is_some_and(|bounds| {
+            bounds.width() >= 0.98 * page.width() || bounds.height() >= 0.98 * page.height()
         });
-        let mut path = BytesStart::new("path");
-        let kept = tag.attributes().flatten();
-        path.extend_attributes(
-            kept.filter(|it| !matches!(it.key.as_ref(), b"stroke-width" | b"stroke-dasharray")),
-        );
-        path.push_attribute(("stroke-width", width.to_string().as_str()));
-        path.extend_attributes(dashes.as_deref().map(|dashes| ("stroke-dasharray", dashes)));
-        width.is_finite().then_some(path)
+    let lines = path.data().verbs().chunks(2);
+    if spans
+        && lines
+            .clone()
+            .all(|line| line == [PathVerb::Move, PathVerb::Line])
+    {
+        lines.len()
+    } else {
+        0
     }
 }
 
-fn attribute(tag: &BytesStart, name: &str) -> Option<String> {
-    let found = tag.try_get_attribute(name).ok()??;
-    String::from_utf8(found.value.into_owned()).ok()
+/// `changes` has an entry for each path that is not in a definition.
+fn rewritten(plain: &str, changes: Vec<Option<Restroke>>) -> Result<Vec<u8>> {
+    let (mut reader, mut writer) = (Reader::from_str(plain), Writer::new(Vec::new()));
+    let (mut changes, mut is_defining) = (changes.into_iter(), false);
+    loop {
+        let mut event = reader.read_event()?;
+        match &event {
+            Event::Eof => return Ok(writer.into_inner()),
+            Event::Start(tag) if tag.name().as_ref() == b"defs" => is_defining = true,
+            Event::End(tag) if tag.name().as_ref() == b"defs" => is_defining = false,
+            Event::Empty(tag) if tag.name().as_ref() == b"path" && !is_defining => {
+                if let Some(change) = changes.next().flatten() {
+                    event = Event::Empty(change.made_to(tag));
+                }
+            }
+            _ => {}
+        }
+        writer.write_event(event)?;
+    }
 }
 
-fn within(outer: Transform, tag: &BytesStart) -> Transform {
-    let own =
-        attribute(tag, "transform").and_then(|text| svgtypes::Transform::from_str(&text).ok());
-    own.map_or(outer, |own| {
-        let [a, b, c, d, e, f] = [own.a, own.b, own.c, own.d, own.e, own.f].map(|it| it as f32);
-        outer.pre_concat(Transform::from_row(a, b, c, d, e, f))
-    })
+impl Restroke {
+    fn made_to(self, tag: &BytesStart) -> BytesStart<'static> {
+        let mut path = BytesStart::new("path");
+        for attribute in tag.attributes().flatten() {
+            match attribute.key.as_ref() {
+                b"stroke-width" => {}
+                b"stroke-dasharray" => {
+                    let lengths = String::from_utf8_lossy(&attribute.value);
+                    let lengths = lengths
+                        .split(' ')
+                        .filter_map(|length| length.parse::<f32>().ok());
+                    let scaled: String = lengths
+                        .map(|length| format!("{} ", length * self.unit))
+                        .collect();
+                    path.push_attribute(("stroke-dasharray", scaled.as_str()));
+                }
+                _ => path.push_attribute(attribute),
+            }
+        }
+        path.push_attribute(("stroke-width", self.width.to_string().as_str()));
+        path
+    }
 }
 
 /// How much lengths grow along the axis where they grow least, and on average.

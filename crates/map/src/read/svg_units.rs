@@ -61,52 +61,37 @@ impl Size {
         };
 
         let (chosen, side) = (params.choice(&UNITS), width.max(height));
-        if chosen != "auto" {
-            return Self {
-                zoom: in_units(chosen).unwrap_or(1.0),
-                units: chosen,
-            };
-        }
-        // A user who gives a scale has seen the page, and means that.
-        let is_scaled = params.number(&RESOLUTION) > 0.0 || params.number(&SVG_SCALE) != 1.0;
-        let guess = match stated {
-            _ if is_scaled => {
-                return Self {
-                    zoom: 1.0,
-                    units: "page",
-                };
-            }
-            _ if is_physical && side * METRES_PER_PAGE_PIXEL >= MAX_SHEET => {
-                let zoom = METRES_PER_PAGE_PIXEL / DEFAULT_RESOLUTION;
-                let gives_it = |name: &&str| {
-                    in_units(name).is_some_and(|other| (other / zoom - 1.0).abs() < 1e-3)
-                };
-                let units = METRES_PER_UNIT
-                    .map(|(name, _)| name)
-                    .into_iter()
-                    .find(gives_it);
-                return Self {
-                    zoom,
-                    units: units.unwrap_or("auto"),
-                };
-            }
+        let (resolution, fineness) = (params.number(&RESOLUTION), params.number(&SVG_SCALE));
+        let fits_as_a_page = width * height * fineness.powi(2) <= MAX_PIXELS as f64;
+        let is_full_size = is_physical && side * METRES_PER_PAGE_PIXEL >= MAX_SHEET;
+        let units = match stated {
+            _ if chosen != "auto" => chosen,
+            // A user who gives a scale has seen the page, and means that.
+            _ if (resolution > 0.0 || fineness != 1.0) && fits_as_a_page => "page",
+            _ if is_full_size => "auto",
             None | Some(LengthUnit::Percent) if view_box.is_some() && side < MIN_PICTURE => "m",
-            _ if !is_physical
-                && width * height > MAX_PIXELS as f64
-                && side / pixels_per_unit < 1e6 =>
-            {
-                "mm"
-            }
+            _ if !is_physical && !fits_as_a_page && side / pixels_per_unit < 1e6 => "mm",
             _ => "page",
         };
-        let zoom = in_units(guess).unwrap_or(1.0);
+        let full_size = (units == "auto").then_some(METRES_PER_PAGE_PIXEL / DEFAULT_RESOLUTION);
+        let zoom = full_size.or(in_units(units)).unwrap_or(1.0);
         let metres = side * zoom * DEFAULT_RESOLUTION;
-        if guess != "page" {
+        let rescaled = side * zoom * fineness * resolution;
+        if units != "page" && resolution > 0.0 && (rescaled / metres - 1.0).abs() > 0.01 {
             warn(format!(
-                "it states no real size, so its numbers are taken as units={guess}, which makes \
-                 it {metres:.1} m long"
+                "resolution={resolution} makes it {rescaled:.1} m long, where its units give \
+                 {metres:.1} m; svg_scale changes only how finely it is drawn"
             ));
-        } else if !PLAUSIBLE.contains(&metres) {
+        } else if chosen == "auto" && in_units(units).is_some() {
+            warn(format!(
+                "it states no real size, so its numbers are taken as units={units}, which makes it \
+                 {metres:.1} m long"
+            ));
+        } else if chosen == "auto"
+            && units == "page"
+            && resolution == 0.0
+            && !PLAUSIBLE.contains(&metres)
+        {
             let other = if metres < *PLAUSIBLE.start() {
                 "m"
             } else {
@@ -114,10 +99,21 @@ impl Size {
             };
             let instead = side * in_units(other).unwrap_or(1.0) * DEFAULT_RESOLUTION;
             warn(format!(
-                "as a page it is a floor {metres:.1} m long; units={other} makes it {instead:.1} \
-                 m, and resolution sets any other scale"
+                "as a page it is a floor {metres:.1} m long; units={other} makes it {instead:.1} m, \
+                 and resolution sets any other scale"
             ));
         }
-        Self { zoom, units: guess }
+        let gives_it =
+            |name: &&str| in_units(name).is_some_and(|other| (other / zoom - 1.0).abs() < 1e-3);
+        let named = full_size.and(
+            METRES_PER_UNIT
+                .map(|(name, _)| name)
+                .into_iter()
+                .find(gives_it),
+        );
+        Self {
+            zoom,
+            units: named.unwrap_or(units),
+        }
     }
 }

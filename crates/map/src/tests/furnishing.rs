@@ -253,9 +253,7 @@ fn coloured_lines_and_letters_are_no_stations_and_colours_can_be_turned_off() {
         .map(|station| (station.name.as_str(), station.pixels.len()))
         .collect();
     assert_eq!(found, [("pick-up 1", 360), ("drop-off 1", 400)]);
-    assert!(
-        warnings(&path, &[]).contains("4 green or red areas are ignored as lines or lettering")
-    );
+    assert!(warnings(&path, &[]).contains("4 green or red areas are ignored as lines"));
     let plain = import(&path, &[("station_colours", "off")]).floor;
     assert_eq!(
         (plain.generated_stations().len(), plain.is_free(260, 160)),
@@ -302,4 +300,136 @@ fn stations_that_were_saved_on_the_page_keep_their_floor() {
             .concat()
             .contains("stations on the blank page")
     );
+}
+
+#[test]
+fn a_frame_is_passed_over_though_it_is_double_joined_or_has_a_legend() {
+    let building = [70, 60, 200, 140];
+    for case in ["double", "joined", "legend", "inset", "dock"] {
+        let mut sheet = Sheet::new(600, 420);
+        sheet.outline(
+            if case == "inset" {
+                [40, 30, 420, 300]
+            } else {
+                [4, 4, 592, 412]
+            },
+            1,
+        );
+        if case == "double" {
+            sheet.outline([14, 14, 572, 392], 2);
+        }
+        sheet.outline(building, 4);
+        match case {
+            "joined" => sheet.fill([4, 100, 68, 1], BLACK),
+            "legend" => [(300, GREEN), (330, RED)]
+                .into_iter()
+                .for_each(|(top, colour)| sheet.fill([500, top, 16, 16], colour)),
+            "dock" => sheet.fill([140, 196, 60, 4], WHITE),
+            _ => {}
+        }
+        let folder = Folder::new();
+        assert_furnished(&import(&sheet.save(&folder), &[]).floor, building, case);
+        assert!(
+            warnings(&sheet.save(&folder), &[]).contains("frame of the sheet"),
+            "{case}"
+        );
+    }
+}
+
+#[test]
+fn a_room_in_a_hall_or_among_racks_is_not_the_building() {
+    for has_outer_wall in [true, false] {
+        let mut sheet = Sheet::new(600, 420);
+        if has_outer_wall {
+            sheet.outline([4, 4, 592, 412], 4);
+        }
+        sheet.outline([30, 30, 220, 160], 6);
+        (0..4).for_each(|row| sheet.fill([320, 60 + 80 * row, 200, 20], BLACK));
+        assert!(
+            import(&sheet.save(&Folder::new()), &[])
+                .floor
+                .is_free(300, 300)
+        );
+    }
+}
+
+#[test]
+fn a_building_with_an_open_side_is_furnished_as_the_warning_advises() {
+    let (mut sheet, building) = (Sheet::new(700, 600), [250, 200, 200, 140]);
+    sheet.outline(building, 3);
+    sheet.fill([253, 337, 194, 3], WHITE);
+    let folder = Folder::new();
+    let path = sheet.save(&folder);
+    let said = warnings(&path, &[]);
+    assert_furnished(
+        &import(&path, &[("outside", advised(&said, "outside"))]).floor,
+        building,
+        said,
+    );
+}
+
+#[test]
+fn a_building_is_found_on_a_grid_and_within_a_scans_unknown_border() {
+    let (folder, building) = (Folder::new(), [60, 50, 120, 100]);
+    let mut sheet = Sheet::new(300, 240);
+    sheet.outline(building, 1);
+    sheet.fill([100, 50, 3, 1], WHITE);
+    let rows = sheet.0.rows().map(|row| {
+        row.map(|pixel| if pixel.0 == WHITE { '.' } else { '@' })
+            .chain(['\n'])
+            .collect::<String>()
+    });
+    let grid = folder.file(
+        "b.map",
+        format!("height 240\nwidth 300\nmap\n{}", rows.collect::<String>()),
+    );
+    let (params, progress) = (settings(&[]), Progress::default());
+    assert_furnished(
+        &mapf::read_plan(&grid, &progress)
+            .unwrap()
+            .floor(&params, &progress)
+            .unwrap(),
+        building,
+        "grid",
+    );
+    for border in [
+        [0, 0, 300, 4],
+        [0, 236, 300, 4],
+        [0, 0, 4, 240],
+        [296, 0, 4, 240],
+    ] {
+        sheet.fill(border, [205; 3]);
+    }
+    let scan = folder.ros(
+        "scan",
+        &sheet.0.into(),
+        "resolution: 0.05\norigin: [0, 0, 0]",
+    );
+    assert_furnished(&import(&scan, &[]).floor, building, "scan");
+}
+
+#[test]
+fn bold_letters_arrows_dots_and_zones_in_one_colour_are_no_stations() {
+    let letter = vec![
+        [50, 50, 10, 60],
+        [50, 50, 40, 10],
+        [50, 75, 40, 10],
+        [50, 100, 40, 10],
+    ];
+    let arrow = vec![[50, 95, 80, 14], [130, 80, 10, 44], [140, 90, 10, 24]];
+    for shapes in [
+        letter,
+        arrow,
+        vec![[40, 40, 8, 8], [200, 90, 8, 8]],
+        vec![[3, 3, 150, 100]],
+    ] {
+        let mut sheet = Sheet::new(300, 200);
+        sheet.outline([0, 0, 300, 200], 3);
+        shapes.iter().for_each(|&shape| sheet.fill(shape, RED));
+        assert_furnished(
+            &import(&sheet.save(&Folder::new()), &[]).floor,
+            [0, 0, 300, 200],
+            shapes,
+        );
+    }
 }

@@ -199,3 +199,52 @@ fn a_drawing_that_is_too_large_names_a_scale_that_fits() {
         9000
     );
 }
+
+#[test]
+fn graph_paper_is_no_wall_and_light_hairlines_are_when_inverted() {
+    let folder = Folder::new();
+    let expected = plain(&folder);
+    let rule = |at: u32| {
+        format!(
+            r#"<path d="M{0} 0V200M0 {0}H300" stroke="black" stroke-width="0.1"/>"#,
+            20 * at + 5
+        )
+    };
+    let paper: String = (0..9).map(rule).collect();
+    let ruled = room(
+        &folder,
+        PAGE,
+        &paper,
+        r#"fill="none" stroke="black" stroke-width="2""#,
+        1.0,
+    );
+    assert_eq!(import(&ruled, &[]).floor, expected);
+    let dark = room(
+        &folder,
+        PAGE,
+        r#"<rect width="300" height="200"/>"#,
+        r#"fill="none" stroke="white" stroke-width="0.1""#,
+        1.0,
+    );
+    assert_eq!(import(&dark, &[("invert", "true")]).floor, expected);
+    let widthless = room(
+        &folder,
+        PAGE,
+        "",
+        r#"style="fill:none;stroke:black;stroke-width:0""#,
+        1.0,
+    );
+    assert!(warnings(&widthless, &[]).contains("stroke-width of 0"));
+}
+
+#[test]
+fn a_scale_on_a_full_size_drawing_keeps_its_size_or_says_what_it_makes_of_it() {
+    let folder = Folder::new();
+    let size = r#"width="30000mm" height="20000mm" viewBox="0 0 30000 20000""#;
+    let path = room(&folder, size, "", r#"fill="none" stroke="black""#, 100.0);
+    assert_eq!(
+        import(&path, &[("svg_scale", "0.5")]).floor.size(),
+        [30.0, 20.0]
+    );
+    assert!(warnings(&path, &[("resolution", "0.1")]).contains("makes it 60.0 m long"));
+}

@@ -34,6 +34,26 @@ fn pale_walls_get_a_threshold_that_finds_them() {
 }
 
 #[test]
+fn a_thin_pale_wall_is_noticed_beside_much_black() {
+    let grey = |x: u32, y: u32| match (x, y) {
+        (10 | 189, 10..110) | (10..190, 10 | 109) => 170,
+        (30..170, 30..50 | 70..90) => 0,
+        _ => 255,
+    };
+    let folder = Folder::new();
+    let path = folder.image(
+        "thin.png",
+        &image::GrayImage::from_fn(200, 120, |x, y| [grey(x, y)].into()).into(),
+    );
+    let said = warnings(&path, &[]);
+    assert!(
+        !import(&path, &[("threshold", advised(&said, "threshold"))])
+            .floor
+            .is_free(0, 0)
+    );
+}
+
+#[test]
 fn a_plan_with_no_walls_or_hardly_any_floor_is_named() {
     let folder = Folder::new();
     assert!(
