@@ -5,34 +5,69 @@
 
 #include "abi/swarm.h"
 #include "common/grid.cuh"
-#include "common/vector.cuh"
+#include "common/random.cuh"
+#include "swarm/floor.cuh"
 
-// Separation fades from full strength at contact to nothing here.
-constexpr f32 PERSONAL_SPACE = 1.55f;
+// The weight of the route among the other urges, whose sum is then cut to the top speed. An agent
+// with room to go is deflected by them, but hardly slowed.
+constexpr f32 DRIVE = 2.7f;
+// Separation fades from this strength at contact to nothing at this distance. It counts for less
+// from behind, or a crowd would push its front rows into whatever they wait for.
+constexpr f32 CONTACT_PUSH = 1.45f, PERSONAL_SPACE = 1.9f, FROM_BEHIND = 0.55f;
 // Two agents never come closer than this.
 constexpr f32 MIN_DISTANCE = 0.94f;
-// Behind a leader at rest, a follower stops at the first distance and is at full speed by the
+// Behind a leader at rest, a follower stops at the first distance and has all its drive by the
 // second. Queues then carry no pressure, and stay loose enough for oncoming agents to pass through.
-constexpr f32 STOPPING_GAP = 1.25f, FREE_GAP = 1.75f;
+constexpr f32 STOPPING_GAP = 1.05f, FREE_GAP = 1.85f;
 // The share of a moving leader's speed that a follower adds, so that files move as one.
-constexpr f32 FOLLOWING = 0.85f;
-// The share of its speed at which a follower that is too close backs off.
-constexpr f32 BACKING = 0.3f;
+constexpr f32 FOLLOWING = 1.05f;
 // Cosines between two routes.
-constexpr f32 SAME_WAY = 0.38f, OPPOSED = -0.28f, HEAD_ON = -0.8f;
+constexpr f32 SAME_WAY = 0.5f, OPPOSED = -0.28f;
 // How far to the side a leader may be, and an oncoming agent that is still passed on the right.
 constexpr f32 LANE_REACH = 0.95f, PASSING_REACH = 0.7f;
 // The weight of any other dodge beside one to the right.
-constexpr f32 MINOR_DODGE = 0.3f;
+constexpr f32 MINOR_DODGE = 0.25f;
+// An agent that is stalled among more than this many of its own kind steps back and aside, this
+// hard, from one of the other kind. A crowd would else seal the way out of what it waits for.
+constexpr f32 CROWDED = 2, PARTING_BACK = 9, PARTING_ASIDE = 2;
+
+// Near a narrow passage agents have ranks. Those that enter it rank higher the nearer they are.
+constexpr u32 RANK_FREE = 0, RANK_WAITING = 1, RANK_ENTERING = 2, RANK_LEAVING = 126,
+              RANK_INSIDE = 127, RANKS = 128, RANKS_PER_RADIUS = 8;
+// How hard others step out of a convoy's way, and from how far to its side.
+constexpr f32 MAKE_WAY = 2.5f, CONVOY_REACH = 1.2f;
+// Those that enter merge like a zip: each keeps this much further from the mouth than the one
+// before, less a share of that one's speed.
+constexpr f32 ZIP_GAP = 0.65f, ZIP_STIFFNESS = 1.3f, ZIP_FOLLOWING = 0.8f;
+// Two of a convoy that are in each other's way settle who yields at the first distance. At the
+// second they are wedged, and draw lots every so many steps.
+constexpr f32 MERGING_DISTANCE = 1.4f, WEDGED_DISTANCE = 1;
+constexpr u32 STEPS_PER_LOT = 16;
+// The share of its separation and its avoidance that an agent in a convoy keeps.
+constexpr f32 CONVOY_SEPARATION = 0.4f, CONVOY_AVOIDANCE = 0.6f;
 
 struct Neighbourhood {
-  Float2 separation{}, mean_offset{}, mean_velocity{};
-  f32 companions = 0;
+  Float2 separation{}, make_way{}, parting{}, mean_offset{}, mean_velocity{};
+  // Those with the same goal, and those with the same kind of goal.
+  f32 companions = 0, kin = 0;
   // To the right of the route.
   f32 avoidance = 0;
-  // The share of its top speed that the agents ahead leave room for.
+  // The share of its drive that the agents ahead leave room for. If negative, it backs off.
   f32 pace = 1;
-  bool gives_way = false;
+
+  SF_FN void limit_pace(f32 most) { pace = smaller(pace, most); }
+};
+
+struct Self {
+  u32 index, key, rank, now;
+  Float2 at, route;
+};
+
+struct Neighbour {
+  u32 key, rank;
+  // The velocity is a share of the top speed.
+  Float2 offset, velocity;
+  f32 distance;
 };
 
 // No more than this many agents that keep MIN_DISTANCE apart fit in sight, or within a stride of
@@ -53,8 +88,77 @@ struct Contacts {
   Contact list[MAX_CONTACTS];
 };
 
-SF_FN Neighbourhood sense_neighbours(const SortedAgents& agents, u32 self, Float2 at, Float2 route,
-                                     u32 key, const SwarmRule& rule, Contacts& contacts) {
+// The rules near a narrow passage. True if they leave nothing for those of the open floor to say.
+SF_FN bool mind_ranks(Neighbourhood& crowd, const Self& self, const Neighbour& other) {
+  if (other.rank < RANK_ENTERING) return self.rank >= RANK_ENTERING;
+  const Float2 heading = heading_of(other.key);
+  const f32 before_it = -dot(other.offset, heading);
+  if (self.rank < RANK_ENTERING) {
+    const f32 beside_it = -dot(other.offset, to_the_right(heading));
+    if (before_it > 0 && fabsf(beside_it) < CONVOY_REACH)
+      crowd.make_way +=
+          to_the_right(heading) * copysignf(MAKE_WAY * (SIGHT - other.distance), beside_it);
+    return false;
+  }
+  const bool is_outranked = self.rank != other.rank ? self.rank < other.rank : self.key > other.key;
+  if (other.rank < RANK_LEAVING) {
+    const f32 lead = f32(other.rank - self.rank) * (0.5f / RANKS_PER_RADIUS);
+    const f32 speed = fast_root(dot(other.velocity, other.velocity));
+    if (is_outranked)
+      crowd.limit_pace(larger((lead - ZIP_GAP) * ZIP_STIFFNESS + speed * ZIP_FOLLOWING, 0.0f));
+    return true;
+  }
+  if (other.distance >= MERGING_DISTANCE || before_it <= 0 || dot(other.offset, self.route) <= 0)
+    return false;
+  if (other.distance < WEDGED_DISTANCE) {
+    const auto lot = [&](u32 key) {
+      return random_bits(key >> KEY_ID_SHIFT, self.now / STEPS_PER_LOT);
+    };
+    if (lot(self.key) < lot(other.key)) crowd.limit_pace(-1);
+    return true;
+  }
+  // The one that has the other more squarely ahead yields.
+  const f32 lag = dot(other.offset, heading_of(self.key)) - before_it;
+  if (self.rank >= RANK_LEAVING && fabsf(lag) > 0.3f ? lag > 0 : is_outranked)
+    crowd.limit_pace(-0.1f);
+  return true;
+}
+
+SF_FN void part_for(Neighbourhood& crowd, const Self& self, const Neighbour& other) {
+  const Float2 heading = heading_of(other.key), side = to_the_right(heading);
+  const f32 beside_it = -dot(other.offset, side);
+  if (dot(other.offset, heading) >= 0 || fabsf(beside_it) >= CONVOY_REACH ||
+      dot(heading, self.route) >= SAME_WAY)
+    return;
+  const Float2 away = other.offset * (-PARTING_BACK * fast_reciprocal(other.distance));
+  crowd.parting += (away + side * copysignf(PARTING_ASIDE, beside_it)) * (SIGHT - other.distance);
+}
+
+SF_FN void follow_or_dodge(Neighbourhood& crowd, const Self& self, const Neighbour& other,
+                           f32 cosine) {
+  const Float2 right = to_the_right(self.route), heading = heading_of(other.key);
+  const f32 aside = dot(other.offset, right), agreement = dot(heading, self.route);
+  const f32 urgency = (SIGHT - other.distance) * (1 / (SIGHT - 1)) * cosine;
+  if (agreement > SAME_WAY) {
+    // Of two that converge, only the one behind gives way.
+    if (fabsf(aside) < LANE_REACH && dot(other.offset, heading) > 0) {
+      const f32 room = (other.distance - STOPPING_GAP) * (1 / (FREE_GAP - STOPPING_GAP));
+      crowd.limit_pace(room + FOLLOWING * larger(dot(other.velocity, self.route), 0.0f));
+    }
+  } else if (agreement < OPPOSED) {
+    // Everyone passes oncoming agents on the same side, which sorts counterflow into lanes.
+    crowd.avoidance += aside < PASSING_REACH ? urgency : -MINOR_DODGE * urgency;
+  } else {
+    // Crossing agents pass behind each other.
+    crowd.avoidance -= dot(heading, right) * urgency * MINOR_DODGE;
+  }
+}
+
+// `rank_of` takes a neighbour's key.
+template <class Rank>
+SF_FN Neighbourhood sense_neighbours(const SortedAgents& agents, const Self& self, Rank rank_of,
+                                     const SwarmRule& rule, Contacts& contacts) {
+  const Float2 at = self.at;
   // Listing them first keeps the threads of a warp together through the long loop below.
   u32 in_sight[MAX_IN_SIGHT + 1], count = 0;
   const f32 sight = SIGHT * rule.diameter;
@@ -62,15 +166,14 @@ SF_FN Neighbourhood sense_neighbours(const SortedAgents& agents, u32 self, Float
     const Float4 other = read_only(agents.states + index);
     const Float2 offset = Float2{other.x, other.y} - at;
     const bool seen =
-        (dot(offset, offset) < sight * sight) & (index != self) & (count < MAX_IN_SIGHT);
+        (dot(offset, offset) < sight * sight) & (index != self.index) & (count < MAX_IN_SIGHT);
     // A CPU would mispredict the branch, so it writes every index and keeps some.
     if (seen || !SF_GPU) in_sight[count] = index;
     count += seen;
   });
 
   const f32 per_metre = fast_reciprocal(rule.diameter);
-  const Float2 following = route * (FOLLOWING * fast_reciprocal(rule.speed));
-  const Float2 right = to_the_right(route);
+  const f32 per_top_speed = fast_reciprocal(rule.speed);
   const f32 contact_reach = MIN_DISTANCE + 2 * rule.speed * rule.dt * per_metre;
   Neighbourhood crowd;
   SF_UNROLL_BY(1)
@@ -85,37 +188,26 @@ SF_FN Neighbourhood sense_neighbours(const SortedAgents& agents, u32 self, Float
           offset * inverse, 0.5f * rule.diameter * larger(distance - MIN_DISTANCE, 0.0f)};
     }
     const f32 intrusion = larger(PERSONAL_SPACE - distance, 0.0f) * (1 / (PERSONAL_SPACE - 1));
-    crowd.separation -= offset * (inverse * intrusion * intrusion);
+    const f32 ahead = dot(offset, self.route);
+    crowd.separation -= offset * (inverse * intrusion * intrusion * (ahead < 0 ? FROM_BEHIND : 1));
 
-    const u32 other_key = read_only(agents.keys + index);
-    if (((other_key ^ key) & KEY_GOAL) == 0) {
+    const u32 key = read_only(agents.keys + index);
+    const Float2 velocity = Float2{other.z, other.w} * per_top_speed;
+    if (((key ^ self.key) & KEY_GOAL) == 0) {
       crowd.mean_offset += offset;
-      crowd.mean_velocity += {other.z, other.w};
+      crowd.mean_velocity += velocity;
       crowd.companions += 1;
     }
-
-    const f32 ahead = dot(offset, route), aside = dot(offset, right);
-    if (ahead <= 0) continue;
-    const Float2 heading =
-        direction_of((other_key >> KEY_HEADING_SHIFT) % KEY_HEADINGS, KEY_HEADINGS);
-    const f32 agreement = dot(heading, route);
-    const f32 urgency = (SIGHT - distance) * (1 / (SIGHT - 1)) * ahead * inverse;
-    if (agreement > SAME_WAY) {
-      // Of two that converge, only the one behind gives way.
-      if (fabsf(aside) < LANE_REACH && dot(offset, heading) > 0) {
-        const f32 room = (distance - STOPPING_GAP) * (1 / (FREE_GAP - STOPPING_GAP));
-        crowd.pace = smaller(crowd.pace, room + larger(dot({other.z, other.w}, following), 0.0f));
-      }
-    } else if (agreement < OPPOSED) {
-      // Everyone passes oncoming agents on the same side, which sorts counterflow into lanes.
-      crowd.avoidance += aside < PASSING_REACH ? urgency : -MINOR_DODGE * urgency;
-      // Nose to nose, the one that is bound for a drop-off has the right of way.
-      crowd.gives_way |= agreement < HEAD_ON && fabsf(aside) < PASSING_REACH &&
-                         distance < PERSONAL_SPACE && (other_key & ~key & KEY_TO_DROP_OFF);
-    } else {
-      // Crossing agents pass behind each other.
-      crowd.avoidance -= dot(heading, right) * urgency * MINOR_DODGE;
-    }
+    const Neighbour neighbour{key, rank_of(key), offset, velocity, distance};
+    const bool is_kin = ((key ^ self.key) & KEY_TO_DROP_OFF) == 0;
+    crowd.kin += is_kin;
+    if (self.rank == RANK_FREE && !is_kin) part_for(crowd, self, neighbour);
+    if (!mind_ranks(crowd, self, neighbour) && ahead > 0)
+      follow_or_dodge(crowd, self, neighbour, ahead * inverse);
+  }
+  if (self.rank >= RANK_ENTERING) {
+    crowd.separation = crowd.separation * CONVOY_SEPARATION;
+    crowd.avoidance *= CONVOY_AVOIDANCE;
   }
   return crowd;
 }
@@ -123,13 +215,14 @@ SF_FN Neighbourhood sense_neighbours(const SortedAgents& agents, u32 self, Float
 // The velocity that an agent wants, as a share of its top speed.
 SF_FN Float2 steer(const SwarmRule& rule, const Neighbourhood& crowd, Float2 route, Float2 velocity,
                    Float2 noise) {
-  Float2 want = route * (crowd.gives_way ? -1 : larger(crowd.pace, -BACKING));
+  Float2 want = route * (crowd.pace > 0 ? crowd.pace * DRIVE : crowd.pace) + crowd.make_way;
   want += to_the_right(route) * (rule.avoidance * clamped(crowd.avoidance, -1.0f, 1.0f));
-  want += crowd.separation * rule.separation;
+  want += crowd.separation * (rule.separation * CONTACT_PUSH);
+  if (crowd.kin > CROWDED)
+    want += crowd.parting * clamped(1 - 2 * dot(velocity, route), 0.0f, 1.0f);
   if (crowd.companions > 0) {
     const f32 share = fast_reciprocal(crowd.companions);
-    want +=
-        (crowd.mean_velocity * (share * fast_reciprocal(rule.speed)) - velocity) * rule.alignment;
+    want += (crowd.mean_velocity * share - velocity) * rule.alignment;
     want += crowd.mean_offset * (share * rule.cohesion * (1 / SIGHT));
   }
   // An agent that gets nowhere fidgets, which breaks arches at doors and stand-offs.

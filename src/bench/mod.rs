@@ -94,6 +94,9 @@ pub struct Row {
     pub rate: Option<f64>,
     #[serde(skip_serializing_if = "str::is_empty")]
     pub rate_unit: &'static str,
+    /// How the swarm does beside agents that have the floor to themselves; `note` says in what.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub share_of_free_flow: Option<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub peer: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -126,6 +129,7 @@ impl Row {
             ceilings: None,
             rate: None,
             rate_unit: "",
+            share_of_free_flow: None,
             peer: None,
             peer_ms: None,
             note: String::new(),

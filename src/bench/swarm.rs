@@ -1,5 +1,6 @@
 //! The swarm once its traffic has built up, and the time that routing a floor takes.
 
+use std::ops::Range;
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -11,12 +12,19 @@ use swarmfloor_map::edit::{Edit, Paint};
 use swarmfloor_sim::swarm::{KIND, checks};
 use swarmfloor_sim::{Setup, Simulation};
 
-use super::measure::{step_ms, step_work};
+use super::measure::{median_ms, step_work};
 use super::{Row, Suite, Workload};
 
 pub const SUITE: Suite = Suite { name: "swarm", run };
 
 const HEADLINE_COUNT: u32 = 16_384;
+
+/// The steps over which deliveries are counted: late, as a jam can take long to form.
+const FLOW_STEPS: Range<u64> = 80_000..120_000;
+/// So few agents hardly meet, and give the free flow.
+const FREE_COUNT: u32 = 24;
+/// The most agents that the CPU and a GPU take through `FLOW_STEPS` in about a minute.
+const MAX_FLOW_COUNTS: [u32; 2] = [1000, 1 << 17];
 
 fn run(device: &Device, workload: &Workload, progress: &Progress) -> Result<Vec<Row>> {
     let mut rows = Vec::new();
@@ -26,7 +34,7 @@ fn run(device: &Device, workload: &Workload, progress: &Progress) -> Result<Vec<
             agents: Some(count),
             ..Setup::new(&KIND, workload.source.clone())
         };
-        let mut simulation = Simulation::start(device, setup, progress)?;
+        let mut simulation = Simulation::start(device, setup.clone(), progress)?;
         let row = |case, variant| Row {
             floor_workload: count == HEADLINE_COUNT,
             agents: Some(count),
@@ -46,16 +54,16 @@ fn run(device: &Device, workload: &Workload, progress: &Progress) -> Result<Vec<
         for memory in ["constant", "global"] {
             simulation.set("flow_memory", Value::Choice(memory))?;
             rows.push(if simulation.scene.results()?["flow_memory"] == memory {
+                let ms = step_ms(&mut simulation, if workload.quick { 10 } else { 300 })?;
+                let speed = figure(&simulation, "speed_share")?;
                 Row {
                     verified,
                     work: step_work(&mut simulation)?,
+                    share_of_free_flow: Some(speed),
+                    note: format!("{}; speed {speed:.2} of free flow", workload.source),
                     ..row("step", memory)
                 }
-                .timed(
-                    step_ms(&mut simulation, 5)?,
-                    f64::from(count) / 1e6,
-                    "M agent steps/s",
-                )
+                .timed(ms, f64::from(count) / 1e6, "M agent steps/s")
             } else {
                 Row {
                     note: "these fields do not fit constant memory".to_owned(),
@@ -77,8 +85,65 @@ fn run(device: &Device, workload: &Workload, progress: &Progress) -> Result<Vec<
                 ..row("edit", "new wall")
             });
         }
+        if !workload.quick && count <= MAX_FLOW_COUNTS[usize::from(device.is_gpu())] {
+            progress.stage(format!("swarm: the flow of {count}"))?;
+            let (rate, ms, radius, verified) = late_flow(device, setup.clone(), progress)?;
+            let mut few = Setup {
+                agents: Some(FREE_COUNT),
+                ..setup
+            };
+            few.params.set("radius", Value::Number(radius))?;
+            let (free, ..) = late_flow(device, few, progress)?;
+            let share = rate / free;
+            rows.push(Row {
+                ms: Some(ms),
+                verified,
+                rate: Some(rate),
+                rate_unit: "deliveries/agent/h",
+                share_of_free_flow: Some(share),
+                note: format!("{}; {share:.2} of free flow, {free:.1}", workload.source),
+                ..row("flow", "late in a run")
+            });
+        }
     }
     Ok(rows)
+}
+
+fn figure(simulation: &Simulation, key: &str) -> Result<f64> {
+    let results = simulation.scene.results()?;
+    (results[key].as_f64()).with_context(|| format!("{key} is no number"))
+}
+
+/// The median over three runs of `steps` steps, which include their share of the fields' updates.
+fn step_ms(simulation: &mut Simulation, steps: u64) -> Result<f64> {
+    let device = simulation.device().clone();
+    Ok(median_ms(&device, 3, || simulation.advance(steps))? / steps as f64)
+}
+
+/// Over `FLOW_STEPS`: deliveries per agent and hour, and milliseconds per step. Then the agents'
+/// radius, and whether they end clear of walls and of each other.
+fn late_flow(device: &Device, setup: Setup, progress: &Progress) -> Result<(f64, f64, f64, bool)> {
+    let mut simulation = Simulation::start(device, setup, progress)?;
+    let advance = |simulation: &mut Simulation, to: u64| {
+        while simulation.steps() < to {
+            progress.advance(simulation.steps(), FLOW_STEPS.end)?;
+            simulation.advance(1000)?;
+        }
+        figure(simulation, "deliveries")
+    };
+    let before = advance(&mut simulation, FLOW_STEPS.start)?;
+    let started = Instant::now();
+    let delivered = advance(&mut simulation, FLOW_STEPS.end)? - before;
+    let steps = (FLOW_STEPS.end - FLOW_STEPS.start) as f64;
+    let ms = started.elapsed().as_secs_f64() * 1e3 / steps;
+    let hours = steps * simulation.scene.step_seconds() / 3600.0;
+    let rate = delivered / hours / f64::from(simulation.scene.agents());
+    Ok((
+        rate,
+        ms,
+        figure(&simulation, "radius")?,
+        is_sound(&simulation)?,
+    ))
 }
 
 /// From the floor's pixels to every field being on the device, by the wall clock.

@@ -11,6 +11,8 @@ use swarmfloor_sim::{SceneKind, Setup, Simulation, boids, nbody, swarm};
 use super::{Against, Trial};
 
 const TOLERANCE: f64 = 1e-4;
+/// The swarm's solver passes over small gains, and tries one quadrant of a cell's four.
+const FIELD_TOLERANCE: f64 = 0.005;
 /// Rounding decides whether a pair at the very edge of sight counts, so one agent in this many may differ.
 const UNDECIDED_ONE_IN: usize = 1000;
 /// The oracles look at every other agent for each that they check.
@@ -34,6 +36,9 @@ pub fn swarm(trial: &mut Trial<'_>) -> Result<()> {
             is_sound,
             "no agent overlaps a wall or another agent",
         );
+        let error = swarm::oracle::field_error(&simulation)?;
+        let note = "RMS of travel times in traffic, against fast marching";
+        trial.within(Against::Oracle, error, FIELD_TOLERANCE, note);
         let found = step_from(trial, trial.device, simulation.setup(), &state)?;
         let expected = step_from(trial, trial.cpu, simulation.setup(), &state)?;
         compare_planar(trial, &found, &expected);

@@ -52,6 +52,15 @@ pub(crate) trait Backend: Extensions + Any + Send {
     unsafe fn download(&self, address: u64, host: *mut u8, bytes: usize) -> Result<()>;
     unsafe fn copy(&self, from: u64, to: u64, bytes: usize) -> Result<()>;
     fn set_constant(&mut self, module: &'static str, symbol: &str, bytes: &[u8]) -> Result<()>;
+    /// The address of a module's `__constant__` array of at least `bytes`; None on the CPU.
+    fn constant(
+        &mut self,
+        _module: &'static str,
+        _symbol: &str,
+        _bytes: usize,
+    ) -> Result<Option<u64>> {
+        Ok(None)
+    }
 
     /// Makes a module's kernels ready, which can take a while the first time.
     fn load(&mut self, module: &'static str) -> Result<()>;

@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use anyhow::{Context, Result};
 use bytemuck::Pod;
 use swarmfloor_kernels::abi::common::FillWords;
-use swarmfloor_kernels::abi::{Arguments, In, Out};
+use swarmfloor_kernels::abi::{Arguments, In, Module, Out};
 
 use super::backend::Backend;
 use super::{Device, Output, Shape};
@@ -130,6 +130,16 @@ impl<T: Pod> Buffer<T> {
             self.device
                 .backend()?
                 .copy(source.address, to, source.len * size_of::<T>())
+        }
+    }
+
+    /// As `Device::set_constant`, from this buffer as the stream leaves it.
+    pub fn copy_to_constant(&self, module: &Module, symbol: &str) -> Result<()> {
+        let (mut backend, bytes) = (self.device.backend()?, self.len * size_of::<T>());
+        match backend.constant(module.name, symbol, bytes)? {
+            // SAFETY: `constant` checked the array's size.
+            Some(to) => unsafe { backend.copy(self.address, to, bytes) },
+            None => Ok(()),
         }
     }
 

@@ -148,6 +148,16 @@ impl Backend for Cuda {
         unsafe { self.upload(address, bytes) }
     }
 
+    fn constant(
+        &mut self,
+        module: &'static str,
+        symbol: &str,
+        bytes: usize,
+    ) -> Result<Option<u64>> {
+        self.context.bind()?;
+        self.launcher.array(module, symbol, bytes).map(Some)
+    }
+
     fn load(&mut self, module: &'static str) -> Result<()> {
         self.context.bind()?;
         self.launcher.module(module).map(drop)

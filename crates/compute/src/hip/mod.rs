@@ -172,6 +172,16 @@ impl Backend for HipStream {
         unsafe { self.upload(address, bytes) }
     }
 
+    fn constant(
+        &mut self,
+        module: &'static str,
+        symbol: &str,
+        bytes: usize,
+    ) -> Result<Option<u64>> {
+        self.bind()?;
+        self.launcher.array(module, symbol, bytes).map(Some)
+    }
+
     fn load(&mut self, module: &'static str) -> Result<()> {
         self.bind()?;
         self.launcher.module(module).map(drop)

@@ -56,24 +56,35 @@ pub(crate) fn unpadded<T>(values: &[T], wide: u32, margin: u32) -> impl Iterator
     rows.flat_map(move |row| &row[margin..wide - margin])
 }
 
-/// Rows to the nearest blocked pixel above or below. Whole rows at a time, which vectorises.
+/// Rows to the nearest blocked pixel above or below, in strips of columns, which vectorise.
 fn column_distances(blocked: &[bool], width: usize) -> Vec<u32> {
-    let mut distances = vec![0; blocked.len()];
-    let outside = vec![0; width];
-    let mut above = &outside[..];
-    for (row, blocked) in distances.chunks_mut(width).zip(blocked.chunks(width)) {
-        for ((distance, &blocked), &above) in row.iter_mut().zip(blocked).zip(above) {
-            *distance = if blocked { 0 } else { above + 1 };
+    const STRIP: usize = 128;
+    // Written row by row first, so that strips do not wait for each other's page faults.
+    let mut distances: Vec<u32> = (blocked.par_iter().with_min_len(1 << 16))
+        .map(|&blocked| u32::from(!blocked))
+        .collect();
+    let mut strips: Vec<Vec<&mut [u32]>> = (0..width.div_ceil(STRIP)).map(|_| Vec::new()).collect();
+    for row in distances.chunks_mut(width) {
+        for (strip, part) in strips.iter_mut().zip(row.chunks_mut(STRIP)) {
+            strip.push(part);
         }
-        above = row;
     }
-    let mut below = &outside[..];
-    for row in distances.chunks_mut(width).rev() {
-        for (distance, &below) in row.iter_mut().zip(below) {
-            *distance = (*distance).min(below + 1);
+    strips.into_par_iter().for_each(|mut rows| {
+        let mut above: &[u32] = &[0; STRIP];
+        for row in &mut rows {
+            for (distance, &above) in row.iter_mut().zip(above) {
+                *distance = if *distance == 0 { 0 } else { above + 1 };
+            }
+            above = row;
         }
-        below = row;
-    }
+        let mut below: &[u32] = &[0; STRIP];
+        for row in rows.iter_mut().rev() {
+            for (distance, &below) in row.iter_mut().zip(below) {
+                *distance = (*distance).min(below + 1);
+            }
+            below = row;
+        }
+    });
     distances
 }
 

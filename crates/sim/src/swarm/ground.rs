@@ -7,10 +7,10 @@ use rayon::prelude::*;
 use swarmfloor_map::raster::{Regions, regions, squared_distances};
 use swarmfloor_map::{Cell, FULL_SPEED, Floor, StationKind};
 
-use super::direction::{self, neighbours};
+use super::direction;
 
 /// Pixels are split until a radius spans this many, as standing room is judged by whole pixels,
-const PIXELS_PER_RADIUS: f64 = 5.0;
+const PIXELS_PER_RADIUS: f64 = 7.0;
 /// but not into more than this many.
 const MAX_SPLIT_PIXELS: f64 = 3e6;
 
@@ -20,7 +20,7 @@ const MIN_STATION_ROOM: f32 = 9.0;
 /// but from no further than this many times an agent's reach.
 const MAX_REACHES: usize = 10;
 
-/// Two-way traffic needs a passage this many diameters wide, or it locks.
+/// Agents pass each other in a passage this many diameters wide, and take turns in a narrower one.
 pub(crate) const PASSING_WIDTH: f32 = 2.6;
 
 /// A raster from the bottom row up, as fine as the plan or finer. Nobody can stand on its rim.
@@ -32,12 +32,12 @@ pub(crate) struct Ground {
     /// Pixels along the side of one of the plan's.
     split: usize,
     /// The squared distance in pixels from anywhere in a pixel to the nearest wall.
-    pub(crate) clearance: Vec<u32>,
+    pub clearance: Vec<u32>,
     /// The largest region that has stations of both kinds, where agents start. It may be empty.
     pub home: Vec<bool>,
-    pub(crate) home_pixels: usize,
+    pub home_pixels: usize,
     /// For each station, the pixels of `home` from which an agent touches it.
-    pub(crate) arrivals: Vec<Vec<u32>>,
+    pub arrivals: Vec<Vec<u32>>,
 }
 
 /// The free area that holds stations of both kinds, in m².
@@ -101,25 +101,30 @@ impl Ground {
         let free = ground.free_mask();
         // Between pixel centres, the distance to a wall's neighbours is the gap between the
         // nearest corners of the pixel and the wall.
-        ground.clearance =
-            squared_distances(&beside_walls(&free, width), width as u32, height as u32);
+        let areas;
+        (ground.clearance, areas) = rayon::join(
+            || squared_distances(&beside_walls(&free, width), width as u32, height as u32),
+            || ground.station_areas(free.clone()),
+        );
         let needed = ground.needed_clearance();
         let mut standing: Vec<bool> = ground
             .clearance
             .par_iter()
             .map(|&clearance| clearance >= needed)
             .collect();
-        let regions = regions(&standing, width as u32, height as u32);
-        ground.arrivals = ground.find_arrivals(free, &standing, reaches);
+        let regions;
+        (regions, ground.arrivals) = rayon::join(
+            || self::regions(&standing, width as u32, height as u32),
+            || ground.find_arrivals(areas, &standing, reaches),
+        );
 
         let home = working_region(&ground.floor, &regions, &ground.arrivals);
         standing
             .par_iter_mut()
             .zip(&regions.labels)
             .for_each(|(inside, &label)| *inside = Some(label) == home);
-        for arrivals in &mut ground.arrivals {
-            arrivals.retain(|&pixel| standing[pixel as usize]);
-        }
+        (ground.arrivals.par_iter_mut())
+            .for_each(|pixels| pixels.retain(|&pixel| standing[pixel as usize]));
         ground.home = standing;
         ground.home_pixels = home.map_or(0, |home| regions.sizes[home as usize] as usize);
         ground
@@ -127,7 +132,7 @@ impl Ground {
 
     /// Whether some station lies mostly in a passage where two agents cannot pass.
     pub(crate) fn has_a_single_file_station(&self) -> bool {
-        let radius = self.radius * self.pixels_per_metre();
+        let radius = self.radius_in_pixels();
         let needed = (PASSING_WIDTH * radius).powi(2) as u32;
         let wide: Vec<bool> = self.clearance.iter().map(|&room| room >= needed).collect();
         let from_wide = squared_distances(&wide, self.width as u32, self.height as u32);
@@ -145,16 +150,17 @@ impl Ground {
         (self.split as f64 / self.floor.resolution) as f32
     }
 
+    pub(crate) fn radius_in_pixels(&self) -> f32 {
+        self.radius * self.pixels_per_metre()
+    }
+
     pub(crate) fn extent(&self) -> [f32; 2] {
         self.floor.size().map(|side| side as f32)
     }
 
     /// The least `clearance` of a pixel that an agent can stand in.
     pub(crate) fn needed_clearance(&self) -> u32 {
-        (self.radius * self.pixels_per_metre())
-            .powi(2)
-            .ceil()
-            .max(1.0) as u32
+        self.radius_in_pixels().powi(2).ceil().max(1.0) as u32
     }
 
     /// The pixel under a point, found as the kernels find it.
@@ -218,33 +224,43 @@ impl Ground {
         free
     }
 
-    /// Grows all stations at once through free pixels, by an agent's reach, so that one painted
-    /// against a wall can be touched and none is touched through a wall.
-    fn find_arrivals(
-        &self,
-        mut unclaimed: Vec<bool>,
-        standing: &[bool],
-        reaches: usize,
-    ) -> Vec<Vec<u32>> {
+    /// The free pixels of each station, and those that are left.
+    fn station_areas(&self, mut unclaimed: Vec<bool>) -> (Vec<Vec<u32>>, Vec<bool>) {
         let (width, height, split) = (self.width, self.height, self.split);
-        let plan_width = self.floor.width as usize;
+        let plan_width = self.floor.width;
         let mut areas: Vec<Vec<u32>> = vec![Vec::new(); self.floor.stations.len()];
         for (station, area) in self.floor.stations.iter().zip(&mut areas) {
             for &pixel in &station.pixels {
-                let (left, top) = (
-                    pixel as usize % plan_width * split,
-                    pixel as usize / plan_width * split,
-                );
-                for part in 0..split * split {
-                    let pixel = (height - 1 - top - part / split) * width + left + part % split;
-                    if std::mem::take(&mut unclaimed[pixel]) {
-                        area.push(pixel as u32);
+                let [left, top] =
+                    [pixel % plan_width, pixel / plan_width].map(|at| at as usize * split);
+                for row in top..top + split {
+                    let first = (height - 1 - row) * width + left;
+                    for (pixel, free) in (first as u32..).zip(&mut unclaimed[first..][..split]) {
+                        if std::mem::take(free) {
+                            area.push(pixel);
+                        }
                     }
                 }
             }
         }
+        // With the side columns closed, no step along a row wraps round to the next.
+        for row in unclaimed.chunks_mut(width) {
+            (row[0], row[width - 1]) = (false, false);
+        }
 
-        let radius = self.radius * self.pixels_per_metre();
+        (areas, unclaimed)
+    }
+
+    /// Grows all stations at once through free pixels, by an agent's reach, so that one painted
+    /// against a wall can be touched and none is touched through a wall.
+    fn find_arrivals(
+        &self,
+        (mut areas, mut unclaimed): (Vec<Vec<u32>>, Vec<bool>),
+        standing: &[bool],
+        reaches: usize,
+    ) -> Vec<Vec<u32>> {
+        let width = self.width;
+        let radius = self.radius_in_pixels();
         let reach = radius.ceil() as usize + 1;
         let least_room = (MIN_STATION_ROOM * (2.0 * radius).powi(2)) as usize;
         let mut fronts = vec![0; areas.len()];
@@ -260,21 +276,17 @@ impl Ground {
                     .count();
                 for index in std::mem::replace(front, area.len())..area.len() {
                     let pixel = area[index] as usize;
-                    let (column, row) = (pixel % width, pixel / width);
-                    let inside = [column + 1 < width, row + 1 < height, column > 0, row > 0];
-                    // Shifted by a row and a pixel, so that no neighbour's index is negative.
-                    for ((_, next), inside) in
-                        neighbours(pixel + width + 1, width).into_iter().zip(inside)
-                    {
-                        if inside && std::mem::take(&mut unclaimed[next - width - 1]) {
-                            area.push((next - width - 1) as u32);
+                    for step in [1, width as isize, -1, -(width as isize)] {
+                        let next = pixel.wrapping_add_signed(step);
+                        if unclaimed.get_mut(next).is_some_and(std::mem::take) {
+                            area.push(next as u32);
                         }
                     }
                 }
             }
         }
         areas
-            .iter_mut()
+            .par_iter_mut()
             .for_each(|area| area.retain(|&pixel| standing[pixel as usize]));
         areas
     }
@@ -282,7 +294,9 @@ impl Ground {
 
 /// Walls, the rim, and every pixel that touches a wall.
 fn beside_walls(free: &[bool], width: usize) -> Vec<bool> {
-    let mut beside = vec![true; free.len()];
+    let mut beside = vec![false; free.len()];
+    beside[..width].fill(true);
+    beside[free.len() - width..].fill(true);
     let rows = beside
         .par_chunks_mut(width)
         .skip(1)
@@ -293,6 +307,7 @@ fn beside_walls(free: &[bool], width: usize) -> Vec<bool> {
             &three[width..2 * width],
             &three[2 * width..],
         );
+        (beside[0], beside[width - 1]) = (true, true);
         columns.clear();
         columns.extend(
             below

@@ -2,7 +2,10 @@
 
 pub mod checks;
 mod direction;
+mod fields;
 mod ground;
+pub mod oracle;
+mod overlays;
 mod params;
 mod placement;
 mod routes;
@@ -10,6 +13,9 @@ mod routing;
 mod start;
 #[cfg(test)]
 mod tests;
+mod traffic;
+mod trouble;
+mod watch;
 
 use std::any::Any;
 use std::sync::Arc;
@@ -19,20 +25,22 @@ use serde_json::{Map, Value};
 use swarmfloor_base::params::Params;
 use swarmfloor_base::progress::Progress;
 use swarmfloor_base::random::Random;
-use swarmfloor_compute::{Buffer, Device, Readback};
+use swarmfloor_compute::{Device, Footprint};
 use swarmfloor_kernels::abi::common::Drawing;
 use swarmfloor_kernels::abi::grid::GridShape;
 use swarmfloor_kernels::abi::swarm::{
     self, KEY_ID_SHIFT, KEY_TO_DROP_OFF, SIGHT, SwarmDraw, SwarmRule, SwarmStep, SwarmStepConstant,
-    SwarmStepGlobal,
+    SwarmStepGlobal, Trip,
 };
 use swarmfloor_map::Floor;
 
 use self::ground::Ground;
+use self::overlays::FieldOverlays;
 use self::routes::Routes;
 use self::routing::Routing;
+use self::trouble::Trouble;
+use self::watch::Watch;
 use super::particles::{self, Occupancy, Particles, STATE_COLUMNS};
-use super::rate::Rate;
 use super::state::State;
 use super::view::{Colouring, Glyph, Overlay, OverlayKind, Readout, Scale, Space, Stage};
 use super::{FloorJob, Scene, SceneKind, Setup};
@@ -50,43 +58,59 @@ pub const KIND: SceneKind = SceneKind {
 };
 
 const OVERLAYS: &[OverlayKind] = &[
-    routes::OVERLAYS[0],
-    routes::OVERLAYS[1],
-    routes::OVERLAYS[2],
+    overlays::ROUTE_COST,
+    overlays::FLOW_TO_PICK_UPS,
+    overlays::FLOW_TO_DROP_OFFS,
+    overlays::WALL_POTENTIAL,
     Occupancy::KIND,
 ];
+
+/// With an agent's trip and its two tickets.
+const FOOTPRINT: Footprint = Footprint {
+    on_device: Particles::FOOTPRINT.on_device + (size_of::<Trip>() + 2 * size_of::<u32>()) as u64,
+    ..Particles::FOOTPRINT
+};
 
 struct Swarm {
     device: Device,
     particles: Particles,
     rule: SwarmRule,
+    congestion: f32,
     floor: Arc<Floor>,
     routes: Routes,
-    alerts: Vec<Readout>,
+    /// Those of the floor itself.
+    troubles: Vec<Trouble>,
     wants_global_memory: bool,
-    deliveries: Buffer<u64>,
-    deliveries_seen: Readback<u64>,
-    delivery_rate: Rate,
+    watch: Watch,
+    steps: u64,
     seconds: f64,
-    seconds_at_request: f64,
+    field_overlays: FieldOverlays,
     occupancy: Occupancy,
+}
+
+/// What `floor_job` makes.
+type Prepared = (Ground, Routing, Vec<Trouble>);
+
+fn prepare(ground: Ground, progress: &Progress) -> Result<Prepared> {
+    let routing = Routing::new(&ground, progress)?;
+    let troubles = trouble::on_the_floor(&ground, &routing);
+    Ok((ground, routing, troubles))
 }
 
 fn build(device: &Device, setup: &Setup, progress: &Progress) -> Result<Box<dyn Scene>> {
     let (count, given) = setup.particles()?;
-    device.ensure_room(count, Particles::FOOTPRINT)?;
+    device.ensure_room(count, FOOTPRINT)?;
     let (loaded, started) = rayon::join(
         || device.load(&[&swarm::MODULE]),
         || start::start(setup, count, given, progress),
     );
     let (ground, agents) = started?;
     loaded?;
-    let routes = Routes::upload(device, &ground, Routing::new(&ground, progress)?)?;
-    let alerts = alerts(&ground);
-    for alert in &alerts {
-        if let Readout::Alert { text, .. } = alert {
-            progress.warn(text);
-        }
+    let (ground, routing, troubles) = prepare(ground, progress)?;
+    let routes = Routes::upload(device, &ground, routing, count)?;
+    routes.fields.publish()?;
+    for trouble in &troubles {
+        progress.warn(&trouble.text);
     }
     if setup.params.choice(&params::FLOW_MEMORY) == "constant"
         && !routes.routing.fits_constant_memory()
@@ -112,13 +136,13 @@ fn build(device: &Device, setup: &Setup, progress: &Progress) -> Result<Box<dyn 
         rule: params::rule(&setup.params, ground.radius, setup.seed),
         floor: ground.floor,
         routes,
-        alerts,
+        troubles,
+        congestion: 0.0,
         wants_global_memory: false,
-        deliveries: device.zeros(1, "a counter")?,
-        deliveries_seen: Readback::new(device, 1)?,
-        delivery_rate: Rate::default(),
+        watch: Watch::new(device, count)?,
+        steps: 0,
         seconds: 0.0,
-        seconds_at_request: 0.0,
+        field_overlays: FieldOverlays::default(),
         occupancy: Occupancy::default(),
     };
     swarm.tune(&setup.params)?;
@@ -127,30 +151,6 @@ fn build(device: &Device, setup: &Setup, progress: &Progress) -> Result<Box<dyn 
 
 fn grid_shape(ground: &Ground, count: u32) -> GridShape {
     particles::grid_covering(ground.extent(), [SIGHT * 2.0 * ground.radius; 2], count)
-}
-
-/// The stations that agents cannot get to.
-fn alerts(ground: &Ground) -> Vec<Readout> {
-    const MAX_NAMED: usize = 5;
-    if ground.home_pixels == 0 {
-        return vec![Readout::Alert {
-            text: "no pick-up is joined to a drop-off".to_owned(),
-            place: None,
-        }];
-    }
-    let stations = ground.floor.stations.iter().zip(&ground.arrivals);
-    let cut_off = stations
-        .filter(|(_, arrivals)| arrivals.is_empty())
-        .take(MAX_NAMED);
-    cut_off
-        .map(|(station, _)| Readout::Alert {
-            text: format!(
-                "agents of radius {:.3} m cannot get to {}",
-                ground.radius, station.name
-            ),
-            place: Some(ground.floor.station_centre(station).map(|at| at as f32)),
-        })
-        .collect()
 }
 
 impl Swarm {
@@ -186,10 +186,14 @@ impl Scene for Swarm {
             floor: self.routes.floor(),
             agents: self.particles.sorted(),
             moved: self.particles.moved(),
-            deliveries: self.deliveries.output(),
+            deliveries: self.watch.deliveries.output(),
+            traffic: self.routes.traffic.grid(),
+            passages: self.routes.passages(),
+            trips: self.watch.trips.output(),
         };
         if self.uses_constant_memory() {
-            // SAFETY: the particles hold every agent, and look-ups are clamped to the floor.
+            // SAFETY: particles, trips and tickets hold every agent, look-ups are clamped to the
+            // floor, and its mouths number passages of the list.
             unsafe {
                 self.device
                     .launch(self.agents(), SwarmStepConstant { step })
@@ -198,12 +202,21 @@ impl Scene for Swarm {
             // SAFETY: as above.
             unsafe { self.device.launch(self.agents(), SwarmStepGlobal { step }) }?;
         }
+        self.routes.set_signals()?;
+        self.particles.sort()?;
         self.seconds += self.step_seconds();
-        self.particles.sort()
+        self.steps += 1;
+        let period = self.routes.timetable.period.into();
+        if self.steps.is_multiple_of(period) {
+            (self.watch).tally(self.rule, &self.routes, &self.particles)?;
+            self.routes.update(self.steps / period, self.congestion)?;
+        }
+        Ok(())
     }
 
     fn tune(&mut self, params: &Params) -> Result<()> {
         self.rule = params::rule(params, self.radius(), self.rule.seed);
+        self.congestion = params.float(&params::CONGESTION);
         self.wants_global_memory = params.choice(&params::FLOW_MEMORY) == "global";
         Ok(())
     }
@@ -211,15 +224,15 @@ impl Scene for Swarm {
     fn floor_job(&self, floor: Arc<Floor>) -> Option<FloorJob> {
         let radius = self.radius();
         Some(Box::new(move |progress| {
-            let ground = Ground::new(floor, radius);
-            let routing = Routing::new(&ground, progress)?;
-            Ok(Box::new((ground, routing)))
+            // Inside the pool, one parallel loop follows another without waking a sleeping thread.
+            let prepared = rayon::scope(|_| prepare(Ground::new(floor, radius), progress))?;
+            Ok(Box::new(prepared))
         }))
     }
 
     fn adopt_floor(&mut self, prepared: Box<dyn Any + Send>) -> Result<()> {
-        let (ground, routing) = *prepared
-            .downcast::<(Ground, Routing)>()
+        let (ground, routing, troubles) = *prepared
+            .downcast::<Prepared>()
             .map_err(|_| anyhow!("the floor was prepared for another scene"))?;
         ensure!(
             ground.radius == self.radius(),
@@ -227,22 +240,33 @@ impl Scene for Swarm {
         );
         let same_walls =
             (ground.floor.size(), &ground.floor.cells) == (self.floor.size(), &self.floor.cells);
-        let mut moved = None;
-        if !same_walls {
-            let (mut agents, keys) = self.particles.download(|key| key >> KEY_ID_SHIFT)?;
-            ensure!(
-                placement::relocate(&ground, &mut agents),
-                "that would leave the agents nowhere to stand"
-            );
-            moved = Some((agents, keys));
-        }
-        self.routes = Routes::upload(&self.device, &ground, routing)?;
+        let count = self.agents();
+        let mut moved = (!same_walls)
+            .then(|| self.particles.download(|key| key >> KEY_ID_SHIFT))
+            .transpose()?;
+        // The host finds room for the agents under new walls while the device solves.
+        let (routes, have_room) = rayon::join(
+            || -> Result<Routes> {
+                let routes = Routes::upload(&self.device, &ground, routing, count)?;
+                routes.take_over(&self.routes, self.congestion)?;
+                Ok(routes)
+            },
+            || (moved.as_mut()).is_none_or(|(agents, _)| placement::relocate(&ground, agents)),
+        );
+        ensure!(have_room, "that would leave the agents nowhere to stand");
+        let routes = routes?;
+        routes.fields.publish()?;
+        self.routes = routes;
+        self.watch.forget_progress()?;
+        self.field_overlays = FieldOverlays::default();
         if let Some((agents, keys)) = moved {
             self.particles
                 .upload(grid_shape(&ground, self.agents()), &agents, &keys)?;
         }
-        self.alerts = alerts(&ground);
-        self.floor = ground.floor;
+        self.troubles = troubles;
+        self.floor = ground.floor.clone();
+        // Returning its rasters to the system takes a while.
+        rayon::spawn(|| drop(ground));
         Ok(())
     }
 
@@ -302,26 +326,17 @@ impl Scene for Swarm {
     }
 
     fn overlay(&mut self, index: usize) -> Result<Option<Arc<Overlay>>> {
-        if index < routes::OVERLAYS.len() {
-            Ok(Some(self.routes.overlay(index)))
-        } else {
-            self.occupancy.latest(&self.particles)
+        let solution = self.steps / u64::from(self.routes.timetable.solution_steps());
+        match OVERLAYS[index] {
+            Occupancy::KIND => self.occupancy.latest(&self.particles),
+            kind => self.field_overlays.latest(kind, &self.routes, solution),
         }
     }
 
     fn readouts(&mut self) -> Result<Vec<Readout>> {
-        if let Some(&[deliveries]) = self.deliveries_seen.poll()? {
-            // Over the time that a few hundred steps cover, whatever the agents' size.
-            self.delivery_rate.record(
-                self.seconds_at_request,
-                deliveries,
-                300.0 * self.step_seconds(),
-            );
-        }
-        if self.deliveries_seen.is_idle() {
-            self.deliveries_seen.request(&self.deliveries)?;
-            self.seconds_at_request = self.seconds;
-        }
+        // Deliveries come in waves that are about a crossing of the floor apart.
+        let window = f64::from(self.routes.timetable.crossing.max(300.0)) * self.step_seconds();
+        let (figures, throughput) = self.watch.latest(&self.routes, self.seconds, window)?;
         let [pick_ups, drop_offs] = self.routes.routing.groups;
         let fields = format!(
             "{} in {} memory, {:.2} m cells",
@@ -332,14 +347,15 @@ impl Scene for Swarm {
         let mut readouts = vec![
             Readout::Number {
                 label: "Deliveries",
-                value: self.deliveries_seen.latest()[0] as f64,
+                value: figures.deliveries as f64,
                 unit: "",
                 plot: false,
             },
+            throughput,
             Readout::Number {
-                label: "Throughput",
-                value: self.delivery_rate.per_second() * 60.0,
-                unit: "per minute",
+                label: "Speed",
+                value: figures.speed_share * 100.0,
+                unit: "% of free flow",
                 plot: true,
             },
             Readout::Number {
@@ -353,7 +369,8 @@ impl Scene for Swarm {
                 text: fields,
             },
         ];
-        readouts.extend(self.alerts.iter().cloned());
+        let troubles = self.troubles.iter().cloned().chain(figures.trouble);
+        readouts.extend(troubles.map(Readout::from));
         Ok(readouts)
     }
 
@@ -368,11 +385,20 @@ impl Scene for Swarm {
     fn results(&self) -> Result<Map<String, Value>> {
         // Through its shortest decimal, so that a radius of 0.1 is reported as 0.1.
         let radius: f64 = self.radius().to_string().parse()?;
-        Ok(Map::from_iter([
+        let figures = self.watch.exact(&self.routes)?;
+        let mut results = Map::from_iter([
             ("radius".to_owned(), radius.into()),
-            ("deliveries".to_owned(), self.deliveries.to_vec()?[0].into()),
+            ("deliveries".to_owned(), figures.deliveries.into()),
             ("simulated_seconds".to_owned(), self.seconds.into()),
             ("flow_memory".to_owned(), self.flow_memory().into()),
-        ]))
+            ("speed_share".to_owned(), figures.speed_share.into()),
+            ("stuck".to_owned(), figures.stuck.into()),
+        ]);
+        let troubles = self.troubles.iter().chain(&figures.trouble);
+        let texts: Vec<&str> = troubles.map(|trouble| trouble.text.as_str()).collect();
+        if !texts.is_empty() {
+            results.insert("warning".to_owned(), texts.join(". ").into());
+        }
+        Ok(results)
     }
 }

@@ -23,6 +23,8 @@ const PATIENCE: Param = Param::number("patience", 400.0, 10.0..=1e6)
     .logarithmic()
     .unit("steps")
     .help("How long a blocked agent waits, on average, before it tries another station.");
+pub(crate) const CONGESTION: Param = Param::number("congestion", 1.0, 0.0..=4.0)
+    .help("How much crowds and oncoming traffic count in routes. At 0, routes are the shortest.");
 pub(crate) const RADIUS: Param = Param::number("radius", 0.0, 0.0005..=5.0)
     .automatic()
     .logarithmic()
@@ -34,6 +36,7 @@ pub(crate) const FLOW_MEMORY: Param = Param::choice("flow_memory", &["auto", "co
 
 pub(crate) const PARAMS: &[Param] = &[
     SPEED,
+    CONGESTION,
     SEPARATION,
     ALIGNMENT,
     COHESION,
@@ -47,7 +50,7 @@ pub(crate) const PARAMS: &[Param] = &[
 
 /// The longest step, in radii. Below 1 no agent can cross a wall, and well below it none meets
 /// another that it has not seen.
-const STRIDE: f32 = 0.5;
+pub(crate) const STRIDE: f32 = 0.5;
 
 pub(crate) fn rule(params: &Params, radius: f32, seed: u64) -> SwarmRule {
     let speed = params.float(&SPEED);

@@ -121,7 +121,8 @@ pub(crate) fn relocate(ground: &Ground, agents: &mut [Float4]) -> bool {
 
 /// Points on ever wider rings, which are sampled ever more thinly so that a search always ends soon.
 fn rings(ground: &Ground, centre: Vec2, random: &mut Random) -> impl Iterator<Item = Vec2> {
-    const POINTS: u32 = 48;
+    const POINTS: usize = 48;
+    let turn = Vec2::from_angle(TAU / POINTS as f32);
     let (step, longest) = (ground.radius, Vec2::from(ground.extent()).length());
     let radii = std::iter::successors(Some(step), move |radius| {
         Some(radius + step.max(radius * 0.03))
@@ -129,10 +130,9 @@ fn rings(ground: &Ground, centre: Vec2, random: &mut Random) -> impl Iterator<It
     radii
         .take_while(move |&radius| radius <= longest)
         .flat_map(move |radius| {
-            let phase = random.unit();
-            (0..POINTS).map(move |point| {
-                centre + radius * Vec2::from_angle((point as f32 + phase) * TAU / POINTS as f32)
-            })
+            let first = radius * Vec2::from_angle(random.unit() * TAU / POINTS as f32);
+            let spokes = std::iter::successors(Some(first), move |&spoke| Some(turn.rotate(spoke)));
+            spokes.take(POINTS).map(move |spoke| centre + spoke)
         })
 }
 

@@ -1,5 +1,6 @@
 //! How a swarm starts: the size of its agents and where they stand.
 
+use std::cell::LazyCell;
 use std::f64::consts::PI;
 use std::sync::Arc;
 
@@ -88,6 +89,9 @@ fn sized_ground(floor: Arc<Floor>, count: u32, asked: f32, progress: &Progress) 
     ensure!(area > 0.0, WALLED_OFF);
     let covering = (COVER * area / (PI * f64::from(count))).sqrt() as f32;
     let mut radius = covering;
+    // Only a floor that leaves a station unserved has to be measured for the smallest agents.
+    let smallest = LazyCell::new(|| Ground::new(floor.clone(), f32::MIN_POSITIVE));
+    let mut reason = None;
     loop {
         let (ground, for_two) = rayon::join(
             || Ground::new(floor.clone(), radius),
@@ -95,13 +99,17 @@ fn sized_ground(floor: Arc<Floor>, count: u32, asked: f32, progress: &Progress) 
         );
         // Twice the area that the agents cover is room to move.
         let roomy = ground.home_pixels as f32
-            >= 2.0 * count as f32 * PI as f32 * (radius * ground.pixels_per_metre()).powi(2);
+            >= 2.0 * count as f32 * PI as f32 * ground.radius_in_pixels().powi(2);
+        let left_out = (0..floor.stations.len()).find(|&station| {
+            ground.arrivals[station].is_empty() && !smallest.arrivals[station].is_empty()
+        });
         let mut stations = ground.arrivals.iter().zip(&for_two.arrivals);
         let is_two_way = stations.all(|(alone, passing)| alone.is_empty() || !passing.is_empty())
             && !ground.has_a_single_file_station();
-        if roomy && (is_two_way || for_two.needed_clearance() == 1) {
-            if radius < covering {
-                progress.warn(format!("agents that cover 10% of the floor could not pass each other, so their radius is {radius:.3} m, not {covering:.3} m"));
+        let is_smallest = for_two.needed_clearance() == 1;
+        if roomy && (is_smallest || is_two_way && left_out.is_none()) {
+            if let Some(reason) = reason {
+                progress.warn(format!("agents that cover 10% of the floor could not {reason}, so their radius is {radius:.3} m, not {covering:.3} m"));
             }
             return Ok(ground);
         }
@@ -109,6 +117,10 @@ fn sized_ground(floor: Arc<Floor>, count: u32, asked: f32, progress: &Progress) 
             ground.home_pixels > 0 || ground.needed_clearance() > 1,
             "the only ways from a pick-up to a drop-off are under three pixels wide"
         );
+        reason.get_or_insert_with(|| match left_out {
+            Some(station) if roomy => format!("get to {}", floor.stations[station].name),
+            _ => "pass each other".to_owned(),
+        });
         progress.stage("Finding a radius that gets through")?;
         radius *= SHRINK;
     }

@@ -1,12 +1,16 @@
 //! The coarse grid that the fields live on.
 
+use std::ops::Range;
+
 use glam::Vec2;
 use rayon::prelude::*;
+use swarmfloor_kernels::abi::swarm::Terrain;
 use swarmfloor_map::FULL_SPEED;
 use swarmfloor_map::raster::regions;
 
-use crate::swarm::direction::{EAST, NORTH, WEST, neighbours};
-use crate::swarm::ground::{Ground, PASSING_WIDTH};
+use super::passages::Passages;
+use crate::swarm::direction::{EAST, NORTH, WEST, neighbours, number_of};
+use crate::swarm::ground::Ground;
 
 /// Walls are felt from this many radii, or from two cells if that is further.
 const WALL_REACH_RADII: f32 = 5.0;
@@ -22,14 +26,6 @@ pub(crate) struct CoarseGrid {
     pub columns: usize,
     /// The largest connected set of cells where an agent can stand in every pixel. None is on the rim.
     pub open: Vec<bool>,
-}
-
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Cost {
-    /// The time that crossing the cell takes, 1 on a clear floor.
-    pub(crate) crossing: f32,
-    /// The ways that some lane in the cell forbids.
-    pub(crate) forbidden: u8,
 }
 
 impl CoarseGrid {
@@ -75,6 +71,14 @@ impl CoarseGrid {
         &self.open[row * self.columns..][..self.columns]
     }
 
+    /// Sets those of a row of `pixels` that lie in open cells.
+    pub(crate) fn fill_open<T: Copy>(&self, row: usize, pixels: &mut [T], value: T) {
+        let cells = pixels.chunks_mut(self.side).zip(self.row(row / self.side));
+        cells
+            .filter(|(_, open)| **open)
+            .for_each(|(pixels, _)| pixels.fill(value));
+    }
+
     pub(crate) fn cell_of(&self, ground: &Ground, pixel: u32) -> usize {
         let (width, side) = (ground.width as u32, self.side as u32);
         (pixel / width / side) as usize * self.columns + (pixel % width / side) as usize
@@ -86,22 +90,29 @@ impl CoarseGrid {
         (open * self.side * self.side) as f32 / ground.home_pixels as f32
     }
 
-    /// The cell itself if it is open or has no open neighbour; else that neighbour.
-    pub(crate) fn open_cell_by(&self, cell: usize) -> usize {
-        let row = self.columns as isize;
-        let around = [0, 1, -1, row, -row, row + 1, row - 1, 1 - row, -1 - row];
-        let mut cells = around
-            .into_iter()
-            .filter_map(|offset| cell.checked_add_signed(offset));
-        cells
-            .find(|&cell| self.open.get(cell) == Some(&true))
-            .unwrap_or(cell)
+    /// The cell itself if it is open or has no open neighbour; else that neighbour, as in
+    /// `Terrain::guide`.
+    fn guide(&self, cell: usize) -> u8 {
+        const ITSELF: u8 = 4;
+        let is_open = |&guide: &u8| {
+            let column = (cell % self.columns + usize::from(guide % 3)).wrapping_sub(1);
+            let row = (cell / self.columns + usize::from(guide / 3)).wrapping_sub(1);
+            column < self.columns && row < self.rows() && self.row(row)[column]
+        };
+        let nearest_first = [ITSELF, 5, 3, 7, 1, 8, 6, 2, 0];
+        nearest_first.into_iter().find(is_open).unwrap_or(ITSELF)
     }
 
-    /// The pixels of open cells that lie beside a cell that is not open.
-    pub(crate) fn rim_pixels(&self, ground: &Ground) -> impl Iterator<Item = u32> {
+    /// The pixels of open cells that lie beside a cell that is not open, in the cells that
+    /// `rows` of pixels cross.
+    pub(crate) fn rim_pixels(
+        &self,
+        ground: &Ground,
+        rows: Range<usize>,
+    ) -> impl Iterator<Item = u32> {
         let (side, width) = (self.side, ground.width);
-        let open = (0..self.open.len()).filter(|&cell| self.open[cell]);
+        let cells = rows.start / side * self.columns..rows.end.div_ceil(side) * self.columns;
+        let open = cells.filter(|&cell| self.open[cell]);
         open.flat_map(move |cell| {
             let corner = self.corner(ground, cell);
             let edges = neighbours(cell, self.columns)
@@ -120,7 +131,7 @@ impl CoarseGrid {
     }
 
     /// The potential field's slope at a cell: its strength from 0 to 1, and the way down it.
-    pub(crate) fn wall_push(&self, ground: &Ground, cell: usize) -> (f32, Vec2) {
+    fn wall_push(&self, ground: &Ground, cell: usize) -> (f32, Vec2) {
         let (column, row) = (
             cell % self.columns * self.side,
             cell / self.columns * self.side,
@@ -137,64 +148,44 @@ impl CoarseGrid {
             clearance(far, middle) - clearance(0, middle),
             clearance(middle, far) - clearance(middle, 0),
         ) / far as f32;
-        let radius = ground.radius * ground.pixels_per_metre();
+        let radius = ground.radius_in_pixels();
         let reach = (WALL_REACH_RADII * radius).max(2.0 * far as f32);
         let closeness = (1.0 - (clearance(middle, middle) - radius) / reach).clamp(0.0, 1.0);
         (closeness * closeness * slope.length().min(1.0), slope)
     }
 
-    pub(crate) fn costs(&self, ground: &Ground) -> Vec<Cost> {
-        let two_way = self.two_way_cells(ground);
+    /// Without the seeds.
+    pub(crate) fn terrain(&self, ground: &Ground, passages: &Passages) -> Vec<Terrain> {
         let has_layers = ground.floor.lanes.is_some() || ground.floor.speed.is_some();
-        let cost = |cell: usize| {
-            let mut cost = Cost {
-                crossing: 1.0 + WALL_COST * self.wall_push(ground, cell).0,
-                forbidden: 0,
+        let terrain = |cell: usize| {
+            let (strength, away) = self.wall_push(ground, cell);
+            let mut terrain = Terrain {
+                wall: ((strength * 15.0).round() as u8) << 4 | number_of(away),
+                guide: self.guide(cell),
+                ..Terrain::default()
             };
-            if !two_way[cell] {
-                cost.crossing *= SINGLE_FILE_COST;
+            if !self.open[cell] {
+                return terrain;
+            }
+            let (corner, side) = (self.corner(ground, cell), self.side);
+            terrain.crossing = 1.0 + WALL_COST * strength;
+            if passages.contains(corner + side / 2 * (ground.width + 1)) {
+                terrain.crossing *= SINGLE_FILE_COST;
             }
             if has_layers {
-                let (corner, side) = (self.corner(ground, cell), self.side);
                 let mut time = 0.0;
                 for pixel in (0..side).flat_map(|row| {
                     (0..side).map(move |column| corner + row * ground.width + column)
                 }) {
                     time += f32::from(FULL_SPEED) / f32::from(ground.speed(pixel));
-                    cost.forbidden |= ground.forbidden(pixel);
+                    terrain.forbidden |= ground.forbidden(pixel);
                 }
-                cost.crossing *= time / (side * side) as f32;
+                terrain.crossing *= time / (side * side) as f32;
             }
-            cost
+            terrain
         };
-        let cells = self.open.par_iter().enumerate().with_min_len(1024);
-        cells
-            .map(|(cell, &open)| if open { cost(cell) } else { Cost::default() })
-            .collect()
-    }
-
-    /// The open cells with room for two agents abreast, and those between them and the walls.
-    fn two_way_cells(&self, ground: &Ground) -> Vec<bool> {
-        let (half_width, side) = (
-            PASSING_WIDTH * ground.radius * ground.pixels_per_metre(),
-            self.side as f32,
-        );
-        // The middle of a passage may lie half a cell from a cell's centre.
-        let needed = (half_width - side / 2.0).max(0.0).powi(2) as u32;
-        let centre = |cell| self.corner(ground, cell) + self.side / 2 * (ground.width + 1);
-        let is_wide = |cell: usize| self.open[cell] && ground.clearance[centre(cell)] >= needed;
-        let mut two_way: Vec<bool> = (0..self.open.len()).map(is_wide).collect();
-        let mut front: Vec<usize> = (0..two_way.len()).filter(|&cell| two_way[cell]).collect();
-        for _ in 0..(half_width / side).ceil() as usize {
-            let around = front
-                .iter()
-                .flat_map(|&cell| neighbours(cell, self.columns))
-                .map(|(_, next)| next);
-            front = around
-                .filter(|&next| self.open[next] && !std::mem::replace(&mut two_way[next], true))
-                .collect();
-        }
-        two_way
+        let cells = (0..self.open.len()).into_par_iter().with_min_len(1024);
+        cells.map(terrain).collect()
     }
 
     /// A cell's lower left pixel.

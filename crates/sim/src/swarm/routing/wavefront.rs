@@ -11,7 +11,18 @@ pub(crate) struct Reached {
     /// That of the source that reached it.
     pub label: u32,
     /// Toward the source; diagonal where both axes lead nearer.
-    pub(crate) way: u8,
+    pub way: u8,
+}
+
+impl Reached {
+    fn source((pixel, label): (u32, u32)) -> Self {
+        Self {
+            pixel,
+            distance: 0,
+            label,
+            way: 0,
+        }
+    }
 }
 
 pub(crate) struct Wavefront {
@@ -27,6 +38,29 @@ impl Wavefront {
         sources: impl Iterator<Item = (u32, u32)>,
         depth: usize,
     ) -> Self {
+        Self::spread(ground.width, open, sources, depth, |pixel| {
+            ground.forbidden(pixel)
+        })
+    }
+
+    /// The same, as if there were no lanes.
+    pub(crate) fn across_lanes(
+        ground: &Ground,
+        open: Vec<bool>,
+        sources: &[(u32, u32)],
+        depth: usize,
+    ) -> Self {
+        Self::spread(ground.width, open, sources.iter().copied(), depth, |_| 0)
+    }
+
+    /// The same on any raster whose rim is not open.
+    pub(crate) fn spread(
+        width: usize,
+        open: Vec<bool>,
+        sources: impl Iterator<Item = (u32, u32)>,
+        depth: usize,
+        forbidden: impl Fn(usize) -> u8,
+    ) -> Self {
         // One byte a pixel keeps the search in the cache. Beside these two values it holds, for
         // the pixels of the front, the way back and the low bits of the label.
         const CLOSED: u8 = 0;
@@ -34,14 +68,7 @@ impl Wavefront {
         const WAY: u8 = 15;
         let tag = |label: u32| (label as u8 & 7) << 4;
         let mut marks: Vec<u8> = open.into_iter().map(|open| u8::from(open) * OPEN).collect();
-        let mut reached: Vec<Reached> = sources
-            .map(|(pixel, label)| Reached {
-                pixel,
-                distance: 0,
-                label,
-                way: 0,
-            })
-            .collect();
+        let mut reached: Vec<Reached> = sources.map(Reached::source).collect();
         reached
             .iter()
             .for_each(|source| marks[source.pixel as usize] = CLOSED);
@@ -50,9 +77,9 @@ impl Wavefront {
         for distance in (1..).take(depth) {
             for index in front.clone() {
                 let Reached { pixel, label, .. } = reached[index];
-                for (way, next) in neighbours(pixel as usize, ground.width) {
+                for (way, next) in neighbours(pixel as usize, width) {
                     let (mark, back) = (marks[next], opposite(way));
-                    if mark == CLOSED || ground.forbidden(next) == back {
+                    if mark == CLOSED || forbidden(next) == back {
                         continue;
                     }
                     if mark == OPEN {

@@ -1,3 +1,7 @@
+mod congestion;
+mod passages;
+mod trouble;
+
 use swarmfloor_base::params::{Kind, Value as Setting};
 use swarmfloor_compute::testing::{cpu, on_cpu_and_gpu};
 use swarmfloor_kernels::abi::swarm::KEY_LOADED;
@@ -53,6 +57,23 @@ pub(crate) fn floor(
     floor
 }
 
+/// Solid but for `rooms`.
+fn carved(size: [u32; 2], rooms: &[Rect], pick_up: Rect, drop_offs: &[Rect]) -> Floor {
+    let mut plan = floor(size, &[], pick_up, drop_offs[0]);
+    plan.cells.fill(Cell::Wall);
+    for pixel in rooms.iter().flat_map(|&room| pixels(size[0], room)) {
+        plan.cells[pixel as usize] = Cell::Free;
+    }
+    for (number, &area) in (2..).zip(&drop_offs[1..]) {
+        plan.stations.push(Station {
+            name: format!("Drop-off {number}"),
+            pixels: pixels(size[0], area).collect(),
+            ..plan.stations[1].clone()
+        });
+    }
+    plan
+}
+
 /// Two halls joined by a corridor as long as a fifth of the floor.
 pub(crate) fn two_halls([width, height]: [u32; 2], corridor: u32) -> Floor {
     let (left, length, top) = (width * 2 / 5, width / 5, (height - corridor) / 2);
@@ -84,6 +105,23 @@ fn deliveries(simulation: &Simulation) -> u64 {
     simulation.scene.results().unwrap()["deliveries"]
         .as_u64()
         .unwrap()
+}
+
+/// Over the next `steps`.
+fn deliveries_by_agent(simulation: &mut Simulation, steps: u64) -> Vec<u32> {
+    let agents = simulation.scene.agents() as usize;
+    let (mut counts, mut was_loaded) = (vec![0; agents], vec![false; agents]);
+    for _ in 0..steps / 40 {
+        simulation.advance(40).unwrap();
+        let particles = &swarm(simulation).particles;
+        let (_, keys) = particles.download(|key| key >> KEY_ID_SHIFT).unwrap();
+        for (id, key) in keys.into_iter().enumerate() {
+            let loaded = key & KEY_LOADED != 0;
+            counts[id] += u32::from(was_loaded[id] && !loaded);
+            was_loaded[id] = loaded;
+        }
+    }
+    counts
 }
 
 fn counterflow_in_a_narrow_corridor_never_dies(device: &Device) {
@@ -232,10 +270,10 @@ fn agents_under_a_new_wall_move_and_traffic_goes_round(device: &Device) {
         moved
             .rows()
             .zip(before.rows())
-            .all(|(to, from)| (to[0] - from[0]).hypot(to[1] - from[1]) < 2.0)
+            .all(|(to, from)| (to[0] - from[0]).hypot(to[1] - from[1]) < 2.5)
     );
-    simulation.advance(1500).unwrap();
-    assert!(deliveries(&simulation) > 200);
+    simulation.advance(3000).unwrap();
+    assert!(deliveries(&simulation) > 400);
 
     assert!(edit(&mut simulation, with(&[[0, 0, 240, 160]])).is_err());
     edit(&mut simulation, with(&[[100, 0, 30, 160]])).unwrap();
