@@ -165,6 +165,13 @@ SF_FN T read_only(const T* at) {
   return *at;
 }
 
+// Asks for memory that a later thread of the loop will read. A GPU hides that wait by itself.
+SF_FN void prefetch(const void* at) {
+#if !defined(_MSC_VER)
+  __builtin_prefetch(at);
+#endif
+}
+
 // Mirrored by `HostTexture` in crates/compute/src/cpu.
 struct HostTexture {
   const f32* pixels;

@@ -108,7 +108,7 @@ pub fn run(options: &MapOptions) -> Result<()> {
 fn read(setup: &Setup, progress: &Progress) -> Result<Imported> {
     if setup.kind.name == fleet::KIND.name && setup.source == Source::Default {
         // The fleet may generate a warehouse in place of the built-in one.
-        let floor = fleet::open_site(setup, progress)?.floor;
+        let floor = fleet::open_site(setup, progress)?.floor.clone();
         let counts = Counts::of(&floor, 0);
         return Ok(Imported {
             floor: std::sync::Arc::unwrap_or_clone(floor),

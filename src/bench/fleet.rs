@@ -10,7 +10,7 @@ use swarmfloor_base::progress::Progress;
 use swarmfloor_compute::{Device, Timings};
 use swarmfloor_fleet::engine::{Engine, RunSpec};
 use swarmfloor_fleet::world::World;
-use swarmfloor_fleet::{checks, params};
+use swarmfloor_fleet::{Load, checks, params};
 use swarmfloor_sim::fleet::KIND;
 use swarmfloor_sim::{Setup, Simulation, Source};
 
@@ -64,7 +64,14 @@ fn measure(
     site.ensure_room(robots)?;
     let size = format!("{}×{} cells", site.grid.width, site.grid.height);
     let started = Instant::now();
-    let world = Arc::new(World::new(device, site, &setup.params, progress)?);
+    let load = Load::of(&site, robots, progress)?;
+    let world = Arc::new(World::new(
+        device,
+        site.into(),
+        load,
+        &setup.params,
+        progress,
+    )?);
     let tables_ms = started.elapsed().as_secs_f64() * 1e3;
 
     progress.stage(format!("fleet: {robots}, {variant}"))?;
@@ -110,7 +117,7 @@ fn measure(
         "routing_tables",
         format!(
             "{} goals, {} MiB",
-            world.site.goals.len(),
+            world.site().goals.len(),
             world.table_bytes().div_ceil(MIB)
         ),
     );

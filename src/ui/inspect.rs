@@ -155,7 +155,7 @@ impl Inspect {
 
     fn describe(&mut self, ui: &mut Ui, own: Sighting, fleet: &Fleet, view: &View) {
         let (robot, seconds) = (own.robot, view.simulation.scene.step_seconds());
-        let [column, line] = column_and_row(robot.goal_place);
+        let [column, line] = column_and_row(robot.job.goal_place);
         let goal = fleet
             .station_of(&robot)
             .map_or_else(|| format!("column {column}, row {line}"), str::to_owned);
@@ -168,13 +168,13 @@ impl Inspect {
         figure(
             ui,
             "Task age",
-            &widgets::number(f64::from(robot.age) * seconds),
+            &widgets::number(f64::from(robot.job.age) * seconds),
             "s",
         );
         figure(
             ui,
             "Tasks finished",
-            &widgets::count(robot.tasks_done.into()),
+            &widgets::count(robot.job.order.number.into()),
             "",
         );
 
@@ -214,7 +214,7 @@ impl Inspect {
 
 fn activity(sighting: &Sighting) -> &'static str {
     ACTIVITY_NAMES
-        .get(usize::from(sighting.robot.activity))
+        .get(usize::from(sighting.robot.motion.activity))
         .unwrap_or(&"")
 }
 
@@ -224,10 +224,12 @@ fn cause(findings: &Findings, fleet: &Fleet) -> Option<String> {
     let count = findings.queue.len();
     Some(
         match (
-            u32::from(own.robot.activity),
-            u32::from(head.robot.activity),
+            u32::from(own.robot.motion.activity),
+            u32::from(head.robot.motion.activity),
         ) {
-            _ if own.robot.lost != 0 => "There is no route to its goal.".to_owned(),
+            _ if swarmfloor_fleet::is_lost(&own.robot) => {
+                "There is no route to its goal.".to_owned()
+            }
             (WAITING, _) if findings.is_ring => format!("{count} robots are in one another's way."),
             (WAITING, DWELLING) => format!(
                 "It is queuing behind robot {}, which dwells at {}.",

@@ -8,13 +8,13 @@ use super::grid::column_and_row;
 /// Takes steps of an engine that has one run, and fails at the first that is illegal.
 pub fn checked_steps(engine: &mut Engine, steps: u32) -> Result<()> {
     let world = engine.world().clone();
-    let grid = &world.site.grid;
-    let mut before = engine.robots.to_vec()?;
+    let grid = &world.site().grid;
+    let mut before = engine.state.motions.to_vec()?;
     // For each cell, the last step after which a robot was on it, and the cell that it came from.
     let mut arrivals = vec![(0, 0); grid.free.len()];
     for step in 1..=steps {
         engine.step()?;
-        let after = engine.robots.to_vec()?;
+        let after = engine.state.motions.to_vec()?;
         for (id, (was, now)) in before.iter().zip(&after).enumerate() {
             let fault = |what| format!("step {}: robot {id} {what}", engine.steps());
             let [from, to] = [was.place, now.place].map(|place| grid.cell(place));
@@ -34,7 +34,7 @@ pub fn checked_steps(engine: &mut Engine, steps: u32) -> Result<()> {
                     grid.drive(from, now.heading) == Some(to),
                     fault("drives a closed way")
                 );
-                ensure!(!world.turns || turned == 0, fault("turns as it drives"));
+                ensure!(!world.turns() || turned == 0, fault("turns as it drives"));
                 ensure!(was.hold == 0, fault("leaves too early"));
             }
             arrivals[to as usize] = (step, from);

@@ -8,19 +8,23 @@ use std::sync::Arc;
 use anyhow::{Context, Result, ensure};
 use bytemuck::Zeroable;
 use swarmfloor_base::params::Params;
+use swarmfloor_base::progress::Progress;
 use swarmfloor_compute::{Buffer, Device, Footprint};
+use swarmfloor_kernels::abi::common::Drawing;
 use swarmfloor_kernels::abi::fleet::{
-    Assign, Book, CLAIM_STEP_BITS, Commit, CountFleet, FleetState, FleetStats, Intent, MAX_CHAIN,
-    MODULE, Move, Propose, ProposeByWarp, Rank, Robot, Run,
+    Assign, CountFleet, Course, Employ, FleetDraw, FleetStats, Job, MODULE, Motion, Move, Order,
+    Release, Robot, Run,
 };
 
+use super::load::Load;
 use super::params::Tuning;
+use super::planning::Planning;
+use super::state::{Snapshot, State};
 use super::tallies::Tallies;
 use super::world::World;
 
 /// A robot that has come no nearer to its goal for this many steps is reported as stuck.
 pub const PATIENCE: u32 = 500;
-const WARPS_PER_PROCESSOR: u32 = 64;
 
 /// One run of a batch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -35,22 +39,11 @@ pub struct RunSpec {
 pub struct Engine {
     device: Device,
     world: Arc<World>,
-    tuning: Tuning,
+    pub(crate) tuning: Tuning,
     steps: u32,
-    clock: Buffer<u32>,
-    /// One for each `RunSpec`.
-    pub runs: Buffer<Run>,
-    /// Run after run.
-    pub robots: Buffer<Robot>,
-    /// What it has counted.
-    pub tallies: Tallies,
-    intents: Buffer<Intent>,
-    options: Buffer<u32>,
-    reservations: Buffer<u32>,
-    claims: Buffer<u64>,
-    chains: Buffer<u32>,
-    proposals: Buffer<u8>,
-    yield_requests: Buffer<u32>,
+    pub(crate) state: State,
+    planning: Planning,
+    tallies: Tallies,
     stats: Buffer<FleetStats>,
 }
 
@@ -62,77 +55,110 @@ impl Engine {
         specs: &[RunSpec],
         params: &Params,
     ) -> Result<Self> {
-        let (mut runs, mut robots) = (Vec::new(), Vec::new());
-        for (run, spec) in (0..).zip(specs) {
-            let first_robot =
-                u32::try_from(robots.len()).context("the batch has too many robots")?;
+        let (site, mut runs, mut robots) = (world.site(), Vec::new(), Vec::new());
+        ensure!(!specs.is_empty(), "a batch needs a run");
+        for (run, spec) in specs.iter().enumerate() {
+            let run = u16::try_from(run).context("the batch has too many runs")?;
             runs.push(Run {
                 seed: spec.seed,
-                tasks_finished: 0,
-                first_robot,
+                first_robot: robots.len() as u32,
                 robots: spec.robots,
+                habits: Load::of(site, spec.robots, &Progress::default())?.habits(),
+                ..Run::zeroed()
             });
-            let starts = world.site.starts(spec.robots, spec.seed)?;
-            robots.extend(
-                starts
-                    .into_iter()
-                    .map(|cell| new_robot(world.site.grid.place(cell), run, 0)),
-            );
+            let starts = site.starts(spec.robots, spec.seed)?.into_iter();
+            robots.extend(starts.map(|cell| new_robot(site.grid.place(cell), run)));
+            i32::try_from(robots.len()).context("the batch has too many robots")?;
         }
-        let tuning = Tuning::new(params, world.turns, world.site.grid.cell_size);
-        let engine = Self::resume(device, world, tuning, &runs, &robots, 0)?;
-        engine.assign_goals(0)?;
-        Ok(engine)
+        let orders = vec![Order::zeroed(); robots.len()];
+        let tuning = Tuning::new(params, world.turns(), site.grid.cell_size);
+        Self::from_parts(device, world, tuning, 0, &runs, &orders, &robots)
     }
 
-    /// Carries on from what `runs` and `robots` held after `steps` steps, with tallies of zero.
-    pub fn resume(
+    /// The parts must be in step with each other and with the world. Robots with no job get one.
+    pub(crate) fn from_parts(
         device: &Device,
         world: Arc<World>,
         tuning: Tuning,
-        runs: &[Run],
-        robots: &[Robot],
         steps: u32,
+        runs: &[Run],
+        orders: &[Order],
+        robots: &[Robot],
     ) -> Result<Self> {
         device.load(&[&MODULE])?;
-        let (count, cells) = (robots.len(), runs.len() * world.site.grid.cells() as usize);
-        let words = tuning.rule.options + MAX_CHAIN + 16;
-        device.ensure_room(
-            count as u32,
-            Footprint {
-                on_device: u64::from(words) * 4 + size_of::<Robot>() as u64,
-                on_host: size_of::<Robot>() as u64,
-            },
-        )?;
+        let (rule, own_bytes) = (tuning.rule(&world), State::BYTES_PER_ROBOT as u64);
+        let footprint = Footprint {
+            on_device: Planning::bytes_per_robot(&rule) + own_bytes,
+            on_host: own_bytes,
+        };
+        device.ensure_room(robots.len() as u32, footprint)?;
+        let state = State::new(device, steps, runs, orders, robots)?;
         let engine = Self {
-            yield_requests: device.zeros(count, "the robots' plans")?,
-            clock: device.upload(&[steps], "the clock")?,
-            runs: device.upload(runs, "the runs")?,
-            robots: device.upload(robots, "the robots")?,
-            tallies: Tallies::new(device, &world.site, runs.len(), count)?,
-            intents: device.zeros(count, "the robots' plans")?,
-            options: device.zeros(count * tuning.rule.options as usize, "the robots' plans")?,
-            reservations: device.zeros(cells * 4, "the cells' reservations")?,
-            claims: device.zeros(cells, "the cells' claims")?,
-            chains: device.zeros(count * MAX_CHAIN as usize, "the robots' plans")?,
-            proposals: device.zeros(count, "the robots' plans")?,
-            stats: device.zeros(1, "the stats")?,
+            planning: Planning::new(device, &world, &state, &rule)?,
+            tallies: Tallies::new(device, world.site(), runs.len(), robots.len())?,
+            stats: device.zeros(1, "the fleet's counters")?,
             device: device.clone(),
+            state,
             world,
             tuning,
             steps,
         };
-        // SAFETY: `resume` sized the buffers for these robots and this world.
-        unsafe {
-            device.launch(
-                engine.count(),
-                Book {
-                    state: engine.state(),
-                    steps: 0,
-                },
-            )
-        }?;
+        engine.release_orders()?;
+        let (state, tasks) = (engine.state.arguments(), engine.world.tasks(tuning.dwell));
+        // SAFETY: each robot's waiting order was just drawn from these tasks.
+        unsafe { device.launch(engine.count(), Employ { state, tasks }) }?;
+        engine.release_orders()?;
         Ok(engine)
+    }
+
+    /// Queues one step of every run.
+    pub fn step(&mut self) -> Result<()> {
+        let next = self.steps.checked_add(1);
+        let next = next.context("a run can have at most 4,294,967,295 steps")?;
+        self.plan()?;
+        self.execute()?;
+        self.dispatch()?;
+        self.release_orders()?;
+        self.steps = next;
+        Ok(())
+    }
+
+    fn plan(&self) -> Result<()> {
+        let rule = self.tuning.rule(&self.world);
+        let planner = self.planning.arguments(&self.world, &self.state, rule);
+        // SAFETY: it was made for this world and state, and `tune` keeps the size of plans.
+        unsafe { self.planning.plan(planner, self.steps, self.tuning.rounds) }
+    }
+
+    fn execute(&self) -> Result<()> {
+        let arguments = Move {
+            state: self.state.arguments(),
+            grid: self.world.grid(),
+            actions: self.planning.actions.input(),
+            tallies: self.tallies.arguments(),
+        };
+        // SAFETY: actions keep to the grid's ways, and the tallies were sized for it.
+        unsafe { self.device.launch(self.count(), arguments) }
+    }
+
+    fn dispatch(&self) -> Result<()> {
+        let arguments = Assign {
+            state: self.state.arguments(),
+            tasks: self.world.tasks(self.tuning.dwell),
+            tallies: self.tallies.arguments(),
+        };
+        // SAFETY: every job and order was drawn from these tasks.
+        unsafe { self.device.launch(self.count(), arguments) }
+    }
+
+    fn release_orders(&self) -> Result<()> {
+        let arguments = Release {
+            state: self.state.arguments(),
+            grid: self.world.grid(),
+            tasks: self.world.tasks(self.tuning.dwell),
+        };
+        // SAFETY: every robot is on the grid, and a site has at least one task.
+        unsafe { self.device.launch(self.count(), arguments) }
     }
 
     pub(crate) fn device(&self) -> &Device {
@@ -156,126 +182,44 @@ impl Engine {
 
     /// The robots of all runs.
     pub fn count(&self) -> u32 {
-        self.robots.len() as u32
+        self.state.count()
+    }
+
+    /// What it has counted.
+    pub fn tallies(&self) -> &Tallies {
+        &self.tallies
+    }
+
+    /// One for each `RunSpec`. Waits for the device.
+    pub fn runs(&self) -> Result<Vec<Run>> {
+        self.state.runs.to_vec()
+    }
+
+    /// Run after run. Waits for the device.
+    pub fn robots(&self) -> Result<Vec<Robot>> {
+        self.state.robots()
     }
 
     /// Takes in the live parameters.
     pub fn tune(&mut self, params: &Params) {
-        let horizon = self.tuning.rule.horizon;
-        self.tuning = Tuning::new(params, self.world.turns, self.world.site.grid.cell_size);
-        self.tuning.rule.horizon = horizon;
-    }
-
-    fn state(&self) -> FleetState<'_> {
-        FleetState {
-            count: self.count(),
-            rule: self.tuning.rule,
-            grid: self.world.grid(),
-            clock: self.clock.output(),
-            runs: self.runs.output(),
-            robots: self.robots.output(),
-            intents: self.intents.output(),
-            options: self.options.output(),
-            reservations: self.reservations.output(),
-            claims: self.claims.output(),
-            chains: self.chains.output(),
-            proposals: self.proposals.output(),
-            yield_requests: self.yield_requests.output(),
-        }
-    }
-
-    fn assign_goals(&self, first: u32) -> Result<()> {
-        let (state, tasks) = (self.state(), self.world.tasks(self.tuning.dwell));
-        // SAFETY: `resume` sized the buffers for these robots and this world.
-        unsafe {
-            self.device.launch(
-                self.count().saturating_sub(first),
-                Assign {
-                    state,
-                    tasks,
-                    first,
-                },
-            )
-        }
-    }
-
-    /// Queues one step of every run.
-    pub fn step(&mut self) -> Result<()> {
-        if self.steps > 0 && self.steps.is_multiple_of(1 << CLAIM_STEP_BITS) {
-            self.claims.fill(0)?;
-        }
-        self.steps = self
-            .steps
-            .checked_add(1)
-            .context("a run can have at most 4,294,967,295 steps")?;
-        let (device, count, state) = (&self.device, self.count(), self.state());
-        let (heuristic, tasks) = (self.world.heuristic(), self.world.tasks(self.tuning.dwell));
-        // SAFETY: `resume` sized the buffers for these robots and this world.
-        unsafe {
-            device.launch(
-                count,
-                Rank {
-                    state,
-                    heuristic,
-                    tasks,
-                },
-            )
-        }?;
-        for round in 0..self.tuning.rounds {
-            self.propose(round)?;
-            // SAFETY: as above.
-            unsafe { device.launch(count, Commit { state, round }) }?;
-        }
-        // SAFETY: as above.
-        unsafe {
-            device.launch(
-                count,
-                Move {
-                    state,
-                    heuristic,
-                    tasks,
-                    tallies: self.tallies.arguments(),
-                },
-            )
-        }?;
-        // SAFETY: as above.
-        unsafe { device.launch(count, Book { state, steps: 1 }) }
-    }
-
-    fn propose(&self, round: u32) -> Result<()> {
-        let (count, state, info) = (self.count(), self.state(), self.device.info());
-        let Some(warp_size) = info.warp_size else {
-            // SAFETY: `resume` sized the buffers for these robots and this world.
-            return unsafe { self.device.launch(count, Propose { state, round }) };
+        self.tuning = Tuning {
+            horizon: self.tuning.horizon,
+            ..Tuning::new(params, self.world.turns(), self.world.site().grid.cell_size)
         };
-        // As few robots to a warp as leave the device no more warps than it can hold a few times over.
-        let robots_per_warp = (count / (info.processors * WARPS_PER_PROCESSOR)).clamp(1, 32);
-        let threads = count.div_ceil(robots_per_warp) * warp_size;
-        // SAFETY: as above.
-        unsafe {
-            self.device.launch(
-                threads,
-                ProposeByWarp {
-                    state,
-                    round,
-                    robots_per_warp,
-                },
-            )
-        }
     }
 
     /// Queues a count of every robot of the batch, and returns where it will be.
     pub fn count_fleet(&self) -> Result<&Buffer<FleetStats>> {
         self.stats.fill(0)?;
         let threads = self.count().div_ceil(64);
-        let stats = CountFleet {
-            state: self.state(),
+        let arguments = CountFleet {
+            state: self.state.arguments(),
             stats: self.stats.output(),
             threads,
             patience: PATIENCE,
         };
-        // SAFETY: `resume` sized the buffers for these robots and this world.
-        unsafe { self.device.launch(threads, stats) }?;
+        // SAFETY: it reads only the state.
+        unsafe { self.device.launch(threads, arguments) }?;
         Ok(&self.stats)
     }
 
@@ -284,62 +228,118 @@ impl Engine {
         Ok(self.count_fleet()?.to_vec()?[0])
     }
 
-    /// The one run of this engine, on another world or with another number of robots. Robots keep
+    /// Queues the drawing of some robots. `oldest` is the age at the top of the colour scale.
+    ///
+    /// # Safety
+    /// The drawing's robots must exist, and its output must have room for them.
+    pub unsafe fn draw(&self, drawing: Drawing<'_>, oldest: f32) -> Result<()> {
+        let grid = &self.world.site().grid;
+        let arguments = FleetDraw {
+            motions: self.state.motions.input(),
+            jobs: self.state.jobs.input(),
+            drawing,
+            cell_size: grid.cell_size as f32,
+            top: grid.top as f32,
+            oldest,
+        };
+        // SAFETY: passed on from the caller.
+        unsafe { self.device.launch(drawing.count, arguments) }
+    }
+
+    /// Queues a copy of the state, into the memory of `spare` if that fits.
+    pub fn snapshot(&self, spare: Option<Snapshot>) -> Result<Snapshot> {
+        let state = match spare.filter(|spare| self.can_restore(spare)) {
+            Some(spare) => spare.state,
+            None => self.state.blank()?,
+        };
+        state.copy_from(&self.state)?;
+        Ok(Snapshot {
+            world: Arc::downgrade(&self.world),
+            steps: self.steps,
+            horizon: self.tuning.horizon,
+            state,
+        })
+    }
+
+    /// Whether a snapshot is of as many robots and runs, on this world and this stream.
+    pub fn can_restore(&self, snapshot: &Snapshot) -> bool {
+        snapshot.fits(&self.world, &self.state)
+            && snapshot.horizon == self.tuning.horizon
+            && snapshot.state.runs.device().is_same_stream(&self.device)
+    }
+
+    /// Goes back, or forward, to a snapshot. The tallies start again from zero.
+    pub fn restore(&mut self, snapshot: &Snapshot) -> Result<()> {
+        ensure!(self.can_restore(snapshot), "that is another fleet's state");
+        self.state.copy_from(&snapshot.state)?;
+        self.steps = snapshot.steps;
+        self.planning.forget_claims()?;
+        self.tallies.clear()
+    }
+
+    /// The first run of this engine, on another world or with another number of robots. Robots keep
     /// their tasks, and those without room to stand move to the nearest cell that has some.
     pub fn rearranged(&self, world: Arc<World>, count: u32) -> Result<Self> {
-        let (site, is_same_world) = (&world.site, Arc::ptr_eq(&world, &self.world));
-        let grid = &site.grid;
+        let (site, is_same_world) = (world.site(), Arc::ptr_eq(&world, &self.world));
+        let (grid, old) = (&site.grid, self.runs()?[0]);
+        ensure!(
+            world.turns() == self.world.turns(),
+            "the floor was prepared for another kind of fleet"
+        );
         let run = Run {
+            seed: old.seed,
+            tasks_finished: old.tasks_finished,
             robots: count,
-            ..self.runs.to_vec()?[0]
+            habits: Load::of(site, count, &Progress::default())?.habits(),
+            ..Run::zeroed()
         };
-        let mut robots = self.robots.to_vec()?;
-        robots.truncate(count as usize);
-        let kept = robots.len();
+        let kept = count.min(old.robots) as usize;
+        let (mut robots, mut orders) = (self.robots()?, self.state.orders()?);
+        robots.truncate(kept);
+        orders.truncate(kept);
+        orders.resize(count as usize, Order::zeroed());
         if kept < count as usize {
-            let starts = site.starts(count, run.seed)?;
-            robots.extend(
-                starts[kept..]
-                    .iter()
-                    .map(|&cell| new_robot(grid.place(cell), 0, self.steps)),
-            );
+            let starts = site.starts(count, run.seed)?.into_iter().skip(kept);
+            robots.extend(starts.map(|cell| new_robot(grid.place(cell), 0)));
         }
+
         // A robot that has been walled in stays where it is, but none is put in such a place.
-        let mut cells: Vec<u32> = robots.iter().map(|robot| grid.cell(robot.place)).collect();
+        let places = robots.iter().map(|robot| robot.motion.place);
+        let mut cells: Vec<u32> = places.map(|place| grid.cell(place)).collect();
         let mut usable = vec![false; grid.free.len()];
-        site.start_cells
-            .iter()
-            .for_each(|&cell| usable[cell as usize] = true);
-        cells[..kept]
-            .iter()
-            .for_each(|&cell| usable[cell as usize] = grid.free[cell as usize]);
+        for &cell in &site.start_cells {
+            usable[cell as usize] = true;
+        }
+        for &cell in &cells[..kept] {
+            usable[cell as usize] = grid.free[cell as usize];
+        }
         ensure!(
             grid.relocate(&mut cells, |cell| usable[cell as usize]),
             "that would leave {count} robots too little room to stand"
         );
-        for (robot, cell) in robots.iter_mut().zip(cells) {
-            let place = grid.place(cell);
-            *robot = Robot {
-                place,
-                previous_place: place,
-                previous_heading: robot.heading,
-                plan: 0,
-                ..*robot
+
+        for ((robot, order), cell) in robots.iter_mut().zip(&mut orders).zip(cells) {
+            let Robot {
+                job,
+                course,
+                motion,
+            } = robot;
+            (motion.place, motion.previous_place) = (grid.place(cell), grid.place(cell));
+            motion.previous_heading = motion.heading;
+            *course = Course {
+                level: course.level,
+                nearest: course.nearest,
+                advanced_at: course.advanced_at,
+                ..Course::zeroed()
             };
+            // Goals are numbered anew on another world, so the task in hand is drawn again.
             if !is_same_world {
-                (robot.hold, robot.advanced_at) = (0, self.steps);
+                (order.number, job.order.errands, motion.hold) = (job.order.number, 0, 0);
             }
+            order.errands = 0;
         }
-        let engine = Self::resume(
-            &self.device,
-            world.clone(),
-            self.tuning,
-            &[run],
-            &robots,
-            self.steps,
-        )?;
-        engine.assign_goals(if is_same_world { kept as u32 } else { 0 })?;
-        Ok(engine)
+        let (tuning, steps) = (self.tuning, self.steps);
+        Self::from_parts(&self.device, world, tuning, steps, &[run], &orders, &robots)
     }
 }
 
@@ -351,26 +351,15 @@ impl Drop for Engine {
 }
 
 /// Facing east, as the League's robots start.
-fn new_robot(place: u32, run: u32, step: u32) -> Robot {
+fn new_robot(place: u32, run: u16) -> Robot {
     Robot {
-        place,
-        previous_place: place,
-        run,
-        advanced_at: step,
-        ..Robot::zeroed()
+        job: Job::zeroed(),
+        course: Course::zeroed(),
+        motion: Motion {
+            place,
+            previous_place: place,
+            run,
+            ..Motion::zeroed()
+        },
     }
-}
-
-/// Of where a run's robots are and what they have done; the same in a batch as alone.
-pub fn hash_of(robots: &[Robot]) -> u64 {
-    let words = robots.iter().map(|robot| {
-        [
-            robot.place,
-            robot.heading.into(),
-            robot.goal_place,
-            robot.tasks_done,
-            robot.age,
-        ]
-    });
-    xxhash_rust::xxh3::xxh3_64(bytemuck::cast_slice(&words.collect::<Vec<_>>()))
 }

@@ -135,6 +135,10 @@ impl Grid {
             .filter(|&from| self.drive(from, direction ^ 2).is_some())
     }
 
+    pub(crate) fn column_and_row(&self, cell: u32) -> [u32; 2] {
+        [cell % self.width, cell / self.width]
+    }
+
     /// A cell as the kernels write it: the row above the column.
     pub fn place(&self, cell: u32) -> u32 {
         ((cell / self.width) << 16) | (cell % self.width)
@@ -151,6 +155,12 @@ impl Grid {
         let [x, y] =
             [cell % self.width, cell / self.width].map(|at| (f64::from(at) + 0.5) * self.cell_size);
         [x as f32, (self.top - y) as f32]
+    }
+
+    /// A cell as a message names it.
+    pub(crate) fn describe(&self, cell: u32) -> String {
+        let ([column, row], [x, y]) = (self.column_and_row(cell), self.centre(cell));
+        format!("column {column}, row {row} (x {x:.1} m, y {y:.1} m)")
     }
 
     fn middle_pixel(&self, floor: &Floor, cell: u32) -> usize {

@@ -1,121 +1,133 @@
-//! Guidance for cluttered floors: edge costs (a guidance graph, Zhang et al. 2024), found by
-//! assigning sample traffic (Chen et al. 2024).
-//!
-//! Trips are routed a few at a time, each avoiding the edges that earlier ones drove the other way
-//! and the cells that they crowded. Only exactly rounded arithmetic is used, so every machine finds
-//! the same lanes.
+//! What routes count for each move: a guidance graph (Zhang et al. 2024) of lanes and load.
 
 use anyhow::Result;
 use rayon::prelude::*;
 use swarmfloor_base::progress::Progress;
-use swarmfloor_base::random::Random;
 use swarmfloor_kernels::abi::fleet::STEP_COST;
 
-use super::dijkstra::{UNREACHED, costs_by_heading, quarter_turns};
-use super::lanes::Lanes;
+use super::lanes::{self, Lanes};
+use super::load::Load;
 use super::site::Site;
+use super::traffic::{Flows, GOALS_PER_ROUND, MAX_LOAD_COST, Network, mean_flow};
 
-const GOALS_PER_ROUND: usize = 8;
-const MAX_TRIPS_PER_GOAL: usize = 128;
-const CELLS_PER_TRIP: usize = 6;
-/// Rounds are fewer on a larger floor, so that this many cells are searched in all.
+/// Rounds are fewer on a larger cluttered floor, so that this many cells are searched in all.
 const CELLS_TO_SEARCH: usize = 3_300_000;
-const ROUNDS: std::ops::RangeInclusive<usize> = 40..=400;
-/// How many times over the rounds the earlier trips fade by a factor of e.
+const CLUTTER_ROUNDS: std::ops::RangeInclusive<usize> = 40..=400;
+/// How many times over those rounds the earlier trips fade by a factor of e.
 const FORGETTING: f64 = 20.0;
-/// In steps, for a cell with the mean flow.
-const CROWDING_COST: f64 = 0.5;
 /// A share of the mean flow, below which oncoming trips say little.
 const FAINT_FLOW: f64 = 0.05;
 
-/// Changes the costs of the edges that no long, straight lane has settled.
+/// Times the mean traffic. Below it, differences are mostly the sample's noise.
+const BUSY_DENSITY: f64 = 1.75;
+/// On other floors the lanes stay, and a busier cell costs up to this many steps more. That is enough
+/// to move long routes; more would send them all down the same few cheap aisles.
+const LOAD_COST: f64 = 0.02;
+const LOAD_ROUNDS: usize = 20;
+
+/// For each cell and direction, the cost of leaving that way, or zero where no robot may.
+/// With a `lane_cost` of 1 that is the time that it takes.
 pub(crate) fn optimise_guidance(
     site: &Site,
-    lanes: &Lanes,
-    costs: &mut [[u8; 4]],
+    load: Load,
+    lane_cost: f64,
     turn_cost: u32,
-    against: f64,
     progress: &Progress,
-) -> Result<()> {
-    let grid = &site.grid;
-    let rounds = (CELLS_TO_SEARCH / GOALS_PER_ROUND / grid.free.len()).min(*ROUNDS.end());
-    if rounds < *ROUNDS.start() {
-        return Ok(());
-    }
-    let edges = site
-        .start_cells
-        .iter()
-        .flat_map(|&cell| (0..4).filter_map(move |way| Some((cell, way, grid.drive(cell, way)?))));
-    let is_open = |&(cell, way, next): &(u32, u8, u32)| {
-        !lanes.is_long(cell, way) && grid.drive(next, way ^ 2).is_some()
+) -> Result<Vec<[u16; 4]>> {
+    let lanes = lanes::alternating(&site.grid);
+    let guide = Guide {
+        site,
+        lanes,
+        lane_cost,
     };
-    let open: Vec<_> = edges.clone().filter(is_open).collect();
-    if 3 * open.len() < edges.count() {
-        return Ok(());
+    let plain = guide.costs(|_, _, _| None, |_| 0.0);
+    if lane_cost <= 1.0 {
+        return Ok(plain);
     }
-    progress.stage("Assigning traffic")?;
-    let mut flows = vec![[0.0f64; 4]; costs.len()];
-    let memory = 1.0 - (FORGETTING / rounds as f64).min(0.5);
-
-    for round in 0..rounds {
-        progress.advance(round as u64, rounds as u64)?;
-        let route = |goal| {
-            trips(
-                site,
-                costs,
-                turn_cost,
-                Random::new((round * GOALS_PER_ROUND + goal) as u64),
-            )
-        };
-        let moves: Vec<_> = (0..GOALS_PER_ROUND).into_par_iter().map(route).collect();
-        flows.iter_mut().flatten().for_each(|flow| *flow *= memory);
-        moves
-            .into_iter()
-            .flatten()
-            .for_each(|(cell, way)| flows[cell as usize][usize::from(way)] += 1.0);
-        let mean = (flows.iter().flatten().sum::<f64>() / site.start_cells.len() as f64).max(1e-9);
-        for &(cell, way, next) in &open {
-            let (with, beyond) = (flows[cell as usize][usize::from(way)], flows[next as usize]);
-            let oncoming = beyond[usize::from(way ^ 2)];
-            let steps = 1.0
-                + f64::from(grid.delays[next as usize])
-                + (against - 1.0) * oncoming / (with + oncoming + FAINT_FLOW * mean)
-                + CROWDING_COST * beyond.iter().sum::<f64>() / mean;
-            costs[cell as usize][usize::from(way)] = (steps * f64::from(STEP_COST)).round() as u8;
-        }
+    let rounds = (CELLS_TO_SEARCH / GOALS_PER_ROUND / plain.len()).min(*CLUTTER_ROUNDS.end());
+    if rounds >= *CLUTTER_ROUNDS.start() && guide.is_cluttered() {
+        let load_cost = if load >= Load::Congested { 0.5 } else { 0.1 };
+        let memory = 1.0 - (FORGETTING / rounds as f64).min(0.5);
+        let mut network = Network::of_cells(site, plain, turn_cost);
+        network.assign(rounds, memory, progress, |network, flows| {
+            network.costs = guide.costs_in_clutter(flows, load_cost);
+        })?;
+        return Ok(network.costs);
     }
-    Ok(())
+    if load == Load::Sparse {
+        return Ok(plain);
+    }
+    let mut network = Network::in_blocks(site, Some(plain), turn_cost);
+    let price = |density: f64| LOAD_COST * (density - BUSY_DENSITY).clamp(0.0, 1.0);
+    let densities = network.densities(LOAD_ROUNDS, price, progress)?;
+    Ok(guide.costs(
+        |_, _, _| None,
+        |cell| price(network.blend(&densities, cell)),
+    ))
 }
 
-/// The moves of trips to one goal from others.
-fn trips(site: &Site, costs: &[[u8; 4]], turn_cost: u32, mut random: Random) -> Vec<(u32, u8)> {
-    let grid = &site.grid;
-    let errand = random.below(2) as usize;
-    let goal = site.sample_goal(&mut random, errand);
-    let exits = costs_by_heading(costs.len(), goal, [STEP_COST, turn_cost], |cell, way| {
-        let from = grid.come_from(cell, way ^ 2)?;
-        Some((from, costs[from as usize][usize::from(way)].into()))
-    });
-    let mut moves = Vec::new();
-    for _ in 0..(site.start_cells.len() / CELLS_PER_TRIP).clamp(4, MAX_TRIPS_PER_GOAL) {
-        let (mut cell, mut heading) = (
-            site.sample_goal(&mut random, errand + 1),
-            random.below(4) as u8,
-        );
+struct Guide<'a> {
+    site: &'a Site,
+    lanes: Lanes,
+    lane_cost: f64,
+}
 
-        while cell != goal && exits[cell as usize] != [UNREACHED; 4] {
-            let ties = random.bits().to_le_bytes();
-            let cost = |&way: &u8| {
-                (
-                    exits[cell as usize][usize::from(way)]
-                        + turn_cost * quarter_turns(heading, way),
-                    ties[usize::from(way)],
-                )
-            };
-            heading = (0..4).min_by_key(cost).unwrap_or(0);
-            moves.push((cell, heading));
-            cell = grid.drive(cell, heading).unwrap_or(goal);
-        }
+impl Guide<'_> {
+    /// A lane is of use only where there is another way round.
+    fn can_be_lane(&self, cell: u32, way: u8) -> bool {
+        self.site.grid.come_from(cell, way).is_some() && !self.site.topology().is_bridge(cell, way)
     }
-    moves
+
+    /// Whether a third of the edges are on stretches too short to settle their direction.
+    fn is_cluttered(&self) -> bool {
+        let edges = self.site.start_cells.iter().flat_map(|&cell| {
+            let ways = (0..4).filter(move |&way| self.site.grid.drive(cell, way).is_some());
+            ways.map(move |way| (cell, way))
+        });
+        let is_open = |&(cell, way): &(u32, u8)| {
+            !self.lanes.is_long(cell, way) && self.can_be_lane(cell, way)
+        };
+        3 * edges.clone().filter(is_open).count() >= edges.count()
+    }
+
+    /// `against` may overrule how far a move is against its lane, from 0 to 1. `load` gives the
+    /// steps that traffic adds to entering a cell.
+    fn costs(
+        &self,
+        against: impl Fn(u32, u8, u32) -> Option<f64> + Sync,
+        load: impl Fn(u32) -> f64 + Sync,
+    ) -> Vec<[u16; 4]> {
+        let grid = &self.site.grid;
+        let cost = |cell: u32, way: u8| {
+            grid.drive(cell, way).map_or(0, |next| {
+                let share = match self.can_be_lane(cell, way) {
+                    true => against(cell, way, next)
+                        .unwrap_or_else(|| f64::from(u8::from(!self.lanes.is_along(cell, way)))),
+                    false => 0.0,
+                };
+                let steps = 1.0
+                    + f64::from(grid.delays[next as usize])
+                    + (self.lane_cost - 1.0) * share
+                    + load(next).min(MAX_LOAD_COST);
+                (steps * f64::from(STEP_COST)).round() as u16
+            })
+        };
+        let cells = (0..grid.cells()).into_par_iter().with_min_len(1 << 12);
+        cells
+            .map(|cell| [0, 1, 2, 3].map(|way| cost(cell, way)))
+            .collect()
+    }
+
+    /// Trips avoid the short stretches that others drove the other way, and the cells they crowded.
+    fn costs_in_clutter(&self, flows: &Flows, load_cost: f64) -> Vec<[u16; 4]> {
+        let mean = mean_flow(self.site, flows);
+        let against = |cell: u32, way: u8, next: u32| {
+            let with = flows[cell as usize][usize::from(way)];
+            let oncoming = flows[next as usize][usize::from(way ^ 2)];
+            (!self.lanes.is_long(cell, way))
+                .then(|| oncoming / (with + oncoming + FAINT_FLOW * mean))
+        };
+        let load = |cell: u32| load_cost * flows[cell as usize].iter().sum::<f64>() / mean;
+        self.costs(against, load)
+    }
 }

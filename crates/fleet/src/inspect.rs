@@ -61,7 +61,7 @@ pub struct Sighting {
 impl Engine {
     /// Waits for the device. `kept` holds the buffers between questions.
     pub fn inspect(&self, kept: &mut Option<Inspector>, question: Question) -> Result<Findings> {
-        let (device, grid, world) = (self.device(), &self.world().site.grid, self.world());
+        let (device, grid, world) = (self.device(), &self.world().site().grid, self.world());
         let cells = grid.cells() as usize;
         kept.take_if(|kept| {
             kept.occupants.len() != cells || !kept.found.device().is_same_stream(device)
@@ -77,7 +77,7 @@ impl Engine {
                 seen: device.zeros(MAX_QUEUE as usize + 1, what)?,
             }),
         };
-        let (count, robots) = (self.count(), self.robots.input());
+        let (count, state) = (self.count(), self.state.arguments());
         let ([x, y], reach) = question.pointer.unwrap_or_default();
         // SAFETY: there is an occupant for each cell of the grid.
         unsafe {
@@ -85,8 +85,7 @@ impl Engine {
                 count,
                 Locate {
                     grid: world.grid(),
-                    robots,
-                    count,
+                    state,
                     occupants: buffers.occupants.output(),
                 },
             )
@@ -94,10 +93,9 @@ impl Engine {
         let inspect = Inspect {
             grid: world.grid(),
             heuristic: world.heuristic(),
-            robots,
-            count,
+            state,
             occupants: buffers.occupants.input(),
-            turns: world.turns.into(),
+            turns: world.turns().into(),
             followed: question.followed.unwrap_or(NO_ROBOT),
             pointer: [x, grid.top - y]
                 .map(|metres| (metres / grid.cell_size).clamp(-1e6, 1e6) as f32),
@@ -119,13 +117,13 @@ impl Inspector {
         let (found, seen) = (self.found.to_vec()?[0], self.seen.to_vec()?);
         let centre = |place| grid.centre(grid.cell(place)).map(f64::from);
         let sighting = |id, robot: Robot| {
-            let [from, to] = [robot.previous_place, robot.place].map(centre);
+            let [from, to] = [robot.motion.previous_place, robot.motion.place].map(centre);
             let place = [0, 1].map(|axis| from[axis] + f64::from(blend) * (to[axis] - from[axis]));
             Sighting {
                 id,
                 robot,
                 place,
-                goal: centre(robot.goal_place),
+                goal: centre(robot.job.goal_place),
             }
         };
         let ids = self.queue.to_vec()?;

@@ -1,7 +1,5 @@
 //! Automatic one-way lanes: a preference in the routing tables, not a rule.
 
-use swarmfloor_kernels::abi::fleet::STEP_COST;
-
 use super::grid::Grid;
 
 /// How many earlier stretches are looked at for one of a like length.
@@ -17,6 +15,10 @@ pub(crate) struct Lanes {
 }
 
 impl Lanes {
+    pub(crate) fn is_along(&self, cell: u32, direction: u8) -> bool {
+        self.directions[cell as usize][usize::from(direction & 1)] == direction
+    }
+
     pub(crate) fn is_long(&self, cell: u32, direction: u8) -> bool {
         self.long[cell as usize][usize::from(direction & 1)]
     }
@@ -81,24 +83,4 @@ pub(crate) fn alternating(grid: &Grid) -> Lanes {
         directions: lanes,
         long,
     }
-}
-
-/// For each cell, a byte for each direction: what it costs to leave that way, or zero if none may.
-pub(crate) fn costs(grid: &Grid, lanes: &Lanes, against: f64) -> Vec<[u8; 4]> {
-    let against = (against * f64::from(STEP_COST)).round() as u32;
-    let cost = |cell: u32, direction: u8| {
-        grid.drive(cell, direction).map_or(0, |next| {
-            let along = lanes.directions[cell as usize][usize::from(direction & 1)] == direction;
-            let is_only_way = grid.drive(next, direction ^ 2).is_none();
-            let drive = if along || is_only_way {
-                STEP_COST
-            } else {
-                against
-            };
-            (drive + STEP_COST * u32::from(grid.delays[next as usize])).min(255) as u8
-        })
-    };
-    (0..grid.cells())
-        .map(|cell| [0, 1, 2, 3].map(|direction| cost(cell, direction)))
-        .collect()
 }

@@ -11,20 +11,25 @@ pub mod grid;
 mod guidance;
 pub mod inspect;
 mod lanes;
+mod load;
 pub mod params;
+mod planning;
 pub mod site;
+mod state;
 pub mod tallies;
 #[cfg(test)]
 mod tests;
 pub mod throughput_bound;
 mod topology;
+mod traffic;
 mod trouble;
 pub mod warehouse;
 pub mod world;
 mod zones;
 
-pub use engine::hash_of;
-pub use trouble::troubles;
+pub use load::Load;
+pub use state::{Snapshot, hash_of};
+pub use trouble::{is_locked_in, is_lost, is_stuck, troubles};
 
 /// A hash of the planner's kernels and its Rust. Builds with the same one plan the same moves.
 pub fn fingerprint() -> String {

@@ -1,7 +1,9 @@
 //! What can be tuned in the fleet.
 
 use swarmfloor_base::params::{Param, Params};
-use swarmfloor_kernels::abi::fleet::{FleetRule, ROBOT_BITS};
+use swarmfloor_kernels::abi::fleet::{FleetRule, ROBOT_BITS, TASKS_FROM_STATIONS, TASKS_ONE_SHOT};
+
+use super::world::World;
 pub use swarmfloor_map::mapf::MAX_ROBOTS;
 
 const _: () = assert!(MAX_ROBOTS <= 1 << ROBOT_BITS);
@@ -37,9 +39,9 @@ const ROUNDS: Param = Param::integer("rounds", 8, 1..=32).help(
 const SEARCH: Param = Param::integer("search", 48, 1..=4096)
     .logarithmic()
     .help("How many robots one robot may try to push in a round.");
-const WAIT_COST: Param = Param::integer("wait_cost", 12, 1..=32).help(
+const WAIT_COST: Param = Param::integer("wait_cost", 0, 1..=32).automatic().help(
     "How much a robot in a crowd minds waiting for a step, where a step's drive costs 4. It \
-     minds more the longer it is held up.",
+     minds more the longer it is held up. On auto, it follows from how crowded the floor is.",
 );
 /// The horizon without turns.
 pub const LOOKAHEAD: Param = Param::integer("lookahead", 2, 1..=2)
@@ -47,9 +49,14 @@ pub const LOOKAHEAD: Param = Param::integer("lookahead", 2, 1..=2)
     .unit("steps")
     .help("How far ahead robots without turns plan. With turns they plan three steps ahead.");
 /// The strength of the automatic lanes.
-pub const LANE_COST: Param = Param::number("lane_cost", 8.0, 1.0..=15.0)
+pub const LANE_COST: Param = Param::number("lane_cost", 0.0, 1.0..=15.0)
+    .automatic()
     .restarts()
-    .help("How many times more it costs to drive against an automatic lane. At 1 there are none.");
+    .help(
+        "How many times more it costs to drive against an automatic lane. At 1 there are none, \
+     and routes are shortest paths. On auto, from 1.5 to 8, by how crowded the floor \
+     is at the start.",
+    );
 pub(crate) const TABLE_MEMORY: Param = Param::integer("table_memory", 2048, 1..=65_536)
     .logarithmic()
     .restarts()
@@ -101,10 +108,12 @@ pub const PARAMS: &[Param] = &[
 /// The parameters that can change between steps, in the kernels' terms.
 #[derive(Clone, Copy, Debug)]
 pub struct Tuning {
-    /// What the planner's kernels read.
-    pub rule: FleetRule,
-    /// Of planning, in each step.
-    pub rounds: u32,
+    pub(crate) horizon: u32,
+    pub(crate) rounds: u32,
+    pub(crate) search: u32,
+    pub(crate) wait_cost: u32,
+    /// The least steps that the first escort gets before all other robots are stopped for it.
+    pub(crate) escort_patience: Option<u32>,
     /// Steps at a pick-up and at a drop-off.
     pub dwell: [u32; 2],
     /// The simulated time of a step.
@@ -126,22 +135,39 @@ impl Tuning {
         let steps =
             |time| ((params.number(time) / step_seconds).round() as u32).min(u16::MAX.into());
         Self {
-            rule: FleetRule {
-                horizon: if turns {
-                    3
-                } else {
-                    params.integer(&LOOKAHEAD) as u32
-                },
-                turns: turns.into(),
-                // One more than a robot can have, for the mark at their end.
-                options: if turns { 18 } else { 22 },
-                wait_cost: params.integer(&WAIT_COST) as u32,
-                search: params.integer(&SEARCH) as u32,
+            horizon: if turns {
+                3
+            } else {
+                params.integer(&LOOKAHEAD).clamp(1, 2) as u32
             },
             rounds: params.integer(&ROUNDS) as u32,
+            search: params.integer(&SEARCH) as u32,
+            wait_cost: params.integer(&WAIT_COST) as u32,
+            escort_patience: None,
             dwell: [steps(&PICK_UP_TIME), steps(&DROP_OFF_TIME)],
             step_seconds,
             speed,
+        }
+    }
+
+    pub(crate) fn rule(&self, world: &World) -> FleetRule {
+        let (site, turns) = (world.site(), world.turns());
+        let dwell = match site.task_source() {
+            TASKS_FROM_STATIONS => self.dwell,
+            _ => [0; 2],
+        };
+        // Time to empty the longest passage, and to wait out some dwells.
+        let patience = 256 + 8 * site.topology().max_holes_needed() + 4 * dwell[0].max(dwell[1]);
+        FleetRule {
+            horizon: self.horizon,
+            turns: turns.into(),
+            // One more than a robot can have, for the mark at their end.
+            options: if turns { 18 } else { 22 },
+            wait_cost: self.wait_cost,
+            search: self.search,
+            escort_patience: self.escort_patience.unwrap_or(patience),
+            one_shot: (site.task_source() == TASKS_ONE_SHOT).into(),
+            dwell,
         }
     }
 }

@@ -1,26 +1,45 @@
 //! A floor made ready for robots: its grid, its goals, and how tasks are drawn from them.
 
 use std::cmp::Reverse;
-use std::sync::Arc;
+use std::collections::HashSet;
+use std::ops::Deref;
+use std::sync::{Arc, OnceLock};
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use swarmfloor_base::params::Params;
 use swarmfloor_base::random::Random;
 use swarmfloor_kernels::abi::fleet::{
-    DISTRICT_SHIFT, Goal, Span32, TASKS_FROM_LIST, TASKS_FROM_STATIONS, TASKS_ONE_SHOT,
+    Goal, Span32, TASKS_FROM_LIST, TASKS_FROM_STATIONS, TASKS_ONE_SHOT,
 };
 use swarmfloor_map::mapf::Problem;
 use swarmfloor_map::settings::ROBOT_WIDTH;
 use swarmfloor_map::{Floor, StationKind};
 
 use super::grid::Grid;
-use super::topology::{self, NONE};
+use super::topology::{self, NONE, Topology};
 
 /// With no count given, one cell in this many has a robot.
 const CELLS_PER_ROBOT: usize = 32;
 
-/// A floor's grid, its goals and the lists that tasks are drawn from.
+/// A floor's grid, its goals and the lists that tasks are drawn from. Kernels rely on these, so they
+/// can be read and not changed.
 pub struct Site {
+    parts: SiteParts,
+    topology: OnceLock<Topology>,
+    /// Kept for `Load::of`.
+    pub(crate) concentration: OnceLock<f64>,
+}
+
+impl Deref for Site {
+    type Target = SiteParts;
+
+    fn deref(&self) -> &SiteParts {
+        &self.parts
+    }
+}
+
+/// What can be read of a `Site`.
+pub struct SiteParts {
     /// What the grid was made of.
     pub floor: Arc<Floor>,
     /// Where robots can drive.
@@ -40,6 +59,8 @@ pub struct Site {
     pub(crate) districts: Vec<u32>,
     /// The cells that robots can be put on, in order.
     pub start_cells: Vec<u32>,
+    /// A cell of the painted lane that cuts off the first station without tasks, if one does.
+    cutting_lane: Option<u32>,
 }
 
 impl Site {
@@ -51,7 +72,7 @@ impl Site {
         } else {
             params.number(&ROBOT_WIDTH)
         };
-        let mut site = Self {
+        let mut site = SiteParts {
             grid: Grid::new(&floor, robot_width)?,
             floor,
             problem: problem.clone(),
@@ -61,6 +82,7 @@ impl Site {
             stations: Vec::new(),
             districts: Vec::new(),
             start_cells: Vec::new(),
+            cutting_lane: None,
         };
         match problem {
             Some(problem) => site.list_tasks(&problem)?,
@@ -70,13 +92,39 @@ impl Site {
         site.start_cells = cells
             .filter(|&cell| site.districts[cell as usize] != NONE)
             .collect();
-        Ok(site)
+        Ok(Self {
+            parts: site,
+            topology: OnceLock::new(),
+            concentration: OnceLock::new(),
+        })
     }
 
+    pub(crate) fn topology(&self) -> &Topology {
+        self.topology.get_or_init(|| {
+            let regions = match self.problem {
+                Some(_) => {
+                    topology::strong_components(&self.grid, self.start_cells.iter().copied())
+                }
+                None => self.districts.clone(),
+            };
+            Topology::new(&self.grid, regions)
+        })
+    }
+}
+
+impl SiteParts {
     fn list_tasks(&mut self, problem: &Problem) -> Result<()> {
         ensure!(
             [problem.floor.width, problem.floor.height] == [self.grid.width, self.grid.height],
             "a problem's map cannot change its size"
+        );
+        let ends = [0].iter().chain(&problem.task_ends);
+        ensure!(
+            ends.is_sorted_by(|a, b| a < b)
+                && problem.task_ends.last() == Some(&(problem.errands.len() as u32))
+                && (problem.errands.iter().chain(&problem.starts))
+                    .all(|&cell| cell < self.grid.cells()),
+            "a problem needs a task, an errand in each, and all of its cells on its map"
         );
         let mut goal_at = vec![NONE; self.grid.cells() as usize];
         for &cell in &problem.errands {
@@ -137,12 +185,26 @@ impl Site {
         let has_both = |&label: &usize| members[label].iter().all(|kind| !kind.is_empty());
         let mut served: Vec<_> = (0..sizes.len()).filter(has_both).collect();
         served.sort_by_key(|&label| Reverse(sizes[label]));
-        served.truncate(1 << (32 - DISTRICT_SHIFT));
-        ensure!(
-            !served.is_empty(),
-            "no robot {} m wide can drive from a pick-up to a drop-off and back; check robot_width, the scale and the stations",
-            grid.cell_size
-        );
+        served.truncate(1 << u16::BITS);
+        if served.is_empty() {
+            let of_kind = |kind| {
+                let stations = floor.stations.iter().zip(&bays);
+                let own = stations.filter(|(station, _)| station.kind == kind);
+                own.flat_map(|(_, bays)| bays.iter().copied()).collect()
+            };
+            let [pick_ups, drop_offs]: [HashSet<u32>; 2] = StationKind::ALL.map(of_kind);
+            let is_drop_off = |cell| drop_offs.contains(&cell);
+            match topology::lane_between(grid, &components, pick_ups, is_drop_off) {
+                Some(lane) => bail!(
+                    "the one-way lane at {} leaves no way back between the pick-ups and the drop-offs",
+                    grid.describe(lane)
+                ),
+                None => bail!(
+                    "no robot {} m wide can drive from a pick-up to a drop-off and back; check robot_width, the scale and the stations",
+                    grid.cell_size
+                ),
+            }
+        }
 
         let mut district_of = vec![NONE; sizes.len()];
         self.stations = vec![Span32 { first: 0, count: 0 }; bays.len()];
@@ -174,6 +236,12 @@ impl Site {
             .iter()
             .map(|&label| *district_of.get(label as usize).unwrap_or(&NONE))
             .collect();
+
+        let unserved = self.stations.iter().position(|goals| goals.count == 0);
+        self.cutting_lane = unserved.and_then(|station| {
+            let is_served = |cell: u32| self.districts[cell as usize] != NONE;
+            topology::lane_between(grid, &components, bays[station].clone(), is_served)
+        });
 
         // A robot that left by a one-way lane could never come back.
         for (cell, &district) in (0..)
@@ -278,10 +346,17 @@ impl Site {
             1 => " and 1 other station".to_owned(),
             others => format!(" and {others} other stations"),
         };
-        let text = format!(
-            "robots {} m wide cannot reach {}{others}, so no task goes there",
-            self.grid.cell_size, first.name
-        );
+        let text = match self.cutting_lane {
+            Some(lane) => format!(
+                "the one-way lane at {} leaves no way to {}{others} and back, so no task goes there",
+                self.grid.describe(lane),
+                first.name
+            ),
+            None => format!(
+                "robots {} m wide cannot reach {}{others}, so no task goes there",
+                self.grid.cell_size, first.name
+            ),
+        };
         Some((
             text,
             self.floor.station_centre(first).map(|metres| metres as f32),

@@ -21,7 +21,7 @@ pub struct Tallies {
 
 impl Tallies {
     /// All zero.
-    pub fn new(device: &Device, site: &Site, runs: usize, robots: usize) -> Result<Self> {
+    pub(crate) fn new(device: &Device, site: &Site, runs: usize, robots: usize) -> Result<Self> {
         let zeros = |words| device.zeros(words, "the fleet's counters");
         Ok(Self {
             activity: zeros(robots * ACTIVITIES as usize)?,
@@ -32,8 +32,19 @@ impl Tallies {
         })
     }
 
-    /// As kernels take them.
-    pub fn arguments(&self) -> FleetTallies<'_> {
+    /// Queues a fresh start of all counts.
+    pub fn clear(&self) -> Result<()> {
+        [
+            &self.activity,
+            &self.cells,
+            &self.stations,
+            &self.task_times,
+        ]
+        .into_iter()
+        .try_for_each(|counts| counts.fill(0))
+    }
+
+    pub(crate) fn arguments(&self) -> FleetTallies<'_> {
         FleetTallies {
             activity: self.activity.output(),
             cells: self.cells.output(),

@@ -1,4 +1,7 @@
-//! A grid's connectivity: its strongly connected components, and its bridges.
+//! A grid's connectivity: its strongly connected components, its bridges, and the one-lane
+//! passages that those make.
+
+use std::collections::{BTreeMap, VecDeque};
 
 use super::grid::Grid;
 
@@ -45,11 +48,121 @@ pub(crate) fn flood(
     cells
 }
 
-/// For each cell at the inner end of a bridge (an edge on no cycle), the direction out across it,
-/// plus one; else zero. The inner side of a bridge is the one away from the largest open area.
-pub(crate) fn exits(grid: &Grid) -> Vec<u8> {
-    let joined = |cell, way| grid.drive(cell, way).or_else(|| grid.come_from(cell, way));
-    let bridges = bridges(grid, joined);
+/// If free cells join one of `starts` to a target, the cell at which the shortest such way first
+/// leaves its strong component. Only a painted lane can be the cause of that.
+pub(crate) fn lane_between(
+    grid: &Grid,
+    components: &[u32],
+    starts: impl IntoIterator<Item = u32>,
+    is_target: impl Fn(u32) -> bool,
+) -> Option<u32> {
+    let mut starts = Vec::from_iter(starts);
+    starts.sort_unstable();
+    let mut queue: VecDeque<_> = starts.into_iter().map(|cell| (cell, None)).collect();
+    let mut seen = vec![false; components.len()];
+    while let Some((cell, lane)) = queue.pop_front() {
+        if is_target(cell) && lane.is_some() {
+            return lane;
+        }
+        for next in (0..4).filter_map(|way| grid.beside(cell, way)) {
+            if grid.free[next as usize] && !std::mem::replace(&mut seen[next as usize], true) {
+                let leaves = components[next as usize] != components[cell as usize];
+                queue.push_back((next, lane.or(leaves.then_some(next))));
+            }
+        }
+    }
+    None
+}
+
+/// What the planner must know of a grid's shape.
+pub(crate) struct Topology {
+    /// For each cell, its strongly connected component, or `NONE` where no robot starts.
+    pub(crate) regions: Vec<u32>,
+    /// For each cell, a bit for each direction whose edge is a bridge: one on no cycle.
+    pub(crate) bridges: Vec<u8>,
+    /// For each cell at the inner end of a bridge, the direction out across it, plus one; else
+    /// zero. The inner side of a bridge is the one away from the largest room.
+    pub(crate) exits: Vec<u8>,
+    /// For each region with bridges, the passage that needs the most holes.
+    pub(crate) tightest: BTreeMap<u32, Passage>,
+}
+
+/// A chain of bridges with no side branch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Passage {
+    /// The cells that must be without a robot for any robot to be able to get through: one for
+    /// each edge, and one for each end that is a junction on no cycle (Auletta et al. 1999).
+    pub(crate) holes_needed: u32,
+    /// Halfway along.
+    pub(crate) cell: u32,
+}
+
+impl Topology {
+    pub(crate) fn new(grid: &Grid, regions: Vec<u32>) -> Self {
+        let joined = |cell: u32, way| {
+            let next = grid
+                .drive(cell, way)
+                .or_else(|| grid.come_from(cell, way))?;
+            let region = regions[cell as usize];
+            (region != NONE && regions[next as usize] == region).then_some(next)
+        };
+        let bridges = bridges(grid, joined);
+        let has_bridges = bridges.iter().any(|&ways| ways != 0);
+        Self {
+            exits: match has_bridges {
+                true => exits(grid, &bridges, joined),
+                false => vec![0; bridges.len()],
+            },
+            tightest: tightest_passages(grid, &bridges, &regions),
+            bridges,
+            regions,
+        }
+    }
+
+    pub(crate) fn is_bridge(&self, cell: u32, way: u8) -> bool {
+        self.bridges[cell as usize] >> way & 1 == 1
+    }
+
+    pub(crate) fn max_holes_needed(&self) -> u32 {
+        let needs = self.tightest.values().map(|passage| passage.holes_needed);
+        needs.max().unwrap_or(0)
+    }
+}
+
+fn tightest_passages(grid: &Grid, bridges: &[u8], regions: &[u32]) -> BTreeMap<u32, Passage> {
+    // Zero for a cell that is on a cycle.
+    let branches = |cell: u32| match bridges[cell as usize] {
+        ways if ways == grid.ways[cell as usize] => ways.count_ones(),
+        _ => 0,
+    };
+    let mut tightest = BTreeMap::new();
+    let ends = (0..grid.cells()).filter(|&cell| bridges[cell as usize] != 0 && branches(cell) != 2);
+    for end in ends {
+        for mut way in (0..4).filter(|way| bridges[end as usize] >> way & 1 == 1) {
+            let mut cells = vec![end];
+            while let Some(next) = grid.drive(cells[cells.len() - 1], way) {
+                cells.push(next);
+                if branches(next) != 2 {
+                    break;
+                }
+                way = (bridges[next as usize] & !(1 << (way ^ 2))).trailing_zeros() as u8;
+            }
+            let edges = cells.len() - 1;
+            let junctions = [end, cells[edges]].map(|cell| u32::from(branches(cell) > 2));
+            let passage = Passage {
+                holes_needed: edges as u32 + junctions[0] + junctions[1],
+                cell: cells[edges / 2],
+            };
+            let known = tightest.entry(regions[end as usize]).or_insert(passage);
+            if passage.holes_needed > known.holes_needed {
+                *known = passage;
+            }
+        }
+    }
+    tightest
+}
+
+fn exits(grid: &Grid, bridges: &[u8], joined: impl Fn(u32, u8) -> Option<u32>) -> Vec<u8> {
     let is_bridge = |cell: u32, way: u8| bridges[cell as usize] >> way & 1 == 1;
 
     let mut labels = vec![NONE; bridges.len()];

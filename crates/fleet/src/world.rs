@@ -1,21 +1,27 @@
 //! A site on a device, with its routing tables: all that runs share, and none of them changes.
 
+use std::sync::Arc;
+
 use anyhow::Result;
+use rayon::prelude::*;
 use swarmfloor_base::files::MIB;
 use swarmfloor_base::params::Params;
 use swarmfloor_base::progress::Progress;
 use swarmfloor_compute::{Buffer, Device, Shape};
 use swarmfloor_kernels::abi::Arguments;
 use swarmfloor_kernels::abi::fleet::{
-    DELAY_SHIFT, DISTRICT_SHIFT, EXIT_SHIFT, Field, FieldWork, FieldsByBlock, FieldsByWideBlock,
-    FieldsSerial, FleetGrid, FleetTasks, Goal, Heuristic, MODULE, STEP_COST, Span32,
+    BRIDGE_SHIFT, DELAY_SHIFT, ENTRANCE_SHIFT, EXIT_SHIFT, Field, FieldWork, FieldsByBlock,
+    FieldsByWideBlock, FieldsSerial, FleetGrid, FleetTasks, Goal, GridCell, Heuristic, MODULE,
+    STEP_COST, Span32,
 };
 
+use super::grid::Grid;
+use super::guidance::optimise_guidance;
+use super::load::Load;
 use super::params::{LANE_COST, TABLE_MEMORY, TURNS};
 use super::site::Site;
-use super::topology::{self, NONE};
+use super::topology::NONE;
 use super::zones::TableLayout;
-use super::{guidance, lanes};
 
 const SCRATCH_WORDS_PER_CELL: usize = 8;
 const MAX_SCRATCH_BYTES: u64 = 4096 * MIB;
@@ -23,86 +29,66 @@ const MAX_NARROW_WINDOW: usize = 1 << 18;
 /// Cells solved by each block between reports of progress.
 const CELLS_PER_LAUNCH: usize = 1 << 19;
 
-/// A site on a device, with its routing tables.
+/// A site on a device, with its guidance and its distance tables.
 pub struct World {
-    /// What it was built from.
-    pub site: Site,
-    /// Whether the tables count turns.
-    pub turns: bool,
-    /// What routes count for leaving each cell in each direction; zero where no robot may.
-    pub costs: Vec<[u8; 4]>,
-    /// How many levels of zones there are above the exact fields.
-    pub top_level: u32,
-    margin: u32,
-    cell_flags: Buffer<u32>,
-    ranks: Buffer<u32>,
+    site: Arc<Site>,
+    turns: bool,
+    lane_cost: f64,
+    costs: Vec<[u16; 4]>,
+    top_level: u32,
+    cells: Buffer<GridCell>,
     fields: Buffer<Field>,
-    entries: Buffer<u16>,
+    pub(crate) entries: Buffer<u32>,
     goal_fields: Buffer<u32>,
+    reaches: Buffer<u32>,
     goals: Buffer<Goal>,
     lists: Buffer<Span32>,
     items: Buffer<u32>,
     stations: Buffer<Span32>,
+    districts: Buffer<u16>,
 }
 
 impl World {
-    /// Waits for the device, so any of its streams can use the result.
-    pub fn new(device: &Device, site: Site, params: &Params, progress: &Progress) -> Result<Self> {
+    /// Its lanes suit fleets of that load. Waits for the device, so any of its streams can use it.
+    pub fn new(
+        device: &Device,
+        site: Arc<Site>,
+        load: Load,
+        params: &Params,
+        progress: &Progress,
+    ) -> Result<Self> {
         progress.stage("Laying out lanes")?;
         device.load(&[&MODULE])?;
-        let grid = &site.grid;
-        let budget = params.integer(&TABLE_MEMORY) as u64 * MIB;
-        let ((layout, lanes), exits) = rayon::join(
-            || (TableLayout::choose(&site, budget), lanes::alternating(grid)),
-            || topology::exits(grid),
+        let (budget, turns) = (
+            params.integer(&TABLE_MEMORY) as u64 * MIB,
+            params.flag(&TURNS),
         );
-        let (layout, lane_cost) = (layout?, params.number(&LANE_COST));
-        let mut costs = lanes::costs(grid, &lanes, lane_cost);
-        let turns = params.flag(&TURNS);
-        if lane_cost > 1.0 {
-            guidance::optimise_guidance(
-                &site,
-                &lanes,
-                &mut costs,
-                turn_cost(turns),
-                lane_cost,
-                progress,
-            )?;
-        }
-        let cell_flags: Vec<u32> = (0..grid.free.len())
-            .map(|cell| {
-                // Robots outside every district try for the stations of the largest.
-                let district = Some(site.districts[cell]).filter(|&district| district != NONE);
-                u32::from(grid.ways[cell])
-                    | u32::from(exits[cell]) << EXIT_SHIFT
-                    | u32::from(grid.delays[cell]) << DELAY_SHIFT
-                    | district.unwrap_or(0) << DISTRICT_SHIFT
-            })
-            .collect();
-        let mut next_rank = 0..;
-        let ranks: Vec<u32> = grid
-            .free
-            .iter()
-            .map(|&free| free.then(|| next_rank.next()).flatten().unwrap_or(NONE))
-            .collect();
-
+        let asked = Some(params.number(&LANE_COST)).filter(|&cost| cost > 0.0);
+        let lane_cost = asked.unwrap_or(load.lane_cost(&site)).max(1.0);
+        let (layout, costs) = rayon::join(
+            || TableLayout::choose(&site, budget),
+            || optimise_guidance(&site, load, lane_cost, turn_cost(turns), progress),
+        );
+        let (layout, costs) = (layout?, costs?);
+        // Robots outside every district try for the stations of the largest.
+        let district = |&district: &u32| if district == NONE { 0 } else { district as u16 };
+        let districts: Vec<u16> = site.districts.iter().map(district).collect();
+        let (tables, tasks) = ("the routing tables (see table_memory)", "the tasks");
         let world = Self {
             turns,
-            costs,
+            lane_cost,
             top_level: layout.level_ends.len() as u32 - 1,
-            margin: layout.margin,
-            cell_flags: device.upload(&cell_flags, "the grid")?,
-            ranks: device.upload(&ranks, "the grid")?,
-            fields: device.upload(&layout.fields, "the routing tables")?,
-            entries: device.zeros(
-                layout.entries as usize,
-                "the routing tables (see table_memory)",
-            )?,
-            goal_fields: device.upload(&layout.goal_fields, "the routing tables")?,
-            goals: device.upload(&site.goals, "the goals")?,
-            lists: device.upload(&site.lists, "the tasks")?,
-            items: device.upload(&site.items, "the tasks")?,
-            stations: device.upload(&site.stations, "the stations")?,
+            cells: device.upload(&grid_cells(&site, &costs), "the grid")?,
+            fields: device.upload(&layout.fields, tables)?,
+            entries: device.zeros(layout.entries as usize, tables)?,
+            goal_fields: device.upload(&layout.goal_fields, tables)?,
+            reaches: device.upload(&layout.reaches, tables)?,
+            goals: device.upload(&site.goals, tasks)?,
+            lists: device.upload(&site.lists, tasks)?,
+            items: device.upload(&site.items, tasks)?,
+            stations: device.upload(&site.stations, tasks)?,
+            districts: device.upload(&districts, tasks)?,
+            costs,
             site,
         };
         world.solve(device, &layout, progress)?;
@@ -111,13 +97,6 @@ impl World {
 
     fn solve(&self, device: &Device, layout: &TableLayout, progress: &Progress) -> Result<()> {
         progress.stage("Building routing tables")?;
-        let costs: Vec<u32> = self
-            .costs
-            .iter()
-            .map(|&costs| u32::from_le_bytes(costs))
-            .collect();
-        let costs = device.upload(&costs, "the lanes")?;
-        let targets = device.upload(&layout.targets, "the zones")?;
         let per_processor = if device.is_gpu() { 8 } else { 2 };
         let max_scratch = MAX_SCRATCH_BYTES.min(device.free_bytes()? / 8);
         let starts = [0].iter().chain(&layout.level_ends);
@@ -141,9 +120,7 @@ impl World {
                 )?;
                 let work = FieldWork {
                     grid: self.grid(),
-                    costs: costs.input(),
                     fields: self.fields.input(),
-                    targets: targets.input(),
                     entries: self.entries.output(),
                     scratch: scratch.output(),
                     window_cells: window_cells as u32,
@@ -169,34 +146,56 @@ impl World {
         Ok(())
     }
 
-    /// The size of the routing tables.
-    pub fn table_bytes(&self) -> u64 {
-        (self.entries.len() * size_of::<u16>()) as u64
+    /// What it was built from.
+    pub fn site(&self) -> &Site {
+        &self.site
     }
 
-    /// As kernels take it.
-    pub fn grid(&self) -> FleetGrid<'_> {
+    /// Whether the tables count turns.
+    pub fn turns(&self) -> bool {
+        self.turns
+    }
+
+    /// How many times more it costs to drive against an automatic lane.
+    pub fn lane_cost(&self) -> f64 {
+        self.lane_cost
+    }
+
+    /// The steps that routes count for leaving a cell in a direction; None where no robot may.
+    pub fn cost(&self, cell: u32, way: u8) -> Option<f64> {
+        let cost = self.costs[cell as usize][usize::from(way)];
+        (cost != 0).then(|| f64::from(cost) / f64::from(STEP_COST))
+    }
+
+    /// How many levels of zones there are above the exact fields.
+    pub fn top_level(&self) -> u32 {
+        self.top_level
+    }
+
+    /// The size of the routing tables.
+    pub fn table_bytes(&self) -> u64 {
+        (self.entries.len() * size_of::<u32>()) as u64
+    }
+
+    pub(crate) fn grid(&self) -> FleetGrid<'_> {
         FleetGrid {
             width: self.site.grid.width,
-            cells: self.site.grid.cells(),
-            cell_flags: self.cell_flags.input(),
-            ranks: self.ranks.input(),
+            count: self.site.grid.cells(),
+            cells: self.cells.input(),
         }
     }
 
-    /// The routing tables, as kernels take them.
-    pub fn heuristic(&self) -> Heuristic<'_> {
+    pub(crate) fn heuristic(&self) -> Heuristic<'_> {
         Heuristic {
             fields: self.fields.input(),
             entries: self.entries.input(),
             goal_fields: self.goal_fields.input(),
             top_level: self.top_level,
-            reach: self.margin - self.margin / 3,
+            reaches: self.reaches.input(),
         }
     }
 
-    /// The task lists, as kernels take them.
-    pub fn tasks(&self, dwell: [u32; 2]) -> FleetTasks<'_> {
+    pub(crate) fn tasks(&self, dwell: [u32; 2]) -> FleetTasks<'_> {
         FleetTasks {
             source: self.site.task_source(),
             count: self.lists.len() as u32,
@@ -204,11 +203,48 @@ impl World {
             lists: self.lists.input(),
             items: self.items.input(),
             stations: self.stations.input(),
+            districts: self.districts.input(),
             dwell,
         }
     }
 }
 
-pub(crate) fn turn_cost(turns: bool) -> u32 {
+fn turn_cost(turns: bool) -> u32 {
     if turns { STEP_COST } else { 0 }
+}
+
+fn grid_cells(site: &Site, costs: &[[u16; 4]]) -> Vec<GridCell> {
+    let (grid, topology, ranks) = (&site.grid, site.topology(), ranks(&site.grid));
+    let cell = |index: usize| {
+        let entrances = (0..4).filter(|&way| grid.come_from(index as u32, way).is_some());
+        GridCell {
+            flags: u32::from(grid.ways[index])
+                | u32::from(topology.bridges[index]) << BRIDGE_SHIFT
+                | u32::from(topology.exits[index]) << EXIT_SHIFT
+                | entrances.map(|way| 1 << way).sum::<u32>() << ENTRANCE_SHIFT
+                | u32::from(grid.delays[index]) << DELAY_SHIFT,
+            rank: ranks[index],
+            costs: costs[index],
+        }
+    };
+    (0..costs.len()).into_par_iter().map(cell).collect()
+}
+
+/// Numbers the free cells in strips, column by column, so that the entries round a robot share
+/// cache lines.
+pub(crate) fn ranks(grid: &Grid) -> Vec<u32> {
+    const STRIP: u32 = 4;
+    let (mut ranks, mut next) = (vec![NONE; grid.free.len()], 0);
+    for top in (0..grid.height).step_by(STRIP as usize) {
+        for column in 0..grid.width {
+            for row in top..grid.height.min(top + STRIP) {
+                let cell = (row * grid.width + column) as usize;
+                if grid.free[cell] {
+                    ranks[cell] = next;
+                    next += 1;
+                }
+            }
+        }
+    }
+    ranks
 }

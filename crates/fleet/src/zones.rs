@@ -1,136 +1,161 @@
 //! Choosing the fields that lead to a site's goals within a memory budget.
 //!
-//! A zone is a connected part of a square tile. On level 0 a tile is one cell, and each
-//! level's tiles are four times as wide as the last. A zone's field covers the next larger tile and
-//! a margin, so a robot that has reached one zone is always within the field of the next smaller.
+//! A zone is a connected part of a square tile, and its field leads to one of its cells, the pivot.
+//! On level 0 a tile is one cell, on level 1 it is four wide, and from there each level's tiles are
+//! twice as wide as the last. A field covers the next larger tile and a margin, so a robot that has
+//! reached one pivot is always within the field of the next smaller zone.
 
 use anyhow::{Result, bail};
+use rayon::prelude::*;
 use swarmfloor_base::files::MIB;
-use swarmfloor_kernels::abi::fleet::{Field, LEVEL_SHIFT};
+use swarmfloor_base::random::Random;
+use swarmfloor_kernels::abi::fleet::Field;
 
+use super::grid::Grid;
 use super::site::Site;
 use super::topology::{NONE, flood};
 
-/// In tiles. Wider ones cost time to build, and no longer shorten routes.
-const MAX_MARGIN: u32 = 6;
+/// In cells, or for larger tiles in as many parts of a tile. Wider ones no longer shorten routes.
+const MAX_MARGIN: u32 = 24;
+/// Levels are added until this margin fits: with less, lanes lead out of the small windows.
+const USEFUL_MARGIN: u32 = 8;
 
 pub(crate) struct TableLayout {
     /// Level by level.
-    pub fields: Vec<Field>,
+    pub(crate) fields: Vec<Field>,
     pub(crate) level_ends: Vec<u32>,
-    /// The places of each field's zone.
-    pub(crate) targets: Vec<u32>,
     /// For each goal, its field on each level.
     pub(crate) goal_fields: Vec<u32>,
-    pub margin: u32,
-    pub entries: u64,
+    /// For each level, how far outside its tile the level below takes over.
+    pub(crate) reaches: Vec<u32>,
+    pub(crate) entries: u64,
 }
 
 /// The zones of one level that hold goals.
 struct Level {
-    shift: u32,
-    /// Each zone's tile, as column and row, and its places. A goal under a wall has no places.
-    zones: Vec<([u32; 2], Vec<u32>)>,
+    index: u32,
+    pivots: Vec<u32>,
     zone_of_goal: Vec<u32>,
 }
 
+/// As in the kernels.
+fn tile_shift(level: u32) -> u32 {
+    if level == 0 { 0 } else { level + 1 }
+}
+
 impl Level {
-    fn new(site: &Site, shift: u32) -> Self {
-        let grid = &site.grid;
-        let tile_of = |cell: u32| [(cell % grid.width) >> shift, (cell / grid.width) >> shift];
+    fn new(site: &Site, index: u32) -> Self {
+        let (grid, shift) = (&site.grid, tile_shift(index));
+        let tile_of = |cell: u32| grid.column_and_row(cell).map(|at| at >> shift);
         let mut labels = vec![NONE; grid.cells() as usize];
-        let mut zones = Vec::new();
+        let mut pivots = Vec::new();
         let zone_of_goal = site.goals.iter().map(|goal| {
             let cell = grid.cell(goal.place);
             if labels[cell as usize] == NONE {
                 let tile = tile_of(cell);
                 let both_ways = |cell, way| {
                     grid.drive(cell, way).filter(|&next| {
-                        tile_of(next) == tile && grid.drive(next, way ^ 2).is_some()
+                        grid.drive(next, way ^ 2).is_some() && tile_of(next) == tile
                     })
                 };
-                let mut cells = flood(cell, &mut labels, zones.len() as u32, both_ways);
-                cells.retain(|&cell| grid.free[cell as usize]);
-                zones.push((
-                    tile,
-                    cells.into_iter().map(|cell| grid.place(cell)).collect(),
-                ));
+                let zone = flood(cell, &mut labels, pivots.len() as u32, both_ways);
+                pivots.push(if index <= 1 {
+                    cell
+                } else {
+                    pivot(grid, &zone, tile, shift)
+                });
             }
             labels[cell as usize]
         });
         Self {
-            shift,
+            index,
             zone_of_goal: zone_of_goal.collect(),
-            zones,
+            pivots,
         }
     }
 
-    /// Left, top, width and height. With no margin given, the whole floor.
-    fn window(&self, site: &Site, tile: [u32; 2], margin: Option<u32>) -> [u32; 4] {
-        let span = |tile: u32, side: u32| {
-            let Some(margin) = margin else {
-                return (0, side);
-            };
-            let larger = tile >> LEVEL_SHIFT << LEVEL_SHIFT;
-            let first = larger.saturating_sub(margin) << self.shift;
-            (
-                first,
-                ((larger + (1 << LEVEL_SHIFT) + margin) << self.shift).min(side) - first,
-            )
-        };
-        let ((left, width), (top, height)) = (
-            span(tile[0], site.grid.width),
-            span(tile[1], site.grid.height),
-        );
-        [left, top, width, height]
+    fn margin(&self, margin: u32) -> u32 {
+        margin.max((margin << tile_shift(self.index)) / MAX_MARGIN)
     }
 
-    fn entries(&self, site: &Site, margin: u32) -> u64 {
-        let windows = self
-            .zones
-            .iter()
-            .map(|&(tile, _)| self.window(site, tile, Some(margin)));
-        windows
-            .map(|[_, _, width, height]| u64::from(width * height))
-            .sum()
+    /// Left, top, width and height.
+    fn window(&self, grid: &Grid, pivot: u32, margin: u32) -> [u32; 4] {
+        let (shift, margin) = (tile_shift(self.index + 1), self.margin(margin));
+        let [x, y] = grid.column_and_row(pivot).map(|at| at >> shift << shift);
+        let [left, top] = [x, y].map(|at| at.saturating_sub(margin));
+        let end = |at: u32, side: u32| (at + (1 << shift) + margin).min(side);
+        let [right, bottom] = [end(x, grid.width), end(y, grid.height)];
+        [left, top, right - left, bottom - top]
+    }
+
+    fn entries(&self, grid: &Grid, margin: u32) -> u64 {
+        let area = |&pivot: &u32| {
+            let [_, _, width, height] = self.window(grid, pivot, margin);
+            u64::from(width * height)
+        };
+        self.pivots.iter().map(area).sum()
     }
 }
 
+/// A cell near the middle of a tile. It is off by chance, so that the pivots of a row or a column of
+/// tiles do not share an aisle.
+fn pivot(grid: &Grid, zone: &[u32], tile: [u32; 2], shift: u32) -> u32 {
+    let mut random = Random::new(u64::from(zone[0]) << 8 | u64::from(shift));
+    let aim = [(tile[0], grid.width), (tile[1], grid.height)].map(|(tile, side)| {
+        let first = tile << shift;
+        let length = (side - first).min(1 << shift);
+        first + length * 3 / 8 + random.below(length / 4 + 1)
+    });
+    let distance = |&cell: &u32| {
+        let [x, y] = grid.column_and_row(cell);
+        x.abs_diff(aim[0]) + y.abs_diff(aim[1])
+    };
+    zone.iter().copied().min_by_key(distance).unwrap_or(zone[0])
+}
+
 impl TableLayout {
-    /// The fewest levels that fit, and then the widest margin.
+    /// The fewest levels that fit with a useful margin, and then the widest margin.
     pub(crate) fn choose(site: &Site, budget: u64) -> Result<Self> {
         let grid = &site.grid;
         let free_cells = grid.free.iter().filter(|&&free| free).count() as u64;
-        let mut levels: Vec<Level> = Vec::new();
-        let mut least = u64::MAX;
-        loop {
-            let top = Level::new(site, levels.len() as u32 * LEVEL_SHIFT);
-            for margin in (0..=MAX_MARGIN).rev() {
-                let below: u64 = levels.iter().map(|level| level.entries(site, margin)).sum();
-                let bytes = (below + top.zones.len() as u64 * free_cells) * size_of::<u16>() as u64;
-                if bytes <= budget {
-                    levels.push(top);
-                    return Ok(Self::new(site, &levels, margin, free_cells));
-                }
-                least = least.min(bytes);
-            }
-            if 1 << top.shift >= grid.width.max(grid.height) {
-                bail!(
-                    "the routing tables of this floor need a table_memory of at least {} MiB",
-                    least.div_ceil(MIB)
-                );
-            }
-            levels.push(top);
+        let bytes = |levels: &[Level], top: usize, margin: u32| {
+            let below = levels[..top]
+                .iter()
+                .map(|level| level.entries(grid, margin));
+            let entries = below.sum::<u64>() + levels[top].pivots.len() as u64 * free_cells;
+            entries * size_of::<u32>() as u64
+        };
+        let mut levels = vec![Level::new(site, 0)];
+        if bytes(&levels, 0, 0) > budget {
+            let longer_side = grid.width.max(grid.height);
+            let last = (1..).find(|&level| 1 << tile_shift(level) >= longer_side);
+            let indices = (1..=last.unwrap_or(1)).into_par_iter();
+            levels.par_extend(indices.map(|index| Level::new(site, index)));
         }
+        let mut least = u64::MAX;
+        for wanted in (0..=USEFUL_MARGIN).rev() {
+            for top in 0..levels.len() {
+                least = least.min(bytes(&levels, top, wanted));
+                if least <= budget {
+                    let fits = |&margin: &u32| bytes(&levels, top, margin) <= budget;
+                    let margin = (wanted..=MAX_MARGIN).rfind(fits).unwrap_or(wanted);
+                    return Ok(Self::new(site, &levels[..=top], margin, free_cells));
+                }
+            }
+        }
+        bail!(
+            "the routing tables of this floor need a table_memory of at least {} MiB",
+            least.div_ceil(MIB)
+        );
     }
 
     fn new(site: &Site, levels: &[Level], margin: u32, free_cells: u64) -> Self {
+        let grid = &site.grid;
         let mut layout = Self {
             fields: Vec::new(),
             level_ends: Vec::new(),
-            targets: Vec::new(),
             goal_fields: vec![0; site.goals.len() * levels.len()],
-            margin,
+            reaches: vec![0],
             entries: 0,
         };
         for (index, level) in levels.iter().enumerate() {
@@ -138,8 +163,11 @@ impl TableLayout {
             for (goal, zone) in level.zone_of_goal.iter().enumerate() {
                 layout.goal_fields[goal * levels.len() + index] = layout.fields.len() as u32 + zone;
             }
-            for (tile, places) in &level.zones {
-                let window = level.window(site, *tile, (!is_top).then_some(margin));
+            for &pivot in &level.pivots {
+                let window = match is_top {
+                    true => [0, 0, grid.width, grid.height],
+                    false => level.window(grid, pivot, margin),
+                };
                 let [left, top, width, height] = window.map(|cells| cells as u16);
                 layout.fields.push(Field {
                     first_entry: layout.entries,
@@ -147,17 +175,16 @@ impl TableLayout {
                     top,
                     width,
                     height,
-                    first_target: layout.targets.len() as u32,
-                    targets: places.len() as u32,
+                    target: grid.place(pivot),
+                    tile: 1 << tile_shift(level.index),
                 });
-                layout.targets.extend(places);
-                layout.entries += if is_top {
-                    free_cells
-                } else {
-                    u64::from(window[2] * window[3])
+                layout.entries += match is_top {
+                    true => free_cells,
+                    false => u64::from(window[2] * window[3]),
                 };
             }
             layout.level_ends.push(layout.fields.len() as u32);
+            layout.reaches.push(level.margin(margin) * 2 / 3);
         }
         layout
     }

@@ -20,6 +20,8 @@ pub const ACTIVITY_NAMES: [&str; ACTIVITIES as usize] = [
 const KNEE_SLOPE: f64 = 0.5;
 /// Queues grow quickly at a station that is in use for more of the time than this.
 const BUSY_STATION: f64 = 0.7;
+/// Robots that wait beside stations which are all in use less than this wait for the way there.
+const IDLE_STATION: f64 = 0.2;
 /// A fleet that does this share of the bound is short of robots more than of room.
 const FREE_FLOWING: f64 = 0.75;
 /// So is one that waits less than this: what it loses, it loses to the detours of its lanes.
@@ -72,6 +74,9 @@ pub struct Point {
     pub(crate) waiting_at_stations: f64,
     /// Runs that ended with a robot stuck or cut off from its goal.
     pub(crate) troubled_runs: usize,
+    /// Runs that ended with a robot that has no way past the others, or that is stuck although no
+    /// station is busy enough to have such a queue. They measure the lock, not the building.
+    pub(crate) locked_runs: usize,
 }
 
 /// What holds a fleet back.
@@ -81,6 +86,8 @@ pub enum Limit {
     Robots,
     Stations,
     Aisles,
+    /// Robots keep each other from their goals, so nothing can be said of the others.
+    Lock,
 }
 
 impl Answers {
@@ -162,7 +169,11 @@ impl Point {
             .collect();
         let total =
             |count: fn(&Outcome) -> u64| runs.iter().map(|run| count(run) as f64).sum::<f64>();
+        let is_locked = |(run, uses): &(&Outcome, &Vec<f64>)| {
+            run.locked_in > 0 || (run.stuck > 0 && uses.iter().all(|&share| share < BUSY_STATION))
+        };
         Self {
+            locked_runs: runs.iter().zip(&uses).filter(is_locked).count(),
             agents: key.agents,
             seeds: runs.iter().map(|run| run.key.seed).collect(),
             tasks_per_hour: Estimate::of(runs.iter().map(per_hour)).expect("a point has a run"),
@@ -204,13 +215,16 @@ impl Point {
 
     /// What holds throughput back here.
     pub fn limit(&self) -> Limit {
-        if self.station_use.iter().any(|&share| share >= BUSY_STATION) {
+        let most_use = self.station_use.iter().copied().fold(0.0, f64::max);
+        if self.locked_runs > 0 {
+            Limit::Lock
+        } else if most_use >= BUSY_STATION {
             Limit::Stations
         } else if self.tasks_per_hour.mean >= FREE_FLOWING * self.bound
             || self.time_shares[WAITING as usize] < LITTLE_WAITING
         {
             Limit::Robots
-        } else if self.waiting_at_stations >= 0.5 {
+        } else if self.waiting_at_stations >= 0.5 && most_use >= IDLE_STATION {
             // Robots that dwell on its outer bays shut the others in and out.
             Limit::Stations
         } else {
@@ -225,32 +239,40 @@ impl Curve {
         &self.points[self.points.len() - 1]
     }
 
-    fn best_by(&self, score: impl Fn(&Point) -> f64) -> &Point {
-        &self.points[greatest(self.points.iter().map(score)).unwrap_or(0)]
+    /// The points below the smallest fleet that locked.
+    pub(crate) fn before_lock(&self) -> &[Point] {
+        let unlocked = self
+            .points
+            .iter()
+            .take_while(|point| point.locked_runs == 0);
+        &self.points[..unlocked.count()]
     }
 
     /// The point with the most throughput.
     pub fn peak(&self) -> &Point {
-        self.best_by(|point| point.tasks_per_hour.mean)
+        let rates = self.points.iter().map(|point| point.tasks_per_hour.mean);
+        &self.points[greatest(rates).unwrap_or(0)]
     }
 
     /// Where the curve stands highest above a line of the knee's slope, which one noisy point
-    /// moves less than it does a slope between neighbours. None if that is the largest fleet.
+    /// moves less than it does a slope between neighbours. None if that is the largest fleet
+    /// before any lock.
     pub fn knee(&self) -> Option<&Point> {
-        let knee = self.best_by(|point| point.tasks_per_hour.mean - KNEE_SLOPE * point.bound);
-        (knee.agents < self.largest().agents).then_some(knee)
+        let points = self.before_lock();
+        let height = |point: &Point| point.tasks_per_hour.mean - KNEE_SLOPE * point.bound;
+        let knee = greatest(points.iter().map(height))?;
+        (knee + 1 < points.len()).then(|| &points[knee])
     }
 
-    /// The smallest fleet whose mean meets a demand.
+    /// The smallest fleet whose mean meets a demand, and that did not lock.
     pub fn meeting(&self, demand: f64) -> Option<&Point> {
-        self.points
-            .iter()
-            .find(|point| point.tasks_per_hour.mean >= demand)
+        let mut points = self.points.iter();
+        points.find(|point| point.locked_runs == 0 && point.tasks_per_hour.mean >= demand)
     }
 
     /// The smallest whose whole interval does.
     pub(crate) fn surely_meeting(&self, demand: f64) -> Option<&Point> {
-        let mut points = self.points.iter();
+        let mut points = self.points.iter().filter(|point| point.locked_runs == 0);
         points.find(|point| {
             point.tasks_per_hour.margin.is_some() && point.tasks_per_hour.low() >= demand
         })

@@ -10,11 +10,14 @@ use super::manifest::{Ground, RunKey};
 pub struct Outcome {
     /// Which run.
     pub key: RunKey,
-    /// These five cover every step, and the rest leave out the warm-up.
+    /// These six cover every step, and the rest leave out the warm-up.
     pub tasks_finished: u64,
     pub(crate) oldest_task: u32,
     /// Robots that were stuck at the end.
     pub stuck: u32,
+    /// Robots for which the planner found that the others leave no way.
+    #[serde(default)]
+    pub(crate) locked_in: u32,
     pub(crate) unreachable: u32,
     /// As `run` reports it.
     pub state_hash: String,

@@ -9,9 +9,9 @@ use rayon::prelude::*;
 use swarmfloor_base::params::Params;
 use swarmfloor_base::progress::Progress;
 use swarmfloor_compute::Device;
-use swarmfloor_fleet::engine::{Engine, PATIENCE, RunSpec};
-use swarmfloor_fleet::hash_of;
+use swarmfloor_fleet::engine::{Engine, RunSpec};
 use swarmfloor_fleet::world::World;
+use swarmfloor_fleet::{hash_of, is_locked_in, is_lost, is_stuck};
 use swarmfloor_kernels::abi::fleet::Run;
 use swarmfloor_sim::Simulation;
 
@@ -22,6 +22,7 @@ use super::{Folder, Outcome, RunKey, jams};
 const GPU_STREAMS: usize = 4;
 /// Enough to fill a GPU, and little enough that an interrupted sweep loses little.
 const ROBOTS_PER_BATCH: u64 = 1 << 16;
+const MAX_BATCH_RUNS: usize = 1 << 15;
 /// Upper estimates of what a run takes, on the device and when it is read back.
 const BYTES_PER_CELL: u64 = 64;
 const BYTES_PER_ROBOT: u64 = 512;
@@ -66,32 +67,47 @@ impl<'a> Runner<'a> {
         }
     }
 
-    /// `runs` are in order of their variants, which all have this world.
-    pub(crate) fn run(&self, world: &Arc<World>, runs: &[RunKey]) -> Result<()> {
+    /// Each world has its runs, in order of their variants.
+    pub(crate) fn run(&self, groups: &[(Arc<World>, Vec<RunKey>)]) -> Result<()> {
         self.progress.stage(format!(
             "Simulating {}",
             super::wording::counted(self.runs, "run")
         ))?;
         let cores = rayon::current_num_threads();
-        let cells = u64::from(world.site.grid.cells());
+        let all_robots: u64 = groups.iter().map(|(_, runs)| robots(runs)).sum();
+        let cells = u64::from(groups[0].0.site().grid.cells());
         let bytes = |runs: &[RunKey]| {
             runs.len() as u64 * cells * BYTES_PER_CELL + robots(runs) * BYTES_PER_ROBOT
         };
         let room = self.device.free_bytes()? / 2;
         let (workers, max_robots) = match self.device.is_gpu() {
             true => (
-                GPU_STREAMS,
-                robots(runs)
+                GPU_STREAMS + groups.len() - 1,
+                all_robots
                     .div_ceil(GPU_STREAMS as u64)
                     .min(ROBOTS_PER_BATCH),
             ),
             false => (cores, 1),
         };
         let max_bytes = MAX_BATCH_BYTES.min(room / workers as u64);
-        let batches = batches(runs, |batch| {
-            robots(batch) >= max_robots || bytes(batch) >= max_bytes
-        });
-        let largest = batches.iter().map(|batch| bytes(batch)).max().unwrap_or(1);
+        let is_full = |batch: &[RunKey]| {
+            robots(batch) >= max_robots
+                || bytes(batch) >= max_bytes
+                || batch.len() >= MAX_BATCH_RUNS
+        };
+        let batches: Vec<_> = groups
+            .iter()
+            .flat_map(|(world, runs)| {
+                batches(runs, is_full)
+                    .into_iter()
+                    .map(move |batch| (world, batch))
+            })
+            .collect();
+        let largest = batches
+            .iter()
+            .map(|(_, batch)| bytes(batch))
+            .max()
+            .unwrap_or(1);
         let workers = workers
             .min(batches.len())
             .min((room / largest) as usize)
@@ -108,7 +124,9 @@ impl<'a> Runner<'a> {
             let mut batches = queue
                 .try_iter()
                 .take_while(|_| !self.has_failed.load(Relaxed));
-            batches.try_for_each(|batch| pool.install(|| self.run_batch(&device, world, batch)))
+            batches.try_for_each(|(world, batch)| {
+                pool.install(|| self.run_batch(&device, world, batch))
+            })
         };
         thread::scope(|scope| {
             let spawn =
@@ -138,15 +156,7 @@ impl<'a> Runner<'a> {
             &self.params[batch[0].variant],
         )?;
         let warm = self.step_to(device, &mut engine, manifest.warm_up)?;
-        let tallies = &engine.tallies;
-        for counters in [
-            &tallies.activity,
-            &tallies.cells,
-            &tallies.stations,
-            &tallies.task_times,
-        ] {
-            counters.fill(0)?;
-        }
+        engine.tallies().clear()?;
         let midway = self.step_to(device, &mut engine, manifest.midway())?;
         let end = self.step_to(device, &mut engine, manifest.steps)?;
         self.save(&engine, batch, [&warm, &midway, &end])
@@ -164,7 +174,7 @@ impl<'a> Runner<'a> {
             self.progress
                 .advance(self.done.fetch_add(work, Relaxed) + work, self.work)?;
         }
-        engine.runs.to_vec()
+        engine.runs()
     }
 
     fn save(
@@ -173,10 +183,10 @@ impl<'a> Runner<'a> {
         batch: &[RunKey],
         [warm, midway, end]: [&[Run]; 3],
     ) -> Result<()> {
-        let (robots, tallies) = (engine.robots.to_vec()?, &engine.tallies);
+        let (robots, tallies) = (engine.robots()?, engine.tallies());
         let (activity, cells) = (tallies.activity.to_vec()?, tallies.cells.to_vec()?);
         let (stations, task_times) = (tallies.stations.to_vec()?, tallies.task_times.to_vec()?);
-        let (steps, grid_width) = (engine.steps(), engine.world().site.grid.width);
+        let (steps, grid_width) = (engine.steps(), engine.world().site().grid.width);
         batch.par_iter().enumerate().try_for_each(|(index, &key)| {
             let [cells, stations, task_times] = [&cells, &stations, &task_times].map(|all| {
                 let len = all.len() / batch.len();
@@ -186,17 +196,16 @@ impl<'a> Runner<'a> {
                 end[index].first_robot as usize..(end[index].first_robot + key.agents) as usize;
             let own = &robots[ids.clone()];
             let [warm, midway, end] = [warm, midway, end].map(|runs| runs[index].tasks_finished);
-            let lost = own.iter().filter(|robot| robot.lost != 0);
-            let stuck = own
-                .iter()
-                .filter(|robot| robot.lost == 0 && steps - robot.advanced_at >= PATIENCE);
+            let lost = own.iter().filter(|robot| is_lost(robot));
+            let stuck = own.iter().filter(|robot| is_stuck(robot, steps));
             let ground = &self.folder.manifest.variants[key.variant].ground;
             let maps = Maps::of(cells, grid_width, ground);
             let outcome = Outcome {
                 key,
                 tasks_finished: end,
-                oldest_task: own.iter().map(|robot| robot.oldest).max().unwrap_or(0),
+                oldest_task: own.iter().map(|robot| robot.job.oldest).max().unwrap_or(0),
                 stuck: stuck.count() as u32,
+                locked_in: own.iter().filter(|robot| is_locked_in(robot)).count() as u32,
                 unreachable: lost.count() as u32,
                 state_hash: format!("{:016x}", hash_of(own)),
                 steady_tasks: [midway - warm, end - midway],

@@ -1,6 +1,7 @@
 //! A design with its floors read, ready to run.
 
 use std::cmp::Reverse;
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -10,8 +11,8 @@ use swarmfloor_base::progress::Progress;
 use swarmfloor_compute::Device;
 use swarmfloor_fleet::params::{PARAMS, TURNS, Tuning};
 use swarmfloor_fleet::site::Site;
-use swarmfloor_fleet::throughput_bound;
 use swarmfloor_fleet::world::World;
+use swarmfloor_fleet::{Load, throughput_bound};
 use swarmfloor_kernels::abi::fleet::TASKS_ONE_SHOT;
 use swarmfloor_sim::{Setup, Source};
 use xxhash_rust::xxh3::xxh3_64;
@@ -20,6 +21,8 @@ use super::design::{Combination, Design};
 use super::manifest::{self, FORMAT, Ground, Manifest, RunKey, Station, Variant};
 use super::runner::Runner;
 use super::{Folder, Outcome};
+
+const MAX_SHARED_TABLE_BYTES: u64 = 128 << 20;
 
 /// A study that is ready to run.
 pub struct Sweep {
@@ -101,14 +104,27 @@ impl Sweep {
         runs.sort_by_key(|run| (run.variant, run.seed, Reverse(run.agents)));
         let runner = Runner::new(device, folder, &self.params, &runs, progress, finished);
         for (site, members) in self.sites {
-            let own: Vec<_> = runs
-                .iter()
-                .copied()
-                .filter(|run| members.contains(&run.variant))
-                .collect();
-            if !own.is_empty() {
-                let world = World::new(&device.fork()?, site, &self.params[members[0]], progress)?;
-                runner.run(&Arc::new(world), &own)?;
+            let site = Arc::new(site);
+            let mut by_load = BTreeMap::<_, Vec<_>>::new();
+            for &run in runs.iter().filter(|run| members.contains(&run.variant)) {
+                by_load
+                    .entry(Load::of(&site, run.agents, progress)?)
+                    .or_default()
+                    .push(run);
+            }
+            // Worlds run side by side, which fills a GPU, unless their tables are large.
+            let mut groups = Vec::new();
+            for (load, own) in by_load.into_iter().rev() {
+                let params = &self.params[members[0]];
+                let world = World::new(&device.fork()?, site.clone(), load, params, progress)?;
+                let is_large = world.table_bytes() > MAX_SHARED_TABLE_BYTES;
+                groups.push((Arc::new(world), own));
+                if is_large {
+                    runner.run(&std::mem::take(&mut groups))?;
+                }
+            }
+            if !groups.is_empty() {
+                runner.run(&groups)?;
             }
         }
         Ok(())
@@ -130,6 +146,9 @@ fn open(setup: &Setup, progress: &Progress) -> Result<Site> {
     );
     site.ensure_room(setup.agents.unwrap_or(0))
         .with_context(|| setup.source.to_string())?;
+    if let Some((warning, _)) = site.impasse(site.starts(setup.agents.unwrap_or(0), setup.seed)?) {
+        progress.warn(warning);
+    }
     Ok(site)
 }
 

@@ -229,6 +229,43 @@ fn one_door_is_an_aisle_limit_and_the_worst_jam() {
 }
 
 #[test]
+fn a_lock_is_named_and_gives_no_knee_no_limit_and_no_fleet() {
+    let folder = TempDir::new().unwrap();
+    // To pass at the siding, robots need five of the ten cells free.
+    let siding = layout(folder.path(), &["S.......E", "@@@@.@@@@"], &[]);
+    // Shorter than it takes to count as stuck.
+    let design = design(siding, "1,7,8", 2, 50, 400);
+    let (folder, _, answers) = study(&cpu(), &design, folder.path());
+    let curve = &answers.curves[0];
+    let limits: Vec<_> = curve.points.iter().map(Point::limit).collect();
+    assert_eq!(limits, [Limit::Robots, Limit::Lock, Limit::Lock]);
+    assert!(curve.knee().is_none());
+    assert!(
+        curve
+            .meeting(1.1 * curve.points[0].tasks_per_hour.mean)
+            .is_none()
+    );
+    let findings = wording::findings(&folder.manifest, curve).join(" ");
+    assert!(
+        findings.contains("With 8 robots, the fleet locks: in 2 of 2 runs"),
+        "{findings}"
+    );
+    assert!(
+        findings.contains("No knee can be given") && !findings.contains("the limit"),
+        "{findings}"
+    );
+}
+
+#[test]
+fn a_long_queue_at_a_busy_station_is_no_lock() {
+    let folder = TempDir::new().unwrap();
+    let slow = layout(folder.path(), HALL, &[("drop_off_time", "100")]);
+    let (_, outcomes, answers) = study(&cpu(), &design(slow, "20", 1, 500, 2500), folder.path());
+    assert!(outcomes[0].stuck > 0);
+    assert_eq!(answers.curves[0].largest().limit(), Limit::Stations);
+}
+
+#[test]
 fn curves_are_compared_seed_by_seed() {
     let path = TempDir::new().unwrap();
     let hall = layout(path.path(), HALL, &[]);

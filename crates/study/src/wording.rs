@@ -78,6 +78,13 @@ fn peak(curve: &Curve) -> String {
 
 fn knee(curve: &Curve) -> Option<String> {
     let smallest = curve.points[0].agents;
+    let first_lock = curve.points.get(curve.before_lock().len());
+    if let Some(locked) = first_lock.filter(|_| curve.knee().is_none()) {
+        return Some(format!(
+            "No knee can be given: there is none below {}, and with those the fleet locks.",
+            robots(locked)
+        ));
+    }
     (curve.points.len() > 1).then(|| match curve.knee() {
         None => "There is no knee in this range: an added robot still brings over half of what it \
                  would alone. Try larger fleets."
@@ -102,6 +109,15 @@ pub fn limit(manifest: &Manifest, curve: &Curve, point: &Point) -> String {
         Limit::Robots => "the number of robots is the limit",
         Limit::Stations => "stations are the limit",
         Limit::Aisles => "aisles are the limit",
+        Limit::Lock => {
+            return format!(
+                "With {}, the fleet locks: in {} of {}, robots keep each other from their goals. \
+                 That says nothing of what the stations or the aisles can take.",
+                robots(point),
+                point.locked_runs,
+                counted(point.seeds.len(), "run")
+            );
+        }
     };
     let station = point.busiest_station().map(|station| {
         let name = &manifest.variants[curve.variant].stations[station].name;
@@ -153,6 +169,9 @@ pub fn demand(curve: &Curve, demand: f64) -> String {
     let wanted = figure(demand);
     let Some(point) = curve.meeting(demand) else {
         let peak = curve.peak();
+        if peak.tasks_per_hour.mean >= demand {
+            return format!("Only fleets that lock meet {wanted} tasks an hour.");
+        }
         return format!(
             "No fleet tried meets {wanted} tasks an hour; the most is {}, with {}.",
             figure(peak.tasks_per_hour.mean),

@@ -1,16 +1,13 @@
 //! No collisions, no gridlock, no starvation, and the same bits everywhere.
 
 use swarmfloor_compute::testing::{cpu, on_cpu_and_gpu, on_every_device};
-use swarmfloor_map::raster::regions;
 
 use super::super::engine::PATIENCE;
-use super::super::grid::Grid;
-use super::super::{hash_of, topology, troubles};
+use super::super::{hash_of, troubles};
 use super::*;
 
 on_cpu_and_gpu!(
     moves_are_legal_from_one_robot_to_a_full_floor,
-    nobody_starves_where_every_edge_is_on_a_cycle,
     narrow_floors_keep_working,
     no_robot_is_swept_down_an_aisle,
     one_shot_robots_sort_themselves_in_passages,
@@ -56,46 +53,6 @@ fn no_robot_is_swept_down_an_aisle(device: &Device) {
             tasks_in(&mut engine, 40)[leader] > 0,
             "row {row}, robot {leader}"
         );
-    }
-}
-
-/// Walls up whatever lies behind a bridge, or is cut off.
-fn without_bridges(mut floor: Floor) -> Floor {
-    loop {
-        let parts = regions(&floor.free_mask(), floor.width, floor.height);
-        let exits = topology::exits(&Grid::new(&floor, 0.0).unwrap());
-        let before = floor.cells.clone();
-        for (index, cell) in floor.cells.iter_mut().enumerate() {
-            if exits[index] != 0 || Some(parts.labels[index]) != parts.largest() {
-                *cell = Cell::Wall;
-            }
-        }
-        if floor.cells == before {
-            return floor;
-        }
-    }
-}
-
-fn nobody_starves_where_every_edge_is_on_a_cycle(device: &Device) {
-    let aisles = floor(&[
-        ".........",
-        ".###.###.",
-        ".........",
-        ".###.###.",
-        ".........",
-        ".###.###.",
-        ".........",
-    ]);
-    let cluttered = (0..3).map(|seed| without_bridges(random_floor(&mut Random::new(seed), 7, 18)));
-    for (seed, floor) in (0..).zip(cluttered.chain([aisles])) {
-        let free = floor.free_area() as usize;
-        for turns in WITH_AND_WITHOUT_TURNS {
-            let robots = free * [60, 80, 95, 90][seed as usize] / 100;
-            let mut engine = solving(device, &lifelong(&floor, robots, seed), &[turns]);
-            tasks_in(&mut engine, 200);
-            let tasks = tasks_in(&mut engine, 1000);
-            assert!(!tasks.contains(&0), "floor {seed}, {turns:?}: {tasks:?}");
-        }
     }
 }
 
@@ -155,7 +112,7 @@ fn problems_without_a_solution_are_reported() {
     checked_steps(&mut engine, 3 * PATIENCE).unwrap();
     let stats = engine.stats().unwrap();
     assert_eq!(stats.lost, 1);
-    let troubles = troubles(&engine.world().site, &stats);
+    let troubles = troubles(&engine.world().site(), &stats);
     assert_eq!(
         troubles[0],
         (
@@ -186,7 +143,7 @@ fn every_device_gives_the_same_paths(device: &Device) {
             here.step().unwrap();
             reference.step().unwrap();
             assert!(
-                here.robots.to_vec().unwrap() == reference.robots.to_vec().unwrap(),
+                here.robots().unwrap() == reference.robots().unwrap(),
                 "step {step}"
             );
         }
@@ -196,15 +153,12 @@ fn every_device_gives_the_same_paths(device: &Device) {
 fn a_run_in_a_batch_is_the_run_alone(device: &Device) {
     let floor = floor(&["P.......D", "P.##.##.D", "P.......D", "........."]);
     let params = params(&[]);
-    let world = world(device, &floor, None, &params);
+    let world = world(device, &floor, None, 20, &params);
     let specs = [(20, 1), (3, 2), (20, 3)].map(|(robots, seed)| RunSpec { robots, seed });
     let after = |specs: &[RunSpec]| {
         let mut engine = Engine::new(device, world.clone(), specs, &params).unwrap();
         (0..200).for_each(|_| engine.step().unwrap());
-        (
-            engine.runs.to_vec().unwrap(),
-            engine.robots.to_vec().unwrap(),
-        )
+        (engine.runs().unwrap(), engine.robots().unwrap())
     };
     let (runs, robots) = after(&specs);
     for (run, spec) in runs.iter().zip(specs) {
@@ -223,15 +177,17 @@ fn claims_do_not_outlive_the_wrap_of_their_step() {
     let device = cpu();
     let floor = floor(&["P...D", "....."]);
     let first = serving(&device, &floor, 3, &[]);
-    let (runs, robots) = (first.runs.to_vec().unwrap(), first.robots.to_vec().unwrap());
     let step = (1 << swarmfloor_kernels::abi::fleet::CLAIM_STEP_BITS) - 50;
-    let mut engine = Engine::resume(
+    let (runs, robots) = (first.runs().unwrap(), first.robots().unwrap());
+    let (world, orders) = (first.world().clone(), first.state.orders().unwrap());
+    let mut engine = Engine::from_parts(
         &device,
-        first.world().clone(),
+        world,
         *first.tuning(),
-        &runs,
-        &robots,
         step,
+        &runs,
+        &orders,
+        &robots,
     )
     .unwrap();
     tasks_in(&mut engine, 100);

@@ -1,8 +1,12 @@
 //! Small floors drawn in text, and fleets on them.
 
 mod guarantees;
+mod layers;
+mod liveness;
 mod model;
 mod routing;
+mod shapes;
+mod throughput;
 
 use std::sync::Arc;
 
@@ -15,6 +19,8 @@ use swarmfloor_map::{Cell, Floor};
 
 use super::checks::checked_steps;
 use super::engine::{Engine, RunSpec};
+use super::grid::Grid;
+use super::load::Load;
 use super::site::Site;
 use super::world::World;
 
@@ -78,19 +84,32 @@ fn lifelong(floor: &Floor, robots: usize, seed: u64) -> Problem {
     problem(floor, &cells[..robots], &goals, false)
 }
 
-fn world(device: &Device, floor: &Floor, problem: Option<&Problem>, params: &Params) -> Arc<World> {
+fn world(
+    device: &Device,
+    floor: &Floor,
+    problem: Option<&Problem>,
+    robots: u32,
+    params: &Params,
+) -> Arc<World> {
     let site = Site::new(
         Arc::new(floor.clone()),
         problem.cloned().map(Arc::new),
         params,
     )
     .unwrap();
-    Arc::new(World::new(device, site, params, &Progress::default()).unwrap())
+    let load = Load::of(&site, robots, &Progress::default()).unwrap();
+    Arc::new(World::new(device, site.into(), load, params, &Progress::default()).unwrap())
 }
 
 fn solving(device: &Device, problem: &Problem, settings: &[(&str, &str)]) -> Engine {
     let params = params(settings);
-    let world = world(device, &problem.floor, Some(problem), &params);
+    let world = world(
+        device,
+        &problem.floor,
+        Some(problem),
+        problem.starts.len() as u32,
+        &params,
+    );
     let spec = RunSpec {
         robots: problem.starts.len() as u32,
         seed: 1,
@@ -100,18 +119,18 @@ fn solving(device: &Device, problem: &Problem, settings: &[(&str, &str)]) -> Eng
 
 fn serving(device: &Device, floor: &Floor, robots: u32, settings: &[(&str, &str)]) -> Engine {
     let params = params(settings);
-    let world = world(device, floor, None, &params);
+    let world = world(device, floor, None, robots, &params);
     Engine::new(device, world, &[RunSpec { robots, seed: 1 }], &params).unwrap()
 }
 
 /// The tasks that each robot finishes in the next steps, all of which are checked.
 fn tasks_in(engine: &mut Engine, steps: u32) -> Vec<u32> {
-    let before = engine.robots.to_vec().unwrap();
+    let before = engine.robots().unwrap();
     checked_steps(engine, steps).unwrap();
-    let after = engine.robots.to_vec().unwrap();
+    let after = engine.robots().unwrap();
     after
         .iter()
         .zip(before)
-        .map(|(after, before)| after.tasks_done - before.tasks_done)
+        .map(|(after, before)| after.job.order.number - before.job.order.number)
         .collect()
 }

@@ -75,14 +75,14 @@ fn one_bay_caps_throughput_and_is_counted() {
     );
     let tasks: u32 = tasks_in(&mut engine, 1000).iter().sum();
     assert!((44..=50).contains(&tasks), "{tasks}");
-    let stations = engine.tallies.stations.to_vec().unwrap();
-    let dwelling: u32 = engine.tallies.activity.to_vec().unwrap()[DWELLING as usize * 8..][..8]
+    let stations = engine.tallies().stations.to_vec().unwrap();
+    let dwelling: u32 = engine.tallies().activity.to_vec().unwrap()[DWELLING as usize * 8..][..8]
         .iter()
         .sum();
     assert!(stations[2] - tasks <= 1 && stations[3] == dwelling && dwelling / 19 == tasks);
     assert_eq!(
         engine
-            .tallies
+            .tallies()
             .task_times
             .to_vec()
             .unwrap()
@@ -140,4 +140,29 @@ fn a_generated_warehouse_fits_its_fleet() {
                     .all(|&kind| site.floor.has_station(kind))
         );
     }
+}
+
+#[test]
+fn a_lane_that_leaves_no_way_back_is_named() {
+    let site = |rows: &[&str], lane: usize| {
+        let mut floor = floor(rows);
+        let mut lanes = vec![Lane::Any; floor.cells.len()];
+        lanes[lane] = Lane::East;
+        floor.lanes = Some(lanes);
+        if floor.stations[1].pixels.len() > 1 {
+            let mut far = floor.stations[1].clone();
+            far.pixels = floor.stations[1].pixels.split_off(1);
+            floor.stations.push(far);
+        }
+        Site::new(Arc::new(floor), None, &params(&[]))
+    };
+    let refusal = |row| site(&[row], 2).err().unwrap().to_string();
+    assert!(refusal("P....D").contains("one-way lane at column 2, row 0"));
+    assert!(refusal("D....P").contains("one-way lane at column 2, row 0"));
+    assert!(refusal("P...#D").contains("robot_width"));
+    let (warning, _) = site(&["P.D...D"], 4).unwrap().unserved_stations().unwrap();
+    assert!(
+        warning.contains("one-way lane at column 4, row 0"),
+        "{warning}"
+    );
 }

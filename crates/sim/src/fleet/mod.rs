@@ -20,9 +20,9 @@ use swarmfloor_fleet::inspect::{Findings, Inspector, Question};
 use swarmfloor_fleet::params::{self, FLEET_SIZE};
 use swarmfloor_fleet::site::Site;
 use swarmfloor_fleet::world::World;
-use swarmfloor_fleet::{hash_of, troubles};
+use swarmfloor_fleet::{Load, hash_of, troubles};
 use swarmfloor_kernels::abi::common::Drawing;
-use swarmfloor_kernels::abi::fleet::{FleetDraw, Robot, TASKS_ONE_SHOT};
+use swarmfloor_kernels::abi::fleet::{Robot, TASKS_ONE_SHOT, WAITING};
 use swarmfloor_map::Floor;
 use swarmfloor_map::mapf::MAX_ROBOTS;
 use swarmfloor_map::mapf::paths::{PathWriter, Pose};
@@ -75,7 +75,8 @@ fn build(device: &Device, setup: &Setup, progress: &Progress) -> Result<Box<dyn 
         seed: setup.seed,
     };
     site.ensure_room(spec.robots)?;
-    let world = Arc::new(World::new(device, site, params, progress)?);
+    let load = Load::of(&site, spec.robots, progress)?;
+    let world = Arc::new(World::new(device, site.into(), load, params, progress)?);
     let engine = Engine::new(device, world, &[spec], params)?;
     let mut fleet = Fleet {
         device: device.clone(),
@@ -89,6 +90,9 @@ fn build(device: &Device, setup: &Setup, progress: &Progress) -> Result<Box<dyn 
     };
     if let Some(warning) = fleet.held_back() {
         progress.warn(warning);
+    }
+    if let Some((warning, _)) = &fleet.watch.impasse {
+        progress.warn(warning.clone());
     }
     fleet.look_at_robots()?;
     Ok(Box::new(fleet))
@@ -109,7 +113,7 @@ impl Fleet {
         let site = self.site();
         let goal = site
             .goals
-            .get(robot.goal as usize)
+            .get(robot.job.goal as usize)
             .filter(|_| site.problem.is_none())?;
         Some(&site.floor.stations[goal.station as usize].name)
     }
@@ -121,7 +125,7 @@ impl Fleet {
 
     /// What it runs on.
     pub fn site(&self) -> &Site {
-        &self.engine.world().site
+        self.engine.world().site()
     }
 
     fn held_back(&self) -> Option<String> {
@@ -136,15 +140,7 @@ impl Fleet {
     /// Waits for the device, but only to write paths or to end a one-shot problem on the right step.
     fn look_at_robots(&mut self) -> Result<()> {
         if let Some(paths) = &mut self.paths {
-            paths.push(
-                &self
-                    .engine
-                    .robots
-                    .to_vec()?
-                    .iter()
-                    .map(pose)
-                    .collect::<Vec<_>>(),
-            )?;
+            paths.push(&self.engine.robots()?.iter().map(pose).collect::<Vec<_>>())?;
         }
         self.is_all_home =
             self.site().task_source() == TASKS_ONE_SHOT && self.engine.stats()?.away == 0;
@@ -157,7 +153,7 @@ impl Fleet {
             "the fleet and its floor cannot change while paths are being written"
         );
         let engine = self.engine.rearranged(world, robots)?;
-        self.watch.carry_on_with(&engine);
+        self.watch.carry_on_with(&engine)?;
         self.engine = engine;
         self.look_at_robots()
     }
@@ -179,10 +175,10 @@ impl Fleet {
 
 fn pose(robot: &Robot) -> Pose {
     Pose {
-        at: column_and_row(robot.place),
-        heading: robot.heading,
-        goal: column_and_row(robot.goal_place),
-        errand: u64::from(robot.tasks_done) << 16 | u64::from(robot.errand),
+        at: column_and_row(robot.motion.place),
+        heading: robot.motion.heading,
+        goal: column_and_row(robot.job.goal_place),
+        errand: u64::from(robot.job.order.number) << 16 | u64::from(robot.job.errand),
     }
 }
 
@@ -220,11 +216,14 @@ impl Scene for Fleet {
             self.first_params.clone(),
             self.site().problem.clone(),
         );
+        let robots = self.agents();
         Some(Box::new(move |progress| {
             let site = Site::new(floor, problem, &params)?;
+            let load = Load::of(&site, robots, progress)?;
             Ok(Box::new(World::new(
                 &device.fork()?,
-                site,
+                site.into(),
+                load,
                 &params,
                 progress,
             )?))
@@ -238,10 +237,14 @@ impl Scene for Fleet {
         let own = self.engine.world();
         ensure!(
             (
-                world.turns,
-                world.site.grid.cell_size,
-                world.site.task_source()
-            ) == (own.turns, own.site.grid.cell_size, own.site.task_source()),
+                world.turns(),
+                world.site().grid.cell_size,
+                world.site().task_source()
+            ) == (
+                own.turns(),
+                own.site().grid.cell_size,
+                own.site().task_source()
+            ),
             "the floor was prepared for another kind of fleet"
         );
         self.rearrange(Arc::from(world), self.agents())
@@ -290,16 +293,8 @@ impl Scene for Fleet {
     }
 
     unsafe fn draw(&self, drawing: Drawing<'_>) -> Result<()> {
-        let grid = &self.site().grid;
-        let draw = FleetDraw {
-            robots: self.engine.robots.input(),
-            drawing,
-            cell_size: grid.cell_size as f32,
-            top: grid.top as f32,
-            oldest: self.long_task(),
-        };
-        // SAFETY: the caller vouches for the drawing, and the rest is the scene's own.
-        unsafe { self.device.launch(drawing.count, draw) }
+        // SAFETY: the caller vouches for the drawing.
+        unsafe { self.engine.draw(drawing, self.long_task()) }
     }
 
     fn overlays(&self) -> &'static [OverlayKind] {
@@ -327,7 +322,7 @@ impl Scene for Fleet {
     }
 
     fn state_hash(&self) -> Result<u64> {
-        Ok(hash_of(&self.engine.robots.to_vec()?))
+        Ok(hash_of(&self.engine.robots()?))
     }
 
     fn results(&self) -> Result<Map<String, Value>> {
@@ -341,8 +336,8 @@ impl Scene for Fleet {
             ("oldest_task", json!(stats.oldest_ever)),
         ];
         if one_shot {
-            let robots = self.engine.robots.to_vec()?;
-            let costs = robots.iter().map(|robot| u64::from(robot.home_since));
+            let robots = self.engine.robots()?;
+            let costs = robots.iter().map(|robot| u64::from(robot.job.home_since));
             results.extend([
                 ("sum_of_costs", json!(costs.clone().sum::<u64>())),
                 (
@@ -357,7 +352,17 @@ impl Scene for Fleet {
                 json!(finished as f64 * 3600.0 / self.seconds.max(f64::MIN_POSITIVE)),
             ));
         }
+        let activity = self.engine.tallies().activity.to_vec()?;
+        let sum = |steps: &[u32]| steps.iter().copied().map(u64::from).sum::<u64>() as f64;
+        let waiting = activity
+            .chunks(self.agents() as usize)
+            .nth(WAITING as usize);
         results.extend([
+            (
+                "share_waiting",
+                json!(waiting.map_or(0.0, sum) / sum(&activity).max(1.0)),
+            ),
+            ("lane_cost", json!(self.engine.world().lane_cost())),
             ("step_seconds", json!(self.step_seconds())),
             ("table_bytes", json!(self.engine.world().table_bytes())),
             ("unreachable", json!(stats.lost)),
@@ -365,6 +370,7 @@ impl Scene for Fleet {
         ]);
         let troubles: Vec<_> = troubles(self.site(), &stats)
             .into_iter()
+            .chain(self.watch.impasse.clone())
             .map(|(text, _)| text)
             .collect();
         if !troubles.is_empty() {

@@ -1,17 +1,13 @@
-//! A fleet's recent past. Runs repeat, so a copy of the robots now and then gives every step.
+//! A fleet's recent past. Runs repeat, so a snapshot now and then gives every step.
 
 use std::any::Any;
 use std::collections::VecDeque;
 use std::ops::RangeInclusive;
-use std::sync::{Arc, Weak};
 
 use anyhow::{Context, Result};
 use swarmfloor_base::files::MIB;
 use swarmfloor_base::params::Params;
-use swarmfloor_compute::Buffer;
-use swarmfloor_fleet::engine::Engine;
-use swarmfloor_fleet::world::World;
-use swarmfloor_kernels::abi::fleet::{Robot, Run};
+use swarmfloor_fleet::Snapshot;
 
 use super::Fleet;
 use super::watch::Watch;
@@ -29,7 +25,6 @@ pub struct Rewind {
     checkpoints: VecDeque<Checkpoint>,
     /// The latest step that has been reached from them.
     end: u64,
-    world: Weak<World>,
 }
 
 /// The state after a step, and the parameters that the next steps were taken with.
@@ -37,8 +32,7 @@ struct Checkpoint {
     step: u64,
     seconds: f64,
     params: Params,
-    runs: Buffer<Run>,
-    robots: Buffer<Robot>,
+    snapshot: Snapshot,
 }
 
 impl Rewind {
@@ -53,12 +47,8 @@ impl Rewind {
 
     /// Another floor or another number of robots starts a new history.
     fn is_of(&self, fleet: &Fleet) -> bool {
-        let count = self
-            .checkpoints
-            .front()
-            .map(|checkpoint| checkpoint.robots.len());
-        self.world.as_ptr() == Arc::as_ptr(fleet.engine.world())
-            && count == Some(fleet.engine.robots.len())
+        let first = self.checkpoints.front();
+        first.is_some_and(|checkpoint| fleet.engine.can_restore(&checkpoint.snapshot))
     }
 
     /// Call it before the simulation advances. It does not wait for the device.
@@ -75,10 +65,7 @@ impl Rewind {
             &simulation.setup().params,
         );
         if !self.is_of(fleet) {
-            *self = Self {
-                world: Arc::downgrade(engine.world()),
-                ..Self::default()
-            };
+            *self = Self::default();
         }
         let current = self
             .checkpoints
@@ -100,24 +87,18 @@ impl Rewind {
             self.end = self.end.max(step);
             return Ok(());
         }
-        let room = (MAX_BYTES as usize / (engine.robots.len() * size_of::<Robot>()))
-            .clamp(2, MAX_CHECKPOINTS);
+        let bytes = self
+            .checkpoints
+            .front()
+            .map_or(1, |first| first.snapshot.bytes());
+        let room = (MAX_BYTES as usize / bytes).clamp(2, MAX_CHECKPOINTS);
         let is_full = self.checkpoints.len() >= room;
-        let (runs, robots) = match is_full.then(|| self.checkpoints.pop_front()).flatten() {
-            Some(oldest) => (oldest.runs, oldest.robots),
-            None => (
-                fleet.device.zeros(1, "the history")?,
-                fleet.device.zeros(engine.robots.len(), "the history")?,
-            ),
-        };
-        runs.copy_from(&engine.runs)?;
-        robots.copy_from(&engine.robots)?;
+        let oldest = is_full.then(|| self.checkpoints.pop_front()).flatten();
         self.checkpoints.push_back(Checkpoint {
             step,
             seconds: fleet.seconds,
             params: params.clone(),
-            runs,
-            robots,
+            snapshot: engine.snapshot(oldest.map(|oldest| oldest.snapshot))?,
         });
         self.end = self.end.max(step);
         Ok(())
@@ -139,24 +120,15 @@ impl Rewind {
         let fleet: &mut Fleet = (&mut *simulation.scene as &mut dyn Any)
             .downcast_mut()
             .context(NO_PAST)?;
-        let (world, tuning) = (fleet.engine.world().clone(), *fleet.engine.tuning());
-        let (runs, robots) = (checkpoint.runs.to_vec()?, checkpoint.robots.to_vec()?);
-        let mut engine = Engine::resume(
-            &fleet.device,
-            world,
-            tuning,
-            &runs,
-            &robots,
-            checkpoint.step as u32,
-        )?;
-        let watch = Watch::new(&fleet.device, &engine)?;
+        let engine = &mut fleet.engine;
+        engine.restore(&checkpoint.snapshot)?;
+        fleet.watch = Watch::new(&fleet.device, engine)?;
         engine.tune(&checkpoint.params);
         (checkpoint.step..step).try_for_each(|_| engine.step())?;
         fleet.seconds = (checkpoint.step..step).fold(checkpoint.seconds, |sum, _| {
             sum + engine.tuning().step_seconds
         });
         engine.tune(&params);
-        (fleet.engine, fleet.watch) = (engine, watch);
         fleet.look_at_robots()?;
         simulation.set_steps(step);
         Ok(())

@@ -45,11 +45,10 @@ fn edits_and_a_live_fleet_size_lose_no_robot() {
         let scene: &mut dyn std::any::Any = &mut *simulation.scene;
         let engine = &mut scene.downcast_mut::<Fleet>().unwrap().engine;
         let places = engine
-            .robots
-            .to_vec()
+            .robots()
             .unwrap()
             .into_iter()
-            .map(|robot| column_and_row(robot.place));
+            .map(|robot| column_and_row(robot.motion.place));
         assert_eq!(
             places
                 .filter(|&[x, y]| (4..6).contains(&x) && y < 4)
@@ -74,8 +73,8 @@ fn routes_end_at_goals_and_blockers_stand_on_them(device: &Device) {
     );
     simulation.advance(60).unwrap();
     let fleet = Fleet::of(&simulation).unwrap();
-    let (grid, robots) = (&fleet.site().grid, fleet.engine.robots.to_vec().unwrap());
-    let centre = |robot: &Robot| grid.centre(grid.cell(robot.place)).map(f64::from);
+    let (grid, robots) = (&fleet.site().grid, fleet.engine.robots().unwrap());
+    let centre = |robot: &Robot| grid.centre(grid.cell(robot.motion.place)).map(f64::from);
     let (mut kept, mut blocked) = (None, 0);
     for (id, robot) in (0..).zip(&robots) {
         let [x, y] = centre(robot);
@@ -100,7 +99,7 @@ fn routes_end_at_goals_and_blockers_stand_on_them(device: &Device) {
         let ahead = robots
             .iter()
             .position(|other| path.get(1) == Some(&centre(other)));
-        let blocker = ahead.filter(|_| u32::from(robot.activity) == WAITING);
+        let blocker = ahead.filter(|_| u32::from(robot.motion.activity) == WAITING);
         assert_eq!(found.queue.get(1).map(|other| other.id as usize), blocker);
         blocked += usize::from(blocker.is_some());
     }

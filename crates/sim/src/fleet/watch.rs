@@ -1,4 +1,4 @@
-//! What the window shows of a running fleet. Nothing here waits for the device.
+//! What the window shows of a running fleet. Nothing in a frame waits for the device.
 
 use std::sync::Arc;
 
@@ -10,7 +10,7 @@ use swarmfloor_fleet::site::Site;
 use swarmfloor_fleet::troubles;
 use swarmfloor_fleet::world::World;
 use swarmfloor_kernels::abi::fleet::{
-    DRIVING_EMPTY, DRIVING_LOADED, DWELLING, FleetStats, TASKS_ONE_SHOT, WAITING,
+    DRIVING_EMPTY, DRIVING_LOADED, DWELLING, FleetStats, Robot, TASKS_ONE_SHOT, WAITING,
 };
 
 use crate::rate::Rate;
@@ -53,26 +53,31 @@ pub(crate) struct Watch {
     counters: [Option<(Readback<u32>, u32)>; OVERLAYS.len()],
     pictures: [Option<Arc<Overlay>>; OVERLAYS.len()],
     unserved: Option<(String, [f32; 2])>,
+    /// Where the floor is too full for robots to pass each other.
+    pub(super) impasse: Option<(String, [f32; 2])>,
 }
 
 impl Watch {
     pub(crate) fn new(device: &Device, engine: &Engine) -> Result<Self> {
         Ok(Self {
+            impasse: impasse(engine)?,
             stats: Readback::new(device, 1)?,
             stats_seconds: 0.0,
             rate: Rate::default(),
             first_step: engine.steps(),
             counters: Default::default(),
             pictures: Default::default(),
-            unserved: engine.world().site.unserved_stations(),
+            unserved: engine.world().site().unserved_stations(),
         })
     }
 
     /// After an edit or a change of size the work goes on, and so does its rate.
-    pub(crate) fn carry_on_with(&mut self, engine: &Engine) {
+    pub(crate) fn carry_on_with(&mut self, engine: &Engine) -> Result<()> {
+        self.impasse = impasse(engine)?;
         self.first_step = engine.steps();
         (self.counters, self.pictures) = Default::default();
-        self.unserved = engine.world().site.unserved_stations();
+        self.unserved = engine.world().site().unserved_stations();
+        Ok(())
     }
 
     pub(crate) fn overlay(
@@ -90,9 +95,9 @@ impl Watch {
             ));
         }
         let buffer = if index == STATIONS {
-            &engine.tallies.stations
+            &engine.tallies().stations
         } else {
-            &engine.tallies.cells
+            &engine.tallies().cells
         };
         let (readback, requested_at) = match &mut self.counters[index] {
             Some(counters) => counters,
@@ -101,14 +106,14 @@ impl Watch {
         if let Some(counters) = readback.poll()? {
             let steps = (*requested_at - self.first_step).max(1) as f32;
             *picture = Some(Arc::new(Overlay::Heat(heat(
-                &world.site,
+                world.site(),
                 index,
                 counters,
                 steps,
             ))));
         }
         // A large floor's picture is slow to make, and so is made less often.
-        let interval = 1 + world.site.grid.cells() / 50_000;
+        let interval = 1 + world.site().grid.cells() / 50_000;
         if readback.is_idle() && engine.steps().abs_diff(*requested_at) >= interval {
             readback.request(buffer)?;
             *requested_at = engine.steps();
@@ -143,7 +148,7 @@ impl Watch {
                 .sum();
             100.0 * f64::from(robots) / f64::from(engine.count())
         };
-        let mut readouts = if world.site.task_source() == TASKS_ONE_SHOT {
+        let mut readouts = if world.site().task_source() == TASKS_ONE_SHOT {
             vec![number("Not home", stats.away.into(), "robots", true)]
         } else {
             vec![
@@ -156,7 +161,7 @@ impl Watch {
                 ),
             ]
         };
-        let kind = if world.top_level == 0 {
+        let kind = if world.top_level() == 0 {
             "exact"
         } else {
             "by zone"
@@ -184,13 +189,20 @@ impl Watch {
             .unserved
             .clone()
             .into_iter()
-            .chain(troubles(&world.site, stats));
+            .chain(self.impasse.clone())
+            .chain(troubles(world.site(), stats));
         readouts.extend(alerts.map(|(text, place)| Readout::Alert {
             text,
             place: Some(place),
         }));
         Ok(readouts)
     }
+}
+
+fn impasse(engine: &Engine) -> Result<Option<(String, [f32; 2])>> {
+    let (site, robots) = (engine.world().site(), engine.robots()?);
+    let cell = |robot: &Robot| site.grid.cell(robot.motion.place);
+    Ok(site.impasse(robots.iter().map(cell)))
 }
 
 fn heat(site: &Site, overlay: usize, counters: &[u32], steps: f32) -> Heat {
@@ -235,20 +247,20 @@ fn heat(site: &Site, overlay: usize, counters: &[u32], steps: f32) -> Heat {
 }
 
 fn lane_arrows(world: &World) -> Overlay {
-    let grid = &world.site.grid;
+    let grid = &world.site().grid;
     let is_preferred = |cell: u32, way: u8| {
         grid.drive(cell, way).is_some_and(|next| {
-            let [with, against] = [(cell, way), (next, way ^ 2)]
-                .map(|(cell, way)| u32::from(world.costs[cell as usize][usize::from(way)]));
-            against == 0 || 2 * against > 3 * with
+            let [with, against] = [world.cost(cell, way), world.cost(next, way ^ 2)];
+            with.zip(against)
+                .is_none_or(|(with, against)| against > 1.2 * with)
         })
     };
     // Every lane is drawn, with its arrows farther apart on a larger floor.
-    let spacing = (2 * world.site.start_cells.len())
+    let spacing = (2 * world.site().start_cells.len())
         .div_ceil(MAX_ARROWS)
         .max(3) as u32;
     let length = (grid.cell_size * 0.8) as f32;
-    let arrows = world.site.start_cells.iter().flat_map(|&cell| {
+    let arrows = world.site().start_cells.iter().flat_map(|&cell| {
         let along = [cell % grid.width, cell / grid.width + 1];
         let is_drawn = move |&way: &u8| {
             along[usize::from(way & 1)].is_multiple_of(spacing) && is_preferred(cell, way)

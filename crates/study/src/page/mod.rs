@@ -286,6 +286,7 @@ fn section(folder: &Folder, curve: &Curve, demand: Option<f64>) -> Result<Value>
         knee => curve.knee(),
         largest => largest.agents,
         limit => largest.limit(),
+        locks => curve.before_lock().len() < curve.points.len(),
         charts => [time_shares(curve), task_times(curve)],
         maps => HeatMap::both(ground, &hotspots)?,
         size => [ground.columns, ground.rows],

@@ -6,20 +6,19 @@
 // robots search at once. One thread can do it, or a warp with a lane for each option.
 #pragma once
 
-#include "fleet/chains.cuh"
-#include "fleet/yielding.cuh"
+#include "fleet/planning/chains.cuh"
+#include "fleet/planning/options.cuh"
 
 // A robot of the chain, and the option that it is trying.
 template <u32 HORIZON>
 struct Link {
-  u32 robot, option, index;
+  u32 robot, option;
   u32 places[HORIZON + 1];
   // A bit for each earlier link that is near enough to meet it, and for each option left to try.
   u32 near, untried;
 };
 
 constexpr u32 BLOCKED = ~0u;
-constexpr u32 DELAY_BEFORE_LOOPS = 30;
 
 struct Pick {
   // The lowest is taken. Its last five bits are the option's index.
@@ -27,8 +26,17 @@ struct Pick {
   u32 option, displaced, displaced_place;
 };
 
-struct OneThread {
+struct ThreadGroup {
   static constexpr bool IN_ORDER = true;
+  // For each link, room for the options of a robot that has not listed them.
+  u32 (*lists)[MAX_OPTIONS];
+  template <u32 HORIZON>
+  SF_FN void prepare(const Planner& planner, u32 robot, u32 link) const {
+    if (planner.bearings[robot].is_cruising) list_cruising<HORIZON>(planner, robot, lists[link]);
+  }
+  SF_FN const u32* options(const Planner& planner, u32 robot, u32 link) const {
+    return planner.bearings[robot].is_cruising ? lists[link] : options_of(planner, robot);
+  }
   SF_FN u32 lane() const { return 0; }
   SF_FN u32 lanes() const { return 1; }
   SF_FN void sync() const {}
@@ -41,9 +49,14 @@ struct OneThread {
   }
 };
 
-struct OneWarp {
+struct WarpGroup {
   static constexpr bool IN_ORDER = false;
   BlockThread thread;
+  template <u32 HORIZON>
+  SF_FN void prepare(const Planner&, u32, u32) const {}
+  SF_FN const u32* options(const Planner& planner, u32 robot, u32) const {
+    return options_of(planner, robot);
+  }
   SF_FN u32 lane() const { return thread.lane(); }
   SF_FN u32 lanes() const { return thread.warp_size(); }
   SF_FN void sync() const { thread.sync_warp(); }
@@ -118,31 +131,39 @@ SF_FN u32 displaced_by(const RunCells& cells, const Link<HORIZON>* chain, u32 se
 
 template <u32 HORIZON, class Group>
 struct PibtSearch {
-  const FleetState& state;
+  const Planner& planner;
   Group group;
   Link<HORIZON>* chain;
   RunCells cells;
   Intent root;
   // In a packed crowd, robots' own wishes lead the search ever farther away and never to a free
-  // cell. So a robot that is held up asks on every other step for one late move from each robot,
-  // and for those that lead back to itself, which closes a loop.
+  // cell. So a robot that is held up asks each robot to change only its last move, and weighs what
+  // that costs against how near it leads back to itself, which closes a loop.
   bool seeks_loop;
-  u32 depth, visits_left;
+  u32 depth, visits_left, root_cost;
+
+  // Of pushing the robot at a place: a square cell of distance from the root counts as a step lost.
+  SF_FN u32 loop_price(u32 place, u32 loss) const {
+    const u32 x = difference(column_of(place), column_of(root.place));
+    const u32 y = difference(row_of(place), row_of(root.place));
+    return ((x * x + y * y + 1) * STEP + smaller(loss, u32(DEAD_END_COST))) / 4;
+  }
 
   // The option that the last link should try next.
   SF_FN Pick pick() const {
     const Link<HORIZON>& link = chain[depth];
-    const u32* options = state.options + u64(link.robot) * state.rule.options;
-    const u32 worst = depth == 0 ? cost_of(root.choice) : cost_of(NO_OPTION);
+    const u32* options = group.options(planner, link.robot, depth);
+    const u32 worst = depth == 0 ? root_cost : cost_of(NO_OPTION);
     const bool may_push = visits_left != 0 && depth + 1 < MAX_CHAIN;
     const bool by_rank = !closes_loop();
+    const u32 kept = seeks_loop ? planner.intents[link.robot].plan : 0;
     Pick best{BLOCKED, 0, NOBODY, 0};
     const u32 first = Group::IN_ORDER ? trailing_zeros(link.untried) : group.lane();
-    for (u32 index = first; index < state.rule.options; index += group.lanes()) {
+    for (u32 index = first; index < planner.rule.options; index += group.lanes()) {
       const u32 option = options[index];
       if (cost_of(option) >= worst) break;
       if (!(link.untried >> index & 1)) continue;
-      if (seeks_loop && (option & ((1u << 3 * (HORIZON - 1)) - 1)) != 0) continue;
+      if (seeks_loop && ((option ^ kept) & ((1u << 3 * (HORIZON - 1)) - 1)) != 0) continue;
       u32 places[HORIZON + 1];
       trace<HORIZON>(link.places[0], option, places);
       Pick next{index, option, displaced_by<HORIZON>(cells, chain, link.robot, link.near, places),
@@ -150,12 +171,11 @@ struct PibtSearch {
       if (next.displaced == BLOCKED) continue;
       if (next.displaced != NOBODY) {
         if (!may_push) continue;
-        const Intent other = state.intents[next.displaced - 1];
+        const Intent other = planner.intents[next.displaced - 1];
         if (other.lock > root.priority) continue;
         next.displaced_place = other.place;
-        const i32 x = i32(column_of(other.place)) - i32(column_of(root.place));
-        const i32 y = i32(row_of(other.place)) - i32(row_of(root.place));
-        if (!by_rank) next.key |= u32(x * x + y * y + 1) << 5;
+        if (!by_rank)
+          next.key |= loop_price(other.place, cost_of(option) - cost_of(options[0])) << 5;
       }
       if (next.key < best.key) best = next;
       if (Group::IN_ORDER && best.key < 32) break;
@@ -166,70 +186,67 @@ struct PibtSearch {
   // Such a link takes a free cell if it can, and else pushes toward the root.
   SF_FN bool closes_loop() const { return seeks_loop && depth > 0; }
 
-  // A queue in a passage that is too long for one chain has to be moved from its far end.
-  SF_FN void request_yield_if_queued() const {
-    const auto is_narrow = [&](u32 index) {
-      return index < MAX_CHAIN / 2 || is_passage(flags_of(state.grid, chain[index].places[0]));
-    };
-    if (group.mask(MAX_CHAIN, is_narrow) != ~0u || group.lane() != 0) return;
-    const u32 direction = move_at(chain[depth - 1].option, HORIZON - 1) - 1;
-    atomic_max(state.yield_requests + chain[depth].robot,
-               yield_request_of(root.priority, direction & 3));
-  }
-
   // Whether it has found a chain, which then ends at `depth`.
   SF_FN bool run(u32 id) {
-    if (group.lane() == 0) chain[0] = {id, 0, 0, {root.place}, 0, ~0u};
+    if (group.lane() == 0) chain[0] = {id, 0, {root.place}, 0, ~0u};
+    group.template prepare<HORIZON>(planner, id, 0);
+    // A plan made for an earlier goal may not be an option any more.
+    const u32* options = group.options(planner, id, 0);
+    const u32 held = group.mask(
+        planner.rule.options, [&](u32 index) { return (options[index] & PLAN_BITS) == root.plan; });
+    root_cost = cost_of(held ? options[trailing_zeros(held)] : NO_OPTION);
     for (;;) {
       group.sync();
       const Pick next = pick();
       if (next.key == BLOCKED) {
         if (depth == 0) return false;
-        if (seeks_loop && depth + 1 == MAX_CHAIN) request_yield_if_queued();
         // Once the search is spent, the robot takes what it can have without pushing.
         depth = visits_left ? depth - 1 : 0;
         continue;
       }
       const u32 near = next.displaced == NOBODY ? 0 : group.mask(depth + 1, [&](u32 index) {
-        return steps_apart(chain[index].places[0], next.displaced_place) <= 2 * HORIZON;
+        return manhattan(chain[index].places[0], next.displaced_place) <= 2 * HORIZON;
       });
       if (group.lane() == 0) {
         Link<HORIZON>& link = chain[depth];
         link.option = next.option;
-        link.index = next.key & 31;
-        link.untried &= closes_loop() ? ~(1u << link.index) : ~1u << link.index;
+        const u32 index = next.key & 31;
+        link.untried &= closes_loop() ? ~(1u << index) : ~1u << index;
         trace<HORIZON>(link.places[0], next.option, link.places);
         if (next.displaced != NOBODY) {
-          chain[depth + 1] = {next.displaced - 1, 0, 0, {next.displaced_place}, near, ~0u};
+          chain[depth + 1] = {next.displaced - 1, 0, {next.displaced_place}, near, ~0u};
         }
       }
       if (next.displaced == NOBODY) return true;
       ++depth, --visits_left;
+      group.template prepare<HORIZON>(planner, next.displaced - 1, depth);
     }
   }
 };
 
 // Searches for a robot, and bids for the cells of what it finds.
 template <u32 HORIZON, class Group>
-SF_FN void propose(const FleetState& state, Group group, Link<HORIZON>* chain, u32 id, u32 round) {
-  const Intent own = state.intents[id];
-  const u32 run = state.robots[id].run, delay = state.robots[id].delay;
-  const RunCells cells(state, run);
-  const bool seeks_loop = delay >= DELAY_BEFORE_LOOPS && delay % 2 == 0;
-  PibtSearch<HORIZON, Group> search{state, group,      chain, cells,
-                                    own,   seeks_loop, 0,     state.rule.search};
+SF_FN void propose(const Planner& planner, Group group, Link<HORIZON>* chain, u32 id, u32 round) {
+  const Intent own = planner.intents[id];
+  const u32 run = planner.state.motions[id].run, delay = planner.state.courses[id].delay;
+  const RunCells cells(planner, run);
+  const bool seeks_loop = delay >= planner.state.runs[run].habits.delay_before_loops;
+  PibtSearch<HORIZON, Group> search{planner, group,      chain, cells,
+                                    own,     seeks_loop, 0,     planner.rule.search};
   const bool found = search.run(id);
   group.sync();
 
-  const u64 bid = bid_of(state, id, run, round);
+  const u32 first_robot = planner.state.runs[run].first_robot;
+  const u64 bid = bid_of(planner, own.priority, id - first_robot, round);
   if (group.lane() == 0) {
-    state.proposals[id] = u8(found ? search.depth + 1 : GAVE_UP);
+    planner.proposals[id] = u8(found ? search.depth + 1 : GAVE_UP);
     // Or a weaker robot could push it in this round, before it stands firm.
     if (!found) atomic_max(cells.claims + cells.cell(own.place), bid);
   }
   for (u32 index = group.lane(); found && index <= search.depth; index += group.lanes()) {
     const Link<HORIZON>& link = chain[index];
-    chain_link(state, id, index) = (link.robot - state.runs[run].first_robot) << 8 | link.index;
+    chain_link(planner, id, index) =
+        (link.robot - first_robot) << LINK_SHIFT | (link.option & LINK_PLAN);
     SF_UNROLL
     for (u32 step = 0; step <= HORIZON; ++step) {
       if (step == 0 || link.places[step] != link.places[step - 1]) {
@@ -241,17 +258,18 @@ SF_FN void propose(const FleetState& state, Group group, Link<HORIZON>* chain, u
 }
 
 // False for a robot that is content, has given up, or has been pushed by a stronger one.
-SF_FN bool has_to_search(const FleetState& state, u32 id) {
-  if (id >= state.count || state.proposals[id] == SETTLED) return false;
-  const Intent& own = state.intents[id];
-  if (own.lock >= own.priority) state.proposals[id] = SETTLED;
+SF_FN bool has_to_search(const Planner& planner, u32 id) {
+  if (id >= planner.state.count || planner.proposals[id] == SETTLED) return false;
+  const Intent& own = planner.intents[id];
+  if (own.lock >= own.priority) planner.proposals[id] = SETTLED;
   return own.lock < own.priority;
 }
 
 template <u32 HORIZON>
-SF_FN void propose_alone(const FleetState& state, u32 id, u32 round) {
+SF_FN void propose_serial(const Planner& planner, u32 id, u32 round) {
   Link<HORIZON> chain[MAX_CHAIN];
-  propose<HORIZON>(state, OneThread{}, chain, id, round);
+  u32 lists[MAX_CHAIN][MAX_OPTIONS];
+  propose<HORIZON>(planner, ThreadGroup{lists}, chain, id, round);
 }
 
 // A warp searches for each of its robots in turn.
@@ -260,9 +278,10 @@ SF_FN void propose_by_warp(const ProposeByWarp& args, BlockThread thread, Link<3
   const u32 warps = thread.block_size() / thread.warp_size();
   const u32 first = (thread.block() * warps + thread.warp()) * args.robots_per_warp;
   const bool searches =
-      thread.lane() < args.robots_per_warp && has_to_search(args.state, first + thread.lane());
+      thread.lane() < args.robots_per_warp && has_to_search(args.planner, first + thread.lane());
   Link<HORIZON>* chain = reinterpret_cast<Link<HORIZON>*>(room + thread.warp() * MAX_CHAIN);
   for (u64 rest = thread.ballot(searches); rest != 0; rest &= rest - 1) {
-    propose<HORIZON>(args.state, OneWarp{thread}, chain, first + trailing_zeros(rest), args.round);
+    propose<HORIZON>(args.planner, WarpGroup{thread}, chain, first + trailing_zeros(rest),
+                     args.round);
   }
 }

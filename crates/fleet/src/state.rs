@@ -1,0 +1,136 @@
+//! All that one step hands to the next, layer by layer.
+
+use std::sync::{Arc, Weak};
+
+use anyhow::Result;
+use swarmfloor_compute::{Buffer, Device};
+use swarmfloor_kernels::abi::fleet::{Course, FleetState, Job, Motion, Order, Robot, Run};
+
+use super::world::World;
+
+/// Robots are listed run after run.
+pub(crate) struct State {
+    clock: Buffer<u32>,
+    pub(crate) runs: Buffer<Run>,
+    /// Demand's.
+    orders: Buffer<Order>,
+    /// Dispatch's.
+    pub(crate) jobs: Buffer<Job>,
+    /// Planning's.
+    courses: Buffer<Course>,
+    /// Execution's.
+    pub(crate) motions: Buffer<Motion>,
+}
+
+/// A copy of an engine's whole state, on its device. Restoring it gives the same steps again.
+pub struct Snapshot {
+    pub(crate) world: Weak<World>,
+    pub(crate) steps: u32,
+    pub(crate) horizon: u32,
+    pub(crate) state: State,
+}
+
+impl State {
+    pub(crate) const BYTES_PER_ROBOT: usize = size_of::<Order>() + size_of::<Robot>();
+
+    pub(crate) fn new(
+        device: &Device,
+        steps: u32,
+        runs: &[Run],
+        orders: &[Order],
+        robots: &[Robot],
+    ) -> Result<Self> {
+        fn part<T>(robots: &[Robot], of: fn(&Robot) -> T) -> Vec<T> {
+            robots.iter().map(of).collect()
+        }
+        assert_eq!(orders.len(), robots.len());
+        let what = "the robots";
+        Ok(Self {
+            clock: device.upload(&[steps], what)?,
+            runs: device.upload(runs, what)?,
+            orders: device.upload(orders, what)?,
+            jobs: device.upload(&part(robots, |robot| robot.job), what)?,
+            courses: device.upload(&part(robots, |robot| robot.course), what)?,
+            motions: device.upload(&part(robots, |robot| robot.motion), what)?,
+        })
+    }
+
+    /// Room for a copy.
+    pub(crate) fn blank(&self) -> Result<Self> {
+        let (device, count, what) = (self.clock.device(), self.motions.len(), "the history");
+        Ok(Self {
+            clock: device.zeros(1, what)?,
+            runs: device.zeros(self.runs.len(), what)?,
+            orders: device.zeros(count, what)?,
+            jobs: device.zeros(count, what)?,
+            courses: device.zeros(count, what)?,
+            motions: device.zeros(count, what)?,
+        })
+    }
+
+    pub(crate) fn copy_from(&self, other: &Self) -> Result<()> {
+        self.clock.copy_from(&other.clock)?;
+        self.runs.copy_from(&other.runs)?;
+        self.orders.copy_from(&other.orders)?;
+        self.jobs.copy_from(&other.jobs)?;
+        self.courses.copy_from(&other.courses)?;
+        self.motions.copy_from(&other.motions)
+    }
+
+    pub(crate) fn count(&self) -> u32 {
+        self.motions.len() as u32
+    }
+
+    pub(crate) fn orders(&self) -> Result<Vec<Order>> {
+        self.orders.to_vec()
+    }
+
+    pub(crate) fn robots(&self) -> Result<Vec<Robot>> {
+        let parts = self.jobs.to_vec()?.into_iter().zip(self.courses.to_vec()?);
+        let robots = parts.zip(self.motions.to_vec()?);
+        let robot = |((job, course), motion)| Robot {
+            job,
+            course,
+            motion,
+        };
+        Ok(robots.map(robot).collect())
+    }
+
+    pub(crate) fn arguments(&self) -> FleetState<'_> {
+        FleetState {
+            count: self.count(),
+            clock: self.clock.output(),
+            runs: self.runs.output(),
+            orders: self.orders.output(),
+            jobs: self.jobs.output(),
+            courses: self.courses.output(),
+            motions: self.motions.output(),
+        }
+    }
+}
+
+impl Snapshot {
+    /// What it takes on the device.
+    pub fn bytes(&self) -> usize {
+        self.state.motions.len() * State::BYTES_PER_ROBOT
+    }
+
+    pub(crate) fn fits(&self, world: &Arc<World>, state: &State) -> bool {
+        let shape = |state: &State| (state.runs.len(), state.count());
+        self.world.as_ptr() == Arc::as_ptr(world) && shape(&self.state) == shape(state)
+    }
+}
+
+/// Of where a run's robots are and what they have done; the same in a batch as alone.
+pub fn hash_of(robots: &[Robot]) -> u64 {
+    let words = robots.iter().map(|Robot { job, motion, .. }| {
+        [
+            motion.place,
+            motion.heading.into(),
+            job.goal_place,
+            job.order.number,
+            job.age,
+        ]
+    });
+    xxhash_rust::xxh3::xxh3_64(bytemuck::cast_slice(&words.collect::<Vec<_>>()))
+}
