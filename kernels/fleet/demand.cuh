@@ -31,8 +31,3 @@ SF_FN void release_order(const Release& args, u32 id) {
     order.stops[kind] = draw_stop(tasks, tasks.lists[2 * district + kind], bits);
   }
 }
-
-SF_FN u32 goal_of(const FleetTasks& tasks, const Order& order, u32 errand) {
-  if (tasks.source == TASKS_FROM_STATIONS) return errand ? order.stops[1] : order.stops[0];
-  return tasks.items[order.stops[0] + smaller(errand, order.errands - 1)];
-}

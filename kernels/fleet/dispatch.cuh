@@ -1,17 +1,9 @@
 // Dispatch: what each robot does next. It takes the order that waits for it, and works through
-// that order's errands.
+// that order's errands. With a pool, pool/matching.cuh gives it its order instead.
 #pragma once
 
 #include "fleet/demand.cuh"
-
-SF_FN void set_goal(const FleetState& state, const FleetTasks& tasks, u32 id, Job& job) {
-  const Run& run = state.runs[state.motions[id].run];
-  job.goal = goal_of(tasks, job.order, job.errand);
-  job.goal_place = tasks.goals[job.goal].place;
-  job.goal_since = *state.clock;
-  job.served = 0;
-  job.salt = scramble(scramble(u32(run.seed) + *state.clock) + (id - run.first_robot));
-}
+#include "fleet/jobs.cuh"
 
 SF_FN void take_order(const FleetState& state, u32 id, Job& job) {
   job.order = state.orders[id];
@@ -54,6 +46,7 @@ SF_FN void assign(const Assign& args, u32 id) {
   const FleetState& state = args.state;
   Job& job = state.jobs[id];
   Motion& motion = state.motions[id];
+  if (job.goal == NO_GOAL) return;
   job.oldest = larger(job.oldest, ++job.age);
   const bool at_goal = motion.place == job.goal_place;
   if (args.tasks.source == TASKS_ONE_SHOT) {
@@ -65,7 +58,11 @@ SF_FN void assign(const Assign& args, u32 id) {
   if (++job.errand >= job.order.errands) {
     count_task(args, motion.run, job.age);
     job.errand = 0, job.age = 0;
-    take_order(state, id, job);
+    if (args.tasks.source == TASKS_FROM_POOL) {
+      job.order = {job.order.number + 1, 0, {0, 0}};
+    } else {
+      take_order(state, id, job);
+    }
   }
   set_goal(state, args.tasks, id, job);
 }

@@ -5,23 +5,7 @@
 #pragma once
 
 #include "fleet/heuristic.cuh"
-
-struct SerialGroup {
-  SF_FN void sync() const {}
-  SF_FN u32 next(u32* count) const { return (*count)++; }
-  SF_FN bool is_first_to_mark(u32* mark, u32 wave) const {
-    const bool first = *mark != wave;
-    *mark = wave;
-    return first;
-  }
-};
-
-struct BlockGroup {
-  BlockThread thread;
-  SF_FN void sync() const { thread.sync_block(); }
-  SF_FN u32 next(u32* count) const { return atomic_add(count, 1u); }
-  SF_FN bool is_first_to_mark(u32* mark, u32 wave) const { return atomic_max(mark, wave) < wave; }
-};
+#include "fleet/teams.cuh"
 
 // The least cost that an entry cannot hold. Longer routes count as none.
 constexpr u32 FAR = (NO_ROUTE >> HEADING_BITS) * COST_OF_A_PART;

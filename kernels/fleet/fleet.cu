@@ -112,6 +112,7 @@ SF_KERNEL(fleet_census) {
     own.oldest_ever = larger(own.oldest_ever, job.oldest);
     own.away += motion.place != job.goal_place;
     const u32 stuck_for = step - larger(course.advanced_at, job.goal_since);
+    if (job.goal == NO_GOAL) continue;
     if (is_lost(course) && job.goal_since != step) {
       ++own.lost;
       own.lost_place = larger(own.lost_place, job.goal_place);

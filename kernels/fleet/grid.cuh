@@ -20,6 +20,8 @@ SF_FN u32 bridges_of(u32 flags) { return flags >> BRIDGE_SHIFT & 15; }
 SF_FN u32 exit_of(u32 flags) { return flags >> EXIT_SHIFT & 7; }
 SF_FN u32 entrances_of(u32 flags) { return flags >> ENTRANCE_SHIFT & 15; }
 SF_FN u32 delay_of(u32 flags) { return flags >> DELAY_SHIFT & 0xFF; }
+// Of the cell that a move in a direction enters.
+SF_FN bool is_dead_end(u32 flags, u32 direction) { return exit_of(flags) == (direction ^ 2) + 1; }
 SF_FN bool is_passage(u32 flags) { return count_ones(ways_of(flags)) <= 2; }
 
 SF_FN u32 neighbour(u32 place, u32 direction) {

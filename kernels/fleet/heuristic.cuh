@@ -32,8 +32,9 @@ struct FieldView {
   u32 left, top, width, height, target, tile;
 
   SF_FN FieldView(const Heuristic& heuristic, const FleetGrid& grid, u32 goal, u32 level) {
-    const Field field =
-        heuristic.fields[heuristic.goal_fields[u64(goal) * (heuristic.top_level + 1) + level]];
+    // With no goal the window is empty, so no cell has a route.
+    const u64 index = u64(goal) * (heuristic.top_level + 1) + level;
+    const Field field = goal == NO_GOAL ? Field{} : heuristic.fields[heuristic.goal_fields[index]];
     entries = heuristic.entries + field.first_entry;
     ranked = level == heuristic.top_level ? grid.cells : nullptr;
     left = field.left, top = field.top, width = field.width, height = field.height;
@@ -61,10 +62,10 @@ struct Steering {
 
 // A level is left for a finer one well inside that one's window, where its edges no longer bend the
 // routes, and returned to only from outside that window.
-SF_FN Steering steer(const Heuristic& heuristic, const FleetGrid& grid, const Job& job, u32 place,
-                     u32 last_level) {
+SF_FN Steering steer(const Heuristic& heuristic, const FleetGrid& grid, u32 goal, u32 goal_place,
+                     u32 place, u32 last_level) {
   const auto on = [&](u32 level) {
-    const FieldView field(heuristic, grid, job.goal, level);
+    const FieldView field(heuristic, grid, goal, level);
     return Steering{field, level, field.at(place)};
   };
   Steering steering = on(smaller(last_level, heuristic.top_level));
@@ -73,14 +74,39 @@ SF_FN Steering steer(const Heuristic& heuristic, const FleetGrid& grid, const Jo
   }
   while (steering.level > 0) {
     const u32 shift = tile_shift(steering.level), reach = heuristic.reaches[steering.level];
-    const u32 x = column_of(place) + reach - (column_of(job.goal_place) >> shift << shift);
-    const u32 y = row_of(place) + reach - (row_of(job.goal_place) >> shift << shift);
+    const u32 x = column_of(place) + reach - (column_of(goal_place) >> shift << shift);
+    const u32 y = row_of(place) + reach - (row_of(goal_place) >> shift << shift);
     if (larger(x, y) >= (1u << shift) + 2 * reach) break;
     const Steering finer = on(steering.level - 1);
     if (finer.entry == NO_ROUTE) break;
     steering = finer;
   }
   return steering;
+}
+
+SF_FN Steering steer(const Heuristic& heuristic, const FleetGrid& grid, const Job& job, u32 place,
+                     u32 last_level) {
+  return steer(heuristic, grid, job.goal, job.goal_place, place, last_level);
+}
+
+// Whether a robot is on its way out of a dead end or a room with one door. Whoever wants to get in
+// has to let it out.
+SF_FN bool is_leaving(const FleetGrid& grid, const Steering& steering, u32 place) {
+  const u32 exit = exit_of(flags_of(grid, place));
+  return exit != 0 &&
+         distance_of(steering.field.at(neighbour(place, exit - 1))) < distance_of(steering.entry);
+}
+
+// In parts of a step, for a robot that faces `heading` and has some quarter turns for nothing.
+// Through a zone's pivot it is an estimate. Never less than the Manhattan distance.
+constexpr u32 NO_DISTANCE = NO_ROUTE >> HEADING_BITS;
+SF_FN u32 distance_to(const Heuristic& heuristic, const FleetGrid& grid, u32 goal, u32 goal_place,
+                      u32 place, u32 heading, u32 free_turns) {
+  const auto [field, level, entry] = steer(heuristic, grid, goal, goal_place, place, ~0u);
+  if (entry == NO_ROUTE) return NO_DISTANCE;
+  const u32 direct = manhattan(place, field.target) * PARTS_OF_A_STEP;
+  const u32 detour = distance_of(entry) + turning_of(entry, heading, free_turns) - direct;
+  return smaller(manhattan(place, goal_place) * PARTS_OF_A_STEP + detour, NO_DISTANCE);
 }
 
 // A robot's route through an empty building. Every move lowers the level or the distance.

@@ -312,6 +312,38 @@ mod tests {
                 survey(Simulation::start(device, setup, &Progress::default()).unwrap()).unwrap(),
             );
         }
+        // Some kernels need a narrow passage, a pool of tasks, a small fleet or a crowd.
+        let folder = tempfile::tempdir().unwrap();
+        let rows = [".........@@@@@@@@@@@@.........\n"; 4].concat();
+        let map = format!(
+            "type octile\nheight 9\nwidth 30\nmap\n{rows}S{}E\n{rows}",
+            ".".repeat(28)
+        );
+        let problem = r#"{"mapFile": "m.map", "agentFile": "a", "taskFile": "t", "teamSize": 2}"#;
+        for (name, text) in [
+            ("m.map", &*map),
+            ("p.json", problem),
+            ("a", "2\n0\n1"),
+            ("t", "2\n5,29\n3"),
+        ] {
+            std::fs::write(folder.path().join(name), text).unwrap();
+        }
+        for (scene, file, agents) in [
+            ("swarm", "m.map", 100),
+            ("fleet", "m.map", 130),
+            ("fleet", "p.json", 2),
+        ] {
+            let kind = swarmfloor_sim::SceneKind::named(scene).unwrap();
+            let mut setup = Setup {
+                agents: Some(agents),
+                ..Setup::new(kind, Source::File(folder.path().join(file)))
+            };
+            if scene == "swarm" {
+                setup.params.set_text("radius", "0.3").unwrap();
+            }
+            let simulation = Simulation::start(device, setup, &Progress::default());
+            entries.extend(survey(simulation.unwrap()).unwrap());
+        }
         for entry in &entries {
             let rates = [entry.gigabytes_per_second(), entry.gigaflops()];
             assert!(
@@ -328,6 +360,7 @@ mod tests {
             "nbody_",
             "fleet_fields",
             "fleet_propose",
+            "rollout_play",
         ];
         for kernel in analysis::kernels().filter(|kernel| Subject::rung_of(kernel).is_none()) {
             let family = families

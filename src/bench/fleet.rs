@@ -10,7 +10,7 @@ use swarmfloor_base::progress::Progress;
 use swarmfloor_compute::{Device, Timings};
 use swarmfloor_fleet::engine::{Engine, RunSpec};
 use swarmfloor_fleet::world::World;
-use swarmfloor_fleet::{Load, checks, params};
+use swarmfloor_fleet::{Approach, checks, params};
 use swarmfloor_sim::fleet::KIND;
 use swarmfloor_sim::{Setup, Simulation, Source};
 
@@ -40,6 +40,7 @@ fn run(device: &Device, workload: &Workload, progress: &Progress) -> Result<Vec<
                 ..Setup::new(&KIND, workload.source.clone())
             };
             setup.params.set(params::TURNS.name, Value::Flag(turns))?;
+            setup.params.set_text(params::EFFORT.name, "fast")?;
             rows.extend(measure(
                 &device.fork()?,
                 &setup,
@@ -64,11 +65,11 @@ fn measure(
     site.ensure_room(robots)?;
     let size = format!("{}×{} cells", site.grid.width, site.grid.height);
     let started = Instant::now();
-    let load = Load::of(&site, robots, progress)?;
+    let approach = Approach::of(&site, robots, &setup.params, progress)?;
     let world = Arc::new(World::new(
         device,
         site.into(),
-        load,
+        approach,
         &setup.params,
         progress,
     )?);

@@ -4,6 +4,7 @@ mod boids;
 pub mod compare;
 mod fleet;
 mod lab;
+pub mod league;
 mod measure;
 mod nbody;
 mod swarm;
@@ -24,6 +25,7 @@ use swarmfloor_sim::Source;
 pub const SUITES: &[Suite] = &[
     swarm::SUITE,
     fleet::SUITE,
+    league::SUITE,
     boids::SUITE,
     nbody::SUITE,
     lab::SUITE,
@@ -44,6 +46,7 @@ pub struct Workload {
     pub source: Source,
     /// Small sizes and few repeats, to check the variants more than to time them.
     pub quick: bool,
+    pub contest: league::Contest,
 }
 
 impl Workload {
@@ -97,6 +100,13 @@ pub struct Row {
     /// How the swarm does beside agents that have the floor to themselves; `note` says in what.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub share_of_free_flow: Option<f64>,
+    /// Of a League problem: the mean over its seeds, and the steps of the oldest task of any.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tasks_finished: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub share_of_record: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub oldest_task: Option<u32>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub peer: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -130,6 +140,9 @@ impl Row {
             rate: None,
             rate_unit: "",
             share_of_free_flow: None,
+            tasks_finished: None,
+            share_of_record: None,
+            oldest_task: None,
             peer: None,
             peer_ms: None,
             note: String::new(),

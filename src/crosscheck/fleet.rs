@@ -11,12 +11,34 @@ use swarmfloor_sim::fleet::KIND;
 
 use super::{Against, Trial};
 
+/// The CPU repeats every search of the best effort.
+const MAX_SEARCHED_ROBOTS: u32 = 100;
+
 pub fn check(trial: &mut Trial<'_>) -> Result<()> {
     let name = params::TURNS.name;
-    for turns in ["true", "false"] {
-        trial.begin(format!("{name}={turns}"))?;
+    // The last floor is so full that it is planned by rollouts.
+    let cases = [
+        ("true", "fast", None),
+        ("false", "fast", None),
+        ("true", "best", Some("20")),
+        ("true", "best", Some("80")),
+    ];
+    for (turns, effort, fill) in cases {
+        let of_best = fill.map(|fill| format!(", effort=best, {fill}% full"));
+        trial.begin(format!("{name}={turns}{}", of_best.unwrap_or_default()))?;
         let mut setup = Trial::setup(&KIND, trial.scale.robots, (name, turns))?;
         setup.params.set_text("warehouse", trial.scale.warehouse)?;
+        setup.params.set_text(params::EFFORT.name, effort)?;
+        if let Some(fill) = fill {
+            setup.agents = Some(trial.scale.robots.min(MAX_SEARCHED_ROBOTS));
+            for (name, value) in [
+                ("warehouse", "generated"),
+                ("floor_fill", fill),
+                ("best_rounds", "3"),
+            ] {
+                setup.params.set_text(name, value)?;
+            }
+        }
         // Writing paths waits for every step, so the usual run, in graphs, is compared as well.
         let usual = trial.run_twice(setup)?;
         let (found, _) = paths(trial, trial.device, usual.setup())?;

@@ -6,7 +6,7 @@ use egui::{
 };
 use swarmfloor_fleet::grid::column_and_row;
 use swarmfloor_fleet::inspect::{Findings, Inspector, Question, Sighting};
-use swarmfloor_kernels::abi::fleet::{DWELLING, WAITING};
+use swarmfloor_kernels::abi::fleet::{DWELLING, NO_GOAL, WAITING};
 use swarmfloor_sim::fleet::Fleet;
 use swarmfloor_study::ACTIVITY_NAMES;
 use swarmfloor_study::wording::counted;
@@ -125,7 +125,9 @@ impl Panel for Inspect {
 
 impl Inspect {
     fn paint(&mut self, canvas: &Canvas, radius: f32, view: &View) {
-        let Findings { queue, route, .. } = &self.findings;
+        let Findings {
+            queue, route, plan, ..
+        } = &self.findings;
         let Some(own) = queue.first() else {
             return;
         };
@@ -138,9 +140,22 @@ impl Inspect {
                 .collect(),
             stroke,
         );
-        let goal =
-            egui::Rect::from_center_size(canvas.to_screen(own.goal), Vec2::splat(2.0 * radius));
-        painter.rect_stroke(goal, 2, stroke, StrokeKind::Middle);
+        if own.robot.job.goal != NO_GOAL {
+            let goal =
+                egui::Rect::from_center_size(canvas.to_screen(own.goal), Vec2::splat(2.0 * radius));
+            painter.rect_stroke(goal, 2, stroke, StrokeKind::Middle);
+        }
+        let planned: Vec<_> = [own.place]
+            .iter()
+            .chain(plan)
+            .map(|&place| canvas.to_screen(place))
+            .collect();
+        painter.line(planned.clone(), Stroke::new(2.5_f32, theme::STRONG));
+        // A dot for each cell of the plan, and larger the longer the robot stays there.
+        for stay in planned[1..].chunk_by(|a, b| a == b) {
+            let size = (0.22 * radius * (stay.len() as f32).sqrt()).clamp(2.0, radius);
+            painter.circle_filled(stay[0], size, theme::STRONG);
+        }
         for pair in queue.windows(2) {
             let ends = [pair[0].place, pair[1].place].map(|place| canvas.to_screen(place));
             painter.line_segment(ends, Stroke::new(2.0_f32, theme::ERROR));
@@ -156,15 +171,19 @@ impl Inspect {
     fn describe(&mut self, ui: &mut Ui, own: Sighting, fleet: &Fleet, view: &View) {
         let (robot, seconds) = (own.robot, view.simulation.scene.step_seconds());
         let [column, line] = column_and_row(robot.job.goal_place);
-        let goal = fleet
-            .station_of(&robot)
-            .map_or_else(|| format!("column {column}, row {line}"), str::to_owned);
+        let goal = match fleet.station_of(&robot) {
+            Some(station) => station.to_owned(),
+            None if robot.job.goal == NO_GOAL => "none".to_owned(),
+            None => format!("column {column}, row {line}"),
+        };
         row(ui, "State", |ui| _ = ui.strong(activity(&own)));
         row(ui, "Goal", |ui| {
             _ = ui.add(egui::Label::new(RichText::new(goal).strong()).truncate())
         });
         let metres = self.findings.route.len() as f64 * fleet.site().grid.cell_size;
         figure(ui, "Route ahead", &widgets::number(metres), "m");
+        let planned = self.findings.plan.len() as u64;
+        figure(ui, "Planned ahead", &widgets::count(planned), "steps");
         figure(
             ui,
             "Task age",

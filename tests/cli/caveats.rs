@@ -84,7 +84,12 @@ fn a_setting_without_effect_is_named_and_one_with_effect_is_not() {
         ("hall.map", "rack_length=3", true),
         ("hall.map", "warehouse=generated", true),
         ("hall.map", "lookahead=1", true),
-        ("hall.map --set turns=false", "lookahead=1", false),
+        ("hall.map --set turns=false", "lookahead=1", true),
+        (
+            "hall.map --set turns=false --set effort=fast",
+            "lookahead=1",
+            false,
+        ),
         ("hall.map --set turns=false", "turn_time=2", true),
         ("hall.map --scene swarm", "svg_scale=2", true),
         ("hall.map --scene swarm", "speed_mask_gives=limit", true),

@@ -12,6 +12,7 @@ mod golden;
 mod guard;
 mod install;
 mod lab;
+mod league;
 mod particles;
 mod plans;
 mod program;

@@ -102,7 +102,10 @@ fn names_in(desk: &Desk, line: &str) -> BTreeSet<String> {
                 .collect::<Vec<_>>()
                 .join(".")
         };
-        return leaves(&desk.json(line), "").into_iter().map(key).collect();
+        // An empty list is no leaf, but its key is there.
+        let json = desk.json(line).to_string().replace(":[]", ":null");
+        let json = serde_json::from_str(&json).unwrap();
+        return leaves(&json, "").into_iter().map(key).collect();
     }
     let text = String::from_utf8(desk.command(line).output().unwrap().stdout).unwrap();
     let words = text.split(|letter: char| !letter.is_alphanumeric() && !"-_".contains(letter));

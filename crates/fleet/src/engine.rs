@@ -12,14 +12,16 @@ use swarmfloor_base::progress::Progress;
 use swarmfloor_compute::{Buffer, Device, Footprint};
 use swarmfloor_kernels::abi::common::Drawing;
 use swarmfloor_kernels::abi::fleet::{
-    Assign, CountFleet, Course, Employ, FleetDraw, FleetStats, Job, MODULE, Motion, Move, Order,
-    Release, Robot, Run,
+    Assign, CountFleet, Course, Employ, FleetDraw, FleetStats, Job, MODULE, Motion, Move, NO_GOAL,
+    Order, Release, Robot, Run, TASKS_FROM_POOL,
 };
+use swarmfloor_kernels::abi::fleet_pool::Pool;
 
-use super::load::Load;
+use super::effort::Approach;
 use super::params::Tuning;
 use super::planning::Planning;
-use super::state::{Snapshot, State};
+use super::pool::Dispatcher;
+use super::state::{Parts, Snapshot, State};
 use super::tallies::Tallies;
 use super::world::World;
 
@@ -43,36 +45,56 @@ pub struct Engine {
     steps: u32,
     pub(crate) state: State,
     planning: Planning,
+    /// If the problem has a pool.
+    dispatcher: Option<Dispatcher>,
     tallies: Tallies,
     stats: Buffer<FleetStats>,
 }
 
 impl Engine {
-    /// Puts every robot on its start, with its first task.
+    /// Puts every robot on its start, with its first task. The runs must agree in their search.
     pub fn new(
         device: &Device,
         world: Arc<World>,
         specs: &[RunSpec],
         params: &Params,
     ) -> Result<Self> {
-        let (site, mut runs, mut robots) = (world.site(), Vec::new(), Vec::new());
-        ensure!(!specs.is_empty(), "a batch needs a run");
-        for (run, spec) in specs.iter().enumerate() {
-            let run = u16::try_from(run).context("the batch has too many runs")?;
-            runs.push(Run {
+        let (site, mut parts, mut search) = (world.site(), Parts::default(), None);
+        for (index, spec) in specs.iter().enumerate() {
+            let index = u16::try_from(index).context("the batch has too many runs")?;
+            let approach = Approach::of(site, spec.robots, params, &Progress::default())?;
+            ensure!(
+                *search.get_or_insert(approach.search) == approach.search,
+                "the runs of a batch need the same effort"
+            );
+            let mut run = Run {
                 seed: spec.seed,
-                first_robot: robots.len() as u32,
+                first_robot: parts.robots.len() as u32,
                 robots: spec.robots,
-                habits: Load::of(site, spec.robots, &Progress::default())?.habits(),
+                habits: approach.load.habits(site, spec.robots),
                 ..Run::zeroed()
-            });
+            };
+            if let Some(slots) = site
+                .problem
+                .as_ref()
+                .and_then(|problem| problem.pool_size(spec.robots))
+            {
+                parts.pool.add_run(index, &mut run, slots);
+            }
+            parts.runs.push(run);
             let starts = site.starts(spec.robots, spec.seed)?.into_iter();
-            robots.extend(starts.map(|cell| new_robot(site.grid.place(cell), run)));
-            i32::try_from(robots.len()).context("the batch has too many robots")?;
+            parts
+                .robots
+                .extend(starts.map(|cell| new_robot(site.grid.place(cell), index)));
+            i32::try_from(parts.robots.len().max(parts.pool.tasks.len()))
+                .context("the batch has too many robots")?;
         }
-        let orders = vec![Order::zeroed(); robots.len()];
-        let tuning = Tuning::new(params, world.turns(), site.grid.cell_size);
-        Self::from_parts(device, world, tuning, 0, &runs, &orders, &robots)
+        parts.orders = vec![Order::zeroed(); parts.robots.len()];
+        let tuning = Tuning {
+            search: search.context("a batch needs a run")?,
+            ..Tuning::new(params, world.turns(), site.grid.cell_size)
+        };
+        Self::from_parts(device, world, tuning, &parts)
     }
 
     /// The parts must be in step with each other and with the world. Robots with no job get one.
@@ -80,10 +102,7 @@ impl Engine {
         device: &Device,
         world: Arc<World>,
         tuning: Tuning,
-        steps: u32,
-        runs: &[Run],
-        orders: &[Order],
-        robots: &[Robot],
+        parts: &Parts,
     ) -> Result<Self> {
         device.load(&[&MODULE])?;
         let (rule, own_bytes) = (tuning.rule(&world), State::BYTES_PER_ROBOT as u64);
@@ -91,22 +110,28 @@ impl Engine {
             on_device: Planning::bytes_per_robot(&rule) + own_bytes,
             on_host: own_bytes,
         };
-        device.ensure_room(robots.len() as u32, footprint)?;
-        let state = State::new(device, steps, runs, orders, robots)?;
+        device.ensure_room(parts.robots.len() as u32, footprint)?;
+        let state = State::new(device, parts)?;
+        let has_pool = world.site().task_source() == TASKS_FROM_POOL;
         let engine = Self {
-            planning: Planning::new(device, &world, &state, &rule)?,
-            tallies: Tallies::new(device, world.site(), runs.len(), robots.len())?,
+            planning: Planning::new(device, &world, &state, &rule, tuning.search)?,
+            dispatcher: has_pool
+                .then(|| Dispatcher::new(device, &state))
+                .transpose()?,
+            tallies: Tallies::new(device, world.site(), parts.runs.len(), parts.robots.len())?,
             stats: device.zeros(1, "the fleet's counters")?,
             device: device.clone(),
             state,
             world,
             tuning,
-            steps,
+            steps: parts.steps,
         };
-        engine.release_orders()?;
-        let (state, tasks) = (engine.state.arguments(), engine.world.tasks(tuning.dwell));
-        // SAFETY: each robot's waiting order was just drawn from these tasks.
-        unsafe { device.launch(engine.count(), Employ { state, tasks }) }?;
+        if !has_pool {
+            engine.release_orders()?;
+            let (state, tasks) = (engine.state.arguments(), engine.world.tasks(tuning.dwell));
+            // SAFETY: each robot's waiting order was just drawn from these tasks.
+            unsafe { device.launch(engine.count(), Employ { state, tasks }) }?;
+        }
         engine.release_orders()?;
         Ok(engine)
     }
@@ -124,10 +149,16 @@ impl Engine {
     }
 
     fn plan(&self) -> Result<()> {
-        let rule = self.tuning.rule(&self.world);
+        let (rule, tasks) = (
+            self.tuning.rule(&self.world),
+            self.world.tasks(self.tuning.dwell),
+        );
         let planner = self.planning.arguments(&self.world, &self.state, rule);
-        // SAFETY: it was made for this world and state, and `tune` keeps the size of plans.
-        unsafe { self.planning.plan(planner, self.steps, self.tuning.rounds) }
+        // SAFETY: it was made for this world, state and search, and `tune` keeps it so.
+        unsafe {
+            self.planning
+                .plan(planner, tasks, self.steps, self.tuning.rounds)
+        }
     }
 
     fn execute(&self) -> Result<()> {
@@ -151,7 +182,22 @@ impl Engine {
         unsafe { self.device.launch(self.count(), arguments) }
     }
 
+    fn pool(&self) -> Option<(&Dispatcher, Pool<'_>)> {
+        let (dispatcher, rule) = (
+            self.dispatcher.as_ref()?,
+            self.tuning.pool_rule(&self.world),
+        );
+        Some((
+            dispatcher,
+            dispatcher.arguments(&self.world, &self.state, rule),
+        ))
+    }
+
     fn release_orders(&self) -> Result<()> {
+        if let Some((dispatcher, pool)) = self.pool() {
+            // SAFETY: it was made for this state, whose tasks are of this world.
+            return unsafe { dispatcher.dispatch(pool) };
+        }
         let arguments = Release {
             state: self.state.arguments(),
             grid: self.world.grid(),
@@ -200,12 +246,40 @@ impl Engine {
         self.state.robots()
     }
 
-    /// Takes in the live parameters.
-    pub fn tune(&mut self, params: &Params) {
-        self.tuning = Tuning {
-            horizon: self.tuning.horizon,
-            ..Tuning::new(params, self.world.turns(), self.world.site().grid.cell_size)
+    /// For each run, the greatest age that a task has reached, those that wait included.
+    pub fn oldest_tasks(&self) -> Result<Vec<u32>> {
+        let (jobs, pool) = (self.state.jobs.to_vec()?, self.state.pool.to_vec()?);
+        let oldest = |run: Run| {
+            let jobs = &jobs[run.first_robot as usize..][..run.robots as usize];
+            let waiting = &pool[run.first_slot as usize..][..run.slots as usize];
+            let ages = waiting.iter().map(|task| self.steps - task.revealed_at);
+            ages.chain(jobs.iter().map(|job| job.oldest))
+                .max()
+                .unwrap_or(0)
         };
+        Ok(self.runs()?.into_iter().map(oldest).collect())
+    }
+
+    /// Takes in the live parameters. With another search, all robots plan afresh.
+    pub fn tune(&mut self, params: &Params) -> Result<()> {
+        let (site, robots) = (
+            self.world.site(),
+            self.count() / self.state.runs.len() as u32,
+        );
+        let tuning = Tuning {
+            lookahead: self.tuning.lookahead,
+            search: Approach::of(site, robots, params, &Progress::default())?.search,
+            ..Tuning::new(params, self.world.turns(), site.grid.cell_size)
+        };
+        if tuning.search != self.tuning.search {
+            let rule = tuning.rule(&self.world);
+            let planning =
+                Planning::new(&self.device, &self.world, &self.state, &rule, tuning.search)?;
+            self.state.cancel_plans()?;
+            self.planning = planning;
+        }
+        self.tuning = tuning;
+        Ok(())
     }
 
     /// Queues a count of every robot of the batch, and returns where it will be.
@@ -220,6 +294,10 @@ impl Engine {
         };
         // SAFETY: it reads only the state.
         unsafe { self.device.launch(threads, arguments) }?;
+        if let Some((dispatcher, pool)) = self.pool() {
+            // SAFETY: it was made for this state.
+            unsafe { dispatcher.count(pool, &self.stats) }?;
+        }
         Ok(&self.stats)
     }
 
@@ -256,15 +334,16 @@ impl Engine {
         Ok(Snapshot {
             world: Arc::downgrade(&self.world),
             steps: self.steps,
-            horizon: self.tuning.horizon,
+            horizon: self.tuning.horizon(),
+            search: self.tuning.search,
             state,
         })
     }
 
-    /// Whether a snapshot is of as many robots and runs, on this world and this stream.
+    /// Whether a snapshot is of as many robots and runs, with this search, world and stream.
     pub fn can_restore(&self, snapshot: &Snapshot) -> bool {
         snapshot.fits(&self.world, &self.state)
-            && snapshot.horizon == self.tuning.horizon
+            && (snapshot.horizon, snapshot.search) == (self.tuning.horizon(), self.tuning.search)
             && snapshot.state.runs.device().is_same_stream(&self.device)
     }
 
@@ -281,20 +360,34 @@ impl Engine {
     /// their tasks, and those without room to stand move to the nearest cell that has some.
     pub fn rearranged(&self, world: Arc<World>, count: u32) -> Result<Self> {
         let (site, is_same_world) = (world.site(), Arc::ptr_eq(&world, &self.world));
-        let (grid, old) = (&site.grid, self.runs()?[0]);
+        let Parts {
+            steps,
+            runs,
+            mut orders,
+            mut robots,
+            mut pool,
+        } = self.state.parts()?;
+        let (grid, old) = (&site.grid, runs[0]);
         ensure!(
-            world.turns() == self.world.turns(),
+            world.turns() == self.world.turns() && site.problem == self.world.site().problem,
             "the floor was prepared for another kind of fleet"
         );
+        let approach = self
+            .tuning
+            .effort
+            .approach(site, count, &Progress::default())?;
         let run = Run {
-            seed: old.seed,
-            tasks_finished: old.tasks_finished,
             robots: count,
-            habits: Load::of(site, count, &Progress::default())?.habits(),
-            ..Run::zeroed()
+            first_escorted: 0,
+            is_frozen: 0,
+            habits: approach.load.habits(site, count),
+            ..old
         };
+        let has_pool = self.dispatcher.is_some();
+        if has_pool {
+            pool.rearrange(&old, count, steps);
+        }
         let kept = count.min(old.robots) as usize;
-        let (mut robots, mut orders) = (self.robots()?, self.state.orders()?);
         robots.truncate(kept);
         orders.truncate(kept);
         orders.resize(count as usize, Order::zeroed());
@@ -333,13 +426,23 @@ impl Engine {
                 ..Course::zeroed()
             };
             // Goals are numbered anew on another world, so the task in hand is drawn again.
-            if !is_same_world {
+            if !is_same_world && !has_pool {
                 (order.number, job.order.errands, motion.hold) = (job.order.number, 0, 0);
             }
             order.errands = 0;
         }
-        let (tuning, steps) = (self.tuning, self.steps);
-        Self::from_parts(&self.device, world, tuning, steps, &[run], &orders, &robots)
+        let parts = Parts {
+            steps,
+            runs: vec![run],
+            orders,
+            robots,
+            pool,
+        };
+        let tuning = Tuning {
+            search: approach.search,
+            ..self.tuning
+        };
+        Self::from_parts(&self.device, world, tuning, &parts)
     }
 }
 
@@ -353,7 +456,11 @@ impl Drop for Engine {
 /// Facing east, as the League's robots start.
 fn new_robot(place: u32, run: u16) -> Robot {
     Robot {
-        job: Job::zeroed(),
+        job: Job {
+            goal: NO_GOAL,
+            goal_place: NO_GOAL,
+            ..Job::zeroed()
+        },
         course: Course::zeroed(),
         motion: Motion {
             place,

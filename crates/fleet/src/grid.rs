@@ -130,7 +130,7 @@ impl Grid {
     }
 
     /// The cell in a direction from which a robot may come.
-    pub(crate) fn come_from(&self, cell: u32, direction: u8) -> Option<u32> {
+    pub fn come_from(&self, cell: u32, direction: u8) -> Option<u32> {
         self.beside(cell, direction)
             .filter(|&from| self.drive(from, direction ^ 2).is_some())
     }

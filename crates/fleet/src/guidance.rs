@@ -5,6 +5,7 @@ use rayon::prelude::*;
 use swarmfloor_base::progress::Progress;
 use swarmfloor_kernels::abi::fleet::STEP_COST;
 
+use super::effort::{Approach, Search};
 use super::lanes::{self, Lanes};
 use super::load::Load;
 use super::site::Site;
@@ -25,45 +26,76 @@ const BUSY_DENSITY: f64 = 1.75;
 const LOAD_COST: f64 = 0.02;
 const LOAD_ROUNDS: usize = 20;
 
-/// For each cell and direction, the cost of leaving that way, or zero where no robot may.
-/// With a `lane_cost` of 1 that is the time that it takes.
+/// Width and height together, in cells. On routes so long, going round a block costs next to nothing.
+const VAST_SIDES: u32 = 2000;
+
+pub(crate) struct Guidance {
+    pub(crate) lane_cost: f64,
+    /// For each cell and direction, the cost of leaving that way, or zero where no robot may.
+    /// With a `lane_cost` of 1 that is the time that it takes.
+    pub(crate) costs: Vec<[u16; 4]>,
+}
+
+/// A detour to keep to the lanes pays only where robots often meet, and a search that looks far
+/// ahead needs them less.
+fn suited_lane_cost(site: &Site, approach: Approach, is_cluttered: bool) -> f64 {
+    let is_vast = site.grid.width + site.grid.height >= VAST_SIDES;
+    let looks_ahead = approach.search != Search::Pibt;
+    match approach.load {
+        Load::Sparse if looks_ahead => 1.1,
+        Load::Light if looks_ahead && is_cluttered => 1.2,
+        Load::Busy if looks_ahead && is_cluttered => 1.4,
+        Load::Sparse => 1.5,
+        Load::Light => 2.0,
+        Load::Dense if is_cluttered => 6.0,
+        Load::Busy | Load::Dense if !is_vast => 3.0,
+        load if load >= Load::Crowded && is_cluttered => 12.0,
+        _ => 8.0,
+    }
+}
+
 pub(crate) fn optimise_guidance(
     site: &Site,
-    load: Load,
-    lane_cost: f64,
+    approach: Approach,
+    asked_lane_cost: Option<f64>,
     turn_cost: u32,
     progress: &Progress,
-) -> Result<Vec<[u16; 4]>> {
-    let lanes = lanes::alternating(&site.grid);
-    let guide = Guide {
+) -> Result<Guidance> {
+    let mut guide = Guide {
         site,
-        lanes,
-        lane_cost,
+        lanes: lanes::alternating(&site.grid),
+        lane_cost: 1.0,
     };
+    let rounds = CELLS_TO_SEARCH / GOALS_PER_ROUND / site.grid.cells() as usize;
+    let is_cluttered = rounds >= *CLUTTER_ROUNDS.start() && guide.is_cluttered();
+    let lane_cost = asked_lane_cost.unwrap_or(suited_lane_cost(site, approach, is_cluttered));
+    guide.lane_cost = lane_cost;
     let plain = guide.costs(|_, _, _| None, |_| 0.0);
-    if lane_cost <= 1.0 {
-        return Ok(plain);
-    }
-    let rounds = (CELLS_TO_SEARCH / GOALS_PER_ROUND / plain.len()).min(*CLUTTER_ROUNDS.end());
-    if rounds >= *CLUTTER_ROUNDS.start() && guide.is_cluttered() {
-        let load_cost = if load >= Load::Congested { 0.5 } else { 0.1 };
+    let costs = if lane_cost > 1.0 && is_cluttered {
+        let load_cost = match approach.load {
+            Load::Sparse | Load::Light | Load::Busy => 0.1,
+            Load::Dense | Load::Congested => 0.5,
+            Load::Crowded | Load::Thronged | Load::Packed => 1.0,
+        };
+        let rounds = rounds.min(*CLUTTER_ROUNDS.end());
         let memory = 1.0 - (FORGETTING / rounds as f64).min(0.5);
         let mut network = Network::of_cells(site, plain, turn_cost);
         network.assign(rounds, memory, progress, |network, flows| {
             network.costs = guide.costs_in_clutter(flows, load_cost);
         })?;
-        return Ok(network.costs);
-    }
-    if load == Load::Sparse {
-        return Ok(plain);
-    }
-    let mut network = Network::in_blocks(site, Some(plain), turn_cost);
-    let price = |density: f64| LOAD_COST * (density - BUSY_DENSITY).clamp(0.0, 1.0);
-    let densities = network.densities(LOAD_ROUNDS, price, progress)?;
-    Ok(guide.costs(
-        |_, _, _| None,
-        |cell| price(network.blend(&densities, cell)),
-    ))
+        network.costs
+    } else if lane_cost > 1.0 && approach.load != Load::Sparse {
+        let mut network = Network::in_blocks(site, Some(plain), turn_cost);
+        let price = |density: f64| LOAD_COST * (density - BUSY_DENSITY).clamp(0.0, 1.0);
+        let densities = network.densities(LOAD_ROUNDS, price, progress)?;
+        guide.costs(
+            |_, _, _| None,
+            |cell| price(network.blend(&densities, cell)),
+        )
+    } else {
+        plain
+    };
+    Ok(Guidance { lane_cost, costs })
 }
 
 struct Guide<'a> {

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use swarmfloor_compute::Buffer;
 use swarmfloor_kernels::abi::fleet::{
-    Inspect, Inspection, Locate, MAX_QUEUE, MAX_ROUTE, NO_ROBOT, Robot,
+    Inspect, Inspection, Locate, MAX_QUEUE, MAX_ROUTE, NO_GOAL, NO_ROBOT, Robot,
 };
 
 use super::engine::Engine;
@@ -43,6 +43,8 @@ pub struct Findings {
     pub is_ring: bool,
     /// The cells still ahead of the followed robot, in floor metres.
     pub route: Vec<[f64; 2]>,
+    /// Where its plan puts it after each of the next steps, in floor metres.
+    pub plan: Vec<[f64; 2]>,
 }
 
 /// A robot that was found.
@@ -108,8 +110,23 @@ impl Engine {
         };
         // SAFETY: the kernel checks `followed` against `count`, and stops at the buffers' limits.
         unsafe { device.launch(1, inspect) }?;
-        buffers.read(grid, question.blend)
+        let mut findings = buffers.read(grid, question.blend)?;
+        if let Some(followed) = findings.queue.first() {
+            findings.plan = planned_places(grid, &followed.robot, self.tuning.steps_planned());
+        }
+        Ok(findings)
     }
+}
+
+fn planned_places(grid: &Grid, robot: &Robot, steps: u32) -> Vec<[f64; 2]> {
+    let mut cell = grid.cell(robot.motion.place);
+    let after = |step: u32| {
+        if let Some(way) = ((robot.course.plan >> (3 * step)) as u8 & 7).checked_sub(1) {
+            cell = grid.drive(cell, way).unwrap_or(cell);
+        }
+        grid.centre(cell).map(f64::from)
+    };
+    (0..steps).map(after).collect()
 }
 
 impl Inspector {
@@ -119,11 +136,16 @@ impl Inspector {
         let sighting = |id, robot: Robot| {
             let [from, to] = [robot.motion.previous_place, robot.motion.place].map(centre);
             let place = [0, 1].map(|axis| from[axis] + f64::from(blend) * (to[axis] - from[axis]));
+            let has_goal = robot.job.goal != NO_GOAL;
             Sighting {
                 id,
                 robot,
                 place,
-                goal: centre(robot.job.goal_place),
+                goal: if has_goal {
+                    centre(robot.job.goal_place)
+                } else {
+                    place
+                },
             }
         };
         let ids = self.queue.to_vec()?;
@@ -134,6 +156,7 @@ impl Inspector {
             hovered: (found.hovered != NO_ROBOT)
                 .then(|| sighting(found.hovered, seen[MAX_QUEUE as usize])),
             queue: queue.map(|(&id, &robot)| sighting(id, robot)).collect(),
+            plan: Vec::new(),
             is_ring: repeat.is_some(),
             route: self.route.to_vec()?[..found.route as usize]
                 .iter()

@@ -6,14 +6,19 @@
 
 pub mod checks;
 mod dijkstra;
+mod effort;
 pub mod engine;
 pub mod grid;
 mod guidance;
 pub mod inspect;
 mod lanes;
+mod lns;
 mod load;
 pub mod params;
+mod pibt;
 mod planning;
+mod pool;
+mod rollout;
 pub mod site;
 mod state;
 pub mod tallies;
@@ -27,7 +32,9 @@ pub mod warehouse;
 pub mod world;
 mod zones;
 
-pub use load::Load;
+use swarmfloor_kernels::abi::{fleet, fleet_lns, fleet_pool, fleet_rollout};
+
+pub use effort::{Approach, LnsBudget, RolloutBudget, Search};
 pub use state::{Snapshot, hash_of};
 pub use trouble::{is_locked_in, is_lost, is_stuck, troubles};
 
@@ -35,7 +42,13 @@ pub use trouble::{is_locked_in, is_lost, is_stuck, troubles};
 pub fn fingerprint() -> String {
     let mut hasher = xxhash_rust::xxh3::Xxh3Default::new();
     hasher.update(env!("RUST_FINGERPRINT").as_bytes());
-    for (_, text) in swarmfloor_kernels::sources(&swarmfloor_kernels::abi::fleet::MODULE) {
+    let modules = [
+        &fleet::MODULE,
+        &fleet_lns::MODULE,
+        &fleet_pool::MODULE,
+        &fleet_rollout::MODULE,
+    ];
+    for (_, text) in modules.into_iter().flat_map(swarmfloor_kernels::sources) {
         hasher.update(text.as_bytes());
     }
     format!("{:016x}", hasher.digest())

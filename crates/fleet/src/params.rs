@@ -2,11 +2,19 @@
 
 use swarmfloor_base::params::{Param, Params};
 use swarmfloor_kernels::abi::fleet::{FleetRule, ROBOT_BITS, TASKS_FROM_STATIONS, TASKS_ONE_SHOT};
+use swarmfloor_kernels::abi::fleet_lns::ROUND_BITS;
+use swarmfloor_kernels::abi::fleet_pool::{
+    DISPATCH_MATCHING, DISPATCH_NEAREST, DISPATCH_RANDOM, DISPATCH_ROUND_ROBIN, PoolRule,
+};
 
+use super::effort::{Effort, Search};
 use super::world::World;
 pub use swarmfloor_map::mapf::MAX_ROBOTS;
 
 const _: () = assert!(MAX_ROBOTS <= 1 << ROBOT_BITS);
+
+/// A task of a pool is overdue after the time to drive the floor's width and height this often.
+const OVERDUE_CROSSINGS: u32 = 4;
 
 /// The live size of the fleet.
 pub const FLEET_SIZE: Param = Param::integer("fleet_size", 0, 1..=MAX_ROBOTS as i64)
@@ -33,13 +41,35 @@ pub const PICK_UP_TIME: Param = Param::number("pick_up_time", 4.0, 0.0..=600.0)
 pub const DROP_OFF_TIME: Param = Param::number("drop_off_time", 4.0, 0.0..=600.0)
     .unit("s")
     .help("How long a robot dwells at a drop-off.");
-const ROUNDS: Param = Param::integer("rounds", 8, 1..=32).help(
-    "Rounds of planning in each step. More settle more conflicts in a crowd, and take longer.",
+/// Which search plans the fleet.
+pub const EFFORT: Param = Param::choice("effort", &["auto", "fast", "best"]).help(
+    "How hard the planner works. Fast settles conflicts by priority. Best lowers the delay of the \
+     whole fleet over many steps ahead. On auto, a small fleet gets a lighter form of best.",
 );
-const SEARCH: Param = Param::integer("search", 48, 1..=4096)
+/// The budget of the best effort.
+pub const BEST_ROUNDS: Param = Param::integer("best_rounds", 0, 1..=1 << ROUND_BITS)
+    .automatic()
+    .logarithmic()
+    .help("Rounds of improvement in each step, with the best effort. On auto, by the floor and the count.");
+/// Whether every robot and task gets its turn.
+pub const FAIR: Param = Param::flag("fair", true).help(
+    "No robot or task waits for ever. Without it the planner may give up on some, and leave robots \
+     idle, to finish more of the others.",
+);
+/// Who gets which task of a pool.
+pub const DISPATCH: Param = Param::choice("dispatch", &["auto", "round_robin", "random", "nearest", "matching"]).help(
+    "Who gets which task of a pool. With matching, which auto stands for, robots trade tasks until they open one.",
+);
+/// The fast search's budget.
+pub const ROUNDS: Param = Param::integer("rounds", 8, 1..=32).help(
+    "Rounds of fast planning in each step. More settle more conflicts in a crowd, and take longer.",
+);
+/// The most that one of its searches visits.
+pub const SEARCH: Param = Param::integer("search", 48, 1..=4096)
     .logarithmic()
     .help("How many robots one robot may try to push in a round.");
-const WAIT_COST: Param = Param::integer("wait_cost", 0, 1..=32).automatic().help(
+/// How it weighs waits against detours.
+pub const WAIT_COST: Param = Param::integer("wait_cost", 0, 1..=32).automatic().help(
     "How much a robot in a crowd minds waiting for a step, where a step's drive costs 4. It \
      minds more the longer it is held up. On auto, it follows from how crowded the floor is.",
 );
@@ -47,14 +77,14 @@ const WAIT_COST: Param = Param::integer("wait_cost", 0, 1..=32).automatic().help
 pub const LOOKAHEAD: Param = Param::integer("lookahead", 2, 1..=2)
     .restarts()
     .unit("steps")
-    .help("How far ahead robots without turns plan. With turns they plan three steps ahead.");
+    .help("How far ahead the fast planner looks for robots without turns. With turns it looks three steps ahead.");
 /// The strength of the automatic lanes.
 pub const LANE_COST: Param = Param::number("lane_cost", 0.0, 1.0..=15.0)
     .automatic()
     .restarts()
     .help(
         "How many times more it costs to drive against an automatic lane. At 1 there are none, \
-     and routes are shortest paths. On auto, from 1.5 to 8, by how crowded the floor \
+     and routes are shortest paths. On auto, from 1.1 to 12, by how crowded the floor \
      is at the start.",
     );
 pub(crate) const TABLE_MEMORY: Param = Param::integer("table_memory", 2048, 1..=65_536)
@@ -93,6 +123,10 @@ pub const PARAMS: &[Param] = &[
     TURN_TIME,
     PICK_UP_TIME,
     DROP_OFF_TIME,
+    EFFORT,
+    FAIR,
+    DISPATCH,
+    BEST_ROUNDS,
     ROUNDS,
     SEARCH,
     WAIT_COST,
@@ -108,9 +142,15 @@ pub const PARAMS: &[Param] = &[
 /// The parameters that can change between steps, in the kernels' terms.
 #[derive(Clone, Copy, Debug)]
 pub struct Tuning {
-    pub(crate) horizon: u32,
+    /// The fast one, until an engine has chosen.
+    pub search: Search,
+    pub(crate) effort: Effort,
+    /// The fast search's horizon.
+    pub(crate) lookahead: u32,
     pub(crate) rounds: u32,
-    pub(crate) search: u32,
+    pub(crate) visits: u32,
+    pub(crate) is_fair: bool,
+    pub(crate) dispatch: u32,
     pub(crate) wait_cost: u32,
     /// The least steps that the first escort gets before all other robots are stopped for it.
     pub(crate) escort_patience: Option<u32>,
@@ -135,18 +175,54 @@ impl Tuning {
         let steps =
             |time| ((params.number(time) / step_seconds).round() as u32).min(u16::MAX.into());
         Self {
-            horizon: if turns {
+            search: Search::Pibt,
+            effort: Effort::new(params),
+            is_fair: params.flag(&FAIR),
+            dispatch: match params.choice(&DISPATCH) {
+                "round_robin" => DISPATCH_ROUND_ROBIN,
+                "random" => DISPATCH_RANDOM,
+                "nearest" => DISPATCH_NEAREST,
+                _ => DISPATCH_MATCHING,
+            },
+            lookahead: if turns {
                 3
             } else {
                 params.integer(&LOOKAHEAD).clamp(1, 2) as u32
             },
             rounds: params.integer(&ROUNDS) as u32,
-            search: params.integer(&SEARCH) as u32,
+            visits: params.integer(&SEARCH) as u32,
             wait_cost: params.integer(&WAIT_COST) as u32,
             escort_patience: None,
             dwell: [steps(&PICK_UP_TIME), steps(&DROP_OFF_TIME)],
             step_seconds,
             speed,
+        }
+    }
+
+    /// The steps that a plan covers.
+    pub(crate) fn horizon(&self) -> u32 {
+        match self.search {
+            Search::Pibt => self.lookahead,
+            Search::Lns(budget) => budget.window,
+            // For the escorts' shifts.
+            Search::Rollouts(_) => 3,
+        }
+    }
+
+    /// Those that are left of it between steps.
+    pub(crate) fn steps_planned(&self) -> u32 {
+        match self.search {
+            Search::Rollouts(_) => 1,
+            _ => self.horizon() - 1,
+        }
+    }
+
+    pub(crate) fn pool_rule(&self, world: &World) -> PoolRule {
+        let grid = &world.site().grid;
+        PoolRule {
+            dispatch: self.dispatch,
+            is_fair: self.is_fair.into(),
+            overdue: OVERDUE_CROSSINGS * (grid.width + grid.height),
         }
     }
 
@@ -159,12 +235,15 @@ impl Tuning {
         // Time to empty the longest passage, and to wait out some dwells.
         let patience = 256 + 8 * site.topology().max_holes_needed() + 4 * dwell[0].max(dwell[1]);
         FleetRule {
-            horizon: self.horizon,
+            horizon: self.horizon(),
+            first_step: 0,
+            reservation_steps: self.horizon().max(3) + 1,
+            is_fair: self.is_fair.into(),
             turns: turns.into(),
             // One more than a robot can have, for the mark at their end.
             options: if turns { 18 } else { 22 },
             wait_cost: self.wait_cost,
-            search: self.search,
+            search: self.visits,
             escort_patience: self.escort_patience.unwrap_or(patience),
             one_shot: (site.task_source() == TASKS_ONE_SHOT).into(),
             dwell,

@@ -3,17 +3,27 @@
 use anyhow::Result;
 use swarmfloor_compute::{Buffer, Device};
 use swarmfloor_kernels::abi::fleet::{
-    Action, Bearing, Book, CLAIM_STEP_BITS, Commit, Decide, Escort, Extend, FleetRule, Follow,
-    Intent, MAX_CHAIN, MAX_ESCORTS, Planner, Propose, ProposeByWarp, Rank,
+    Action, Bearing, Book, CLAIM_STEP_BITS, Decide, Escort, FleetRule, FleetTasks, Intent,
+    MAX_CHAIN, MAX_ESCORTS, Planner,
 };
 
+use super::effort::Search;
+use super::lns::LnsSearch;
+use super::pibt;
+use super::rollout::RolloutSearch;
 use super::state::State;
 use super::world::World;
 
-const WARPS_PER_PROCESSOR: u32 = 64;
+/// A search, with the memory that only it needs.
+enum Searcher {
+    Pibt,
+    Lns(Box<LnsSearch>),
+    Rollouts(Box<RolloutSearch>),
+}
 
 /// Working memory, none of which outlives a step. `Planner` describes it.
 pub(crate) struct Planning {
+    searcher: Searcher,
     intents: Buffer<Intent>,
     bearings: Buffer<Bearing>,
     options: Buffer<u32>,
@@ -38,15 +48,32 @@ impl Planning {
         world: &World,
         state: &State,
         rule: &FleetRule,
+        search: Search,
     ) -> Result<Self> {
         let (count, runs) = (state.count() as usize, state.runs.len());
         let cells = world.site().grid.cells() as usize;
         let (plans, floor) = ("the robots' plans", "the cells' reservations");
+        let reservations = runs * cells * rule.reservation_steps as usize;
         Ok(Self {
+            searcher: match search {
+                Search::Pibt => Searcher::Pibt,
+                Search::Lns(budget) => Searcher::Lns(Box::new(LnsSearch::new(
+                    device,
+                    budget,
+                    state.count(),
+                    reservations,
+                )?)),
+                Search::Rollouts(budget) => Searcher::Rollouts(Box::new(RolloutSearch::new(
+                    device,
+                    budget,
+                    &world.site().grid,
+                    &state.runs.to_vec()?,
+                )?)),
+            },
             intents: device.zeros(count, plans)?,
             bearings: device.zeros(count, plans)?,
             options: device.zeros(count * rule.options as usize, plans)?,
-            reservations: device.zeros(runs * cells * 4, floor)?,
+            reservations: device.zeros(reservations, floor)?,
             claims: device.zeros(runs * cells, floor)?,
             chains: device.zeros(count * MAX_CHAIN as usize, plans)?,
             proposals: device.zeros(count, plans)?,
@@ -81,6 +108,9 @@ impl Planning {
 
     /// For a clock that has been set back.
     pub(crate) fn forget_claims(&self) -> Result<()> {
+        if let Searcher::Lns(lns) = &self.searcher {
+            lns.forget_claims()?;
+        }
         self.claims.fill(0)
     }
 
@@ -88,43 +118,37 @@ impl Planning {
     ///
     /// # Safety
     /// `planner` must be this one's `arguments`, for the world, state and rule that it was made for.
-    pub(crate) unsafe fn plan(&self, planner: Planner<'_>, steps: u32, rounds: u32) -> Result<()> {
+    pub(crate) unsafe fn plan(
+        &self,
+        planner: Planner<'_>,
+        tasks: FleetTasks<'_>,
+        steps: u32,
+        rounds: u32,
+    ) -> Result<()> {
         let (device, count) = (self.intents.device(), planner.state.count);
         if steps > 0 && steps.is_multiple_of(1 << CLAIM_STEP_BITS) {
-            self.claims.fill(0)?;
+            self.forget_claims()?;
         }
-        let warp_size = device.info().warp_size;
-        // As few robots to a warp as leave the device no more warps than it can hold a few times over.
-        let robots_per_warp =
-            (count / (device.info().processors * WARPS_PER_PROCESSOR)).clamp(1, 32);
         let escort = Escort {
             planner,
             marks: self.marks.output(),
             lists: self.lists.output(),
         };
-        let (lists_all, actions) = (warp_size.is_some().into(), self.actions.output());
+        let decide = Decide {
+            planner,
+            is_in_course: (!matches!(self.searcher, Searcher::Pibt)).into(),
+            actions: self.actions.output(),
+        };
         // SAFETY: `new` sized the buffers for these robots, runs and cells.
         unsafe {
             device.launch(count, Book { planner })?;
             device.launch(self.nominees.len() as u32 / MAX_ESCORTS, escort)?;
-            device.launch(count, Rank { planner, lists_all })?;
-            device.launch(count, Follow { planner })?;
-            device.launch(count, Extend { planner })?;
-            for round in 1..=rounds {
-                match warp_size {
-                    None => device.launch(count, Propose { planner, round })?,
-                    Some(lanes) => device.launch(
-                        count.div_ceil(robots_per_warp) * lanes,
-                        ProposeByWarp {
-                            planner,
-                            round,
-                            robots_per_warp,
-                        },
-                    )?,
-                }
-                device.launch(count, Commit { planner, round })?;
+            match &self.searcher {
+                Searcher::Pibt => pibt::search(device, planner, rounds)?,
+                Searcher::Lns(lns) => lns.search(planner, tasks, rounds)?,
+                Searcher::Rollouts(rollouts) => rollouts.search(planner, tasks)?,
             }
-            device.launch(count, Decide { planner, actions })
+            device.launch(count, decide)
         }
     }
 }

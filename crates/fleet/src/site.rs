@@ -9,11 +9,11 @@ use anyhow::{Result, bail, ensure};
 use swarmfloor_base::params::Params;
 use swarmfloor_base::random::Random;
 use swarmfloor_kernels::abi::fleet::{
-    Goal, Span32, TASKS_FROM_LIST, TASKS_FROM_STATIONS, TASKS_ONE_SHOT,
+    Goal, Span32, TASKS_FROM_LIST, TASKS_FROM_POOL, TASKS_FROM_STATIONS, TASKS_ONE_SHOT,
 };
 use swarmfloor_map::mapf::Problem;
 use swarmfloor_map::settings::ROBOT_WIDTH;
-use swarmfloor_map::{Floor, StationKind};
+use swarmfloor_map::{Cell, Floor, StationKind};
 
 use super::grid::Grid;
 use super::topology::{self, NONE, Topology};
@@ -59,6 +59,8 @@ pub struct SiteParts {
     pub(crate) districts: Vec<u32>,
     /// The cells that robots can be put on, in order.
     pub start_cells: Vec<u32>,
+    /// With a pool: the cells that the map marks as pick-ups and as drop-offs, or else all.
+    likely_goals: Option<[Vec<u32>; 2]>,
     /// A cell of the painted lane that cuts off the first station without tasks, if one does.
     cutting_lane: Option<u32>,
 }
@@ -83,6 +85,7 @@ impl Site {
             districts: Vec::new(),
             start_cells: Vec::new(),
             cutting_lane: None,
+            likely_goals: None,
         };
         match problem {
             Some(problem) => site.list_tasks(&problem)?,
@@ -127,7 +130,12 @@ impl SiteParts {
             "a problem needs a task, an errand in each, and all of its cells on its map"
         );
         let mut goal_at = vec![NONE; self.grid.cells() as usize];
-        for &cell in &problem.errands {
+        // Goals shape the tables, and a pool's later tasks are secret, so there any cell may be one.
+        let is_free = |&cell: &u32| problem.floor.cells[cell as usize] == Cell::Free;
+        let anywhere = (0..self.grid.cells())
+            .filter(is_free)
+            .filter(|_| problem.pool_per_robot.is_some());
+        for cell in anywhere.chain(problem.errands.iter().copied()) {
             let goal = &mut goal_at[cell as usize];
             if *goal == NONE {
                 *goal = self.goals.len() as u32;
@@ -136,14 +144,38 @@ impl SiteParts {
                     station: 0,
                 });
             }
-            self.items.push(*goal);
         }
+        self.items = problem
+            .errands
+            .iter()
+            .map(|&cell| goal_at[cell as usize])
+            .collect();
         let starts = [0].iter().chain(&problem.task_ends);
         let spans = starts.zip(&problem.task_ends).map(|(&first, &end)| Span32 {
             first,
             count: end - first,
         });
         self.lists = spans.collect();
+        self.likely_goals = problem.pool_per_robot.map(|_| {
+            StationKind::ALL.map(|kind| {
+                let stations = problem
+                    .floor
+                    .stations
+                    .iter()
+                    .filter(|station| station.kind == kind);
+                let marked: Vec<_> = stations
+                    .flat_map(|station| self.grid.bays(&problem.floor, station))
+                    .collect();
+                match marked.is_empty() {
+                    true => self
+                        .goals
+                        .iter()
+                        .map(|goal| self.grid.cell(goal.place))
+                        .collect(),
+                    false => marked,
+                }
+            })
+        });
         self.districts = self
             .grid
             .free
@@ -265,12 +297,17 @@ impl SiteParts {
         match &self.problem {
             None => TASKS_FROM_STATIONS,
             Some(problem) if problem.one_shot => TASKS_ONE_SHOT,
+            Some(problem) if problem.pool_per_robot.is_some() => TASKS_FROM_POOL,
             Some(_) => TASKS_FROM_LIST,
         }
     }
 
     /// The cell of a random goal. Where there are stations, an even `errand` is to a pick-up.
     pub(crate) fn sample_goal(&self, random: &mut Random, errand: usize) -> u32 {
+        if let Some(likely) = &self.likely_goals {
+            let cells = &likely[errand % 2];
+            return cells[random.below(cells.len() as u32) as usize];
+        }
         let mut one_of = |span: Span32| (span.first + random.below(span.count)) as usize;
         let goal = match self.problem {
             Some(_) => {

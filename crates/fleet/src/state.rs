@@ -5,7 +5,10 @@ use std::sync::{Arc, Weak};
 use anyhow::Result;
 use swarmfloor_compute::{Buffer, Device};
 use swarmfloor_kernels::abi::fleet::{Course, FleetState, Job, Motion, Order, Robot, Run};
+use swarmfloor_kernels::abi::fleet_pool::{Holding, PoolTask};
 
+use super::effort::Search;
+use super::pool::PoolContents;
 use super::world::World;
 
 /// Robots are listed run after run.
@@ -14,12 +17,25 @@ pub(crate) struct State {
     pub(crate) runs: Buffer<Run>,
     /// Demand's.
     orders: Buffer<Order>,
+    pub(crate) pool: Buffer<PoolTask>,
     /// Dispatch's.
     pub(crate) jobs: Buffer<Job>,
+    pub(crate) holdings: Buffer<Holding>,
     /// Planning's.
     courses: Buffer<Course>,
     /// Execution's.
     pub(crate) motions: Buffer<Motion>,
+}
+
+/// A `State`, on the host.
+#[derive(Default)]
+pub(crate) struct Parts {
+    pub(crate) steps: u32,
+    pub(crate) runs: Vec<Run>,
+    pub(crate) orders: Vec<Order>,
+    pub(crate) robots: Vec<Robot>,
+    /// Empty unless the problem has a pool.
+    pub(crate) pool: PoolContents,
 }
 
 /// A copy of an engine's whole state, on its device. Restoring it gives the same steps again.
@@ -27,26 +43,30 @@ pub struct Snapshot {
     pub(crate) world: Weak<World>,
     pub(crate) steps: u32,
     pub(crate) horizon: u32,
+    pub(crate) search: Search,
     pub(crate) state: State,
 }
 
 impl State {
     pub(crate) const BYTES_PER_ROBOT: usize = size_of::<Order>() + size_of::<Robot>();
 
-    pub(crate) fn new(
-        device: &Device,
-        steps: u32,
-        runs: &[Run],
-        orders: &[Order],
-        robots: &[Robot],
-    ) -> Result<Self> {
+    pub(crate) fn new(device: &Device, parts: &Parts) -> Result<Self> {
+        let Parts {
+            steps,
+            runs,
+            orders,
+            robots,
+            pool,
+        } = parts;
         fn part<T>(robots: &[Robot], of: fn(&Robot) -> T) -> Vec<T> {
             robots.iter().map(of).collect()
         }
         assert_eq!(orders.len(), robots.len());
         let what = "the robots";
         Ok(Self {
-            clock: device.upload(&[steps], what)?,
+            clock: device.upload(&[*steps], what)?,
+            pool: device.upload(&pool.tasks, what)?,
+            holdings: device.upload(&pool.holdings, what)?,
             runs: device.upload(runs, what)?,
             orders: device.upload(orders, what)?,
             jobs: device.upload(&part(robots, |robot| robot.job), what)?,
@@ -62,6 +82,8 @@ impl State {
             clock: device.zeros(1, what)?,
             runs: device.zeros(self.runs.len(), what)?,
             orders: device.zeros(count, what)?,
+            pool: device.zeros(self.pool.len(), what)?,
+            holdings: device.zeros(self.holdings.len(), what)?,
             jobs: device.zeros(count, what)?,
             courses: device.zeros(count, what)?,
             motions: device.zeros(count, what)?,
@@ -72,6 +94,8 @@ impl State {
         self.clock.copy_from(&other.clock)?;
         self.runs.copy_from(&other.runs)?;
         self.orders.copy_from(&other.orders)?;
+        self.pool.copy_from(&other.pool)?;
+        self.holdings.copy_from(&other.holdings)?;
         self.jobs.copy_from(&other.jobs)?;
         self.courses.copy_from(&other.courses)?;
         self.motions.copy_from(&other.motions)
@@ -81,8 +105,26 @@ impl State {
         self.motions.len() as u32
     }
 
-    pub(crate) fn orders(&self) -> Result<Vec<Order>> {
-        self.orders.to_vec()
+    pub(crate) fn parts(&self) -> Result<Parts> {
+        Ok(Parts {
+            steps: self.clock.to_vec()?[0],
+            runs: self.runs.to_vec()?,
+            orders: self.orders.to_vec()?,
+            robots: self.robots()?,
+            pool: PoolContents {
+                tasks: self.pool.to_vec()?,
+                holdings: self.holdings.to_vec()?,
+            },
+        })
+    }
+
+    /// All robots standing still is a legal plan for any search.
+    pub(crate) fn cancel_plans(&self) -> Result<()> {
+        let mut courses = self.courses.to_vec()?;
+        for course in &mut courses {
+            (course.plan, course.pinned, course.guarded) = (0, 0, 0);
+        }
+        self.courses.write(0, &courses)
     }
 
     pub(crate) fn robots(&self) -> Result<Vec<Robot>> {
@@ -113,10 +155,12 @@ impl Snapshot {
     /// What it takes on the device.
     pub fn bytes(&self) -> usize {
         self.state.motions.len() * State::BYTES_PER_ROBOT
+            + self.state.pool.len() * size_of::<PoolTask>()
+            + self.state.holdings.len() * size_of::<Holding>()
     }
 
     pub(crate) fn fits(&self, world: &Arc<World>, state: &State) -> bool {
-        let shape = |state: &State| (state.runs.len(), state.count());
+        let shape = |state: &State| (state.runs.len(), state.count(), state.pool.len());
         self.world.as_ptr() == Arc::as_ptr(world) && shape(&self.state) == shape(state)
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use swarmfloor_kernels::abi::fleet::{FleetStats, LOST, Robot};
+use swarmfloor_kernels::abi::fleet::{FleetStats, LOST, NO_GOAL, Robot};
 
 use super::engine::PATIENCE;
 use super::grid::column_and_row;
@@ -10,7 +10,7 @@ use super::site::Site;
 
 /// Whether there is no route from where a robot is to its goal.
 pub fn is_lost(robot: &Robot) -> bool {
-    u32::from(robot.course.level) == LOST
+    u32::from(robot.course.level) == LOST && robot.job.goal != NO_GOAL
 }
 
 /// Whether, after `steps` steps, a robot with a route has come no nearer to its goal for `PATIENCE`.

@@ -15,9 +15,9 @@ use swarmfloor_kernels::abi::fleet::{
     STEP_COST, Span32,
 };
 
+use super::effort::Approach;
 use super::grid::Grid;
-use super::guidance::optimise_guidance;
-use super::load::Load;
+use super::guidance::{Guidance, optimise_guidance};
 use super::params::{LANE_COST, TABLE_MEMORY, TURNS};
 use super::site::Site;
 use super::topology::NONE;
@@ -49,11 +49,11 @@ pub struct World {
 }
 
 impl World {
-    /// Its lanes suit fleets of that load. Waits for the device, so any of its streams can use it.
+    /// Its lanes suit fleets of that approach. Waits for the device, so any of its streams can use it.
     pub fn new(
         device: &Device,
         site: Arc<Site>,
-        load: Load,
+        approach: Approach,
         params: &Params,
         progress: &Progress,
     ) -> Result<Self> {
@@ -64,12 +64,11 @@ impl World {
             params.flag(&TURNS),
         );
         let asked = Some(params.number(&LANE_COST)).filter(|&cost| cost > 0.0);
-        let lane_cost = asked.unwrap_or(load.lane_cost(&site)).max(1.0);
-        let (layout, costs) = rayon::join(
+        let (layout, guidance) = rayon::join(
             || TableLayout::choose(&site, budget),
-            || optimise_guidance(&site, load, lane_cost, turn_cost(turns), progress),
+            || optimise_guidance(&site, approach, asked, turn_cost(turns), progress),
         );
-        let (layout, costs) = (layout?, costs?);
+        let (layout, Guidance { lane_cost, costs }) = (layout?, guidance?);
         // Robots outside every district try for the stations of the largest.
         let district = |&district: &u32| if district == NONE { 0 } else { district as u16 };
         let districts: Vec<u16> = site.districts.iter().map(district).collect();

@@ -186,6 +186,7 @@ impl<'a> Runner<'a> {
         let (robots, tallies) = (engine.robots()?, engine.tallies());
         let (activity, cells) = (tallies.activity.to_vec()?, tallies.cells.to_vec()?);
         let (stations, task_times) = (tallies.stations.to_vec()?, tallies.task_times.to_vec()?);
+        let oldest_tasks = engine.oldest_tasks()?;
         let (steps, grid_width) = (engine.steps(), engine.world().site().grid.width);
         batch.par_iter().enumerate().try_for_each(|(index, &key)| {
             let [cells, stations, task_times] = [&cells, &stations, &task_times].map(|all| {
@@ -203,7 +204,7 @@ impl<'a> Runner<'a> {
             let outcome = Outcome {
                 key,
                 tasks_finished: end,
-                oldest_task: own.iter().map(|robot| robot.job.oldest).max().unwrap_or(0),
+                oldest_task: oldest_tasks[index],
                 stuck: stuck.count() as u32,
                 locked_in: own.iter().filter(|robot| is_locked_in(robot)).count() as u32,
                 unreachable: lost.count() as u32,

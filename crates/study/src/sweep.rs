@@ -12,7 +12,7 @@ use swarmfloor_compute::Device;
 use swarmfloor_fleet::params::{PARAMS, TURNS, Tuning};
 use swarmfloor_fleet::site::Site;
 use swarmfloor_fleet::world::World;
-use swarmfloor_fleet::{Load, throughput_bound};
+use swarmfloor_fleet::{Approach, throughput_bound};
 use swarmfloor_kernels::abi::fleet::TASKS_ONE_SHOT;
 use swarmfloor_sim::{Setup, Source};
 use xxhash_rust::xxh3::xxh3_64;
@@ -105,18 +105,23 @@ impl Sweep {
         let runner = Runner::new(device, folder, &self.params, &runs, progress, finished);
         for (site, members) in self.sites {
             let site = Arc::new(site);
-            let mut by_load = BTreeMap::<_, Vec<_>>::new();
+            let mut by_approach = BTreeMap::<_, Vec<_>>::new();
             for &run in runs.iter().filter(|run| members.contains(&run.variant)) {
-                by_load
-                    .entry(Load::of(&site, run.agents, progress)?)
+                by_approach
+                    .entry(Approach::of(
+                        &site,
+                        run.agents,
+                        &self.params[run.variant],
+                        progress,
+                    )?)
                     .or_default()
                     .push(run);
             }
             // Worlds run side by side, which fills a GPU, unless their tables are large.
             let mut groups = Vec::new();
-            for (load, own) in by_load.into_iter().rev() {
+            for (approach, own) in by_approach.into_iter().rev() {
                 let params = &self.params[members[0]];
-                let world = World::new(&device.fork()?, site.clone(), load, params, progress)?;
+                let world = World::new(&device.fork()?, site.clone(), approach, params, progress)?;
                 let is_large = world.table_bytes() > MAX_SHARED_TABLE_BYTES;
                 groups.push((Arc::new(world), own));
                 if is_large {
@@ -228,11 +233,44 @@ fn describe(
         station_limit: throughput_bound::station_limit(site, dwell),
         stations: stations.collect(),
         ground: Ground::of(site),
-        caveats: caveats(setup, site, progress),
+        caveats: caveats(setup, &design.sizes.counts, site, progress),
     }
 }
 
-fn caveats(setup: &Setup, site: &Site, progress: &Progress) -> Vec<String> {
+/// What to know of the searches that plan a study's fleets, from the smallest to the largest.
+fn of_searches(setup: &Setup, site: &Site, sizes: &[u32], progress: &Progress) -> Vec<String> {
+    let search = |&robots: &u32| {
+        Some((
+            robots,
+            Approach::of(site, robots, &setup.params, progress)
+                .ok()?
+                .search,
+        ))
+    };
+    let searches: Vec<_> = sizes.iter().filter_map(search).collect();
+    let mut notes = Vec::new();
+    for (_, search) in &searches {
+        for note in search.ignored_settings(site, &setup.params) {
+            if !notes.contains(&note) {
+                progress.warn(&note);
+                notes.push(note);
+            }
+        }
+    }
+    let changes = searches
+        .windows(2)
+        .filter(|pair| pair[0].1.effort() != pair[1].1.effort());
+    notes.extend(changes.map(|pair| {
+        format!(
+            "on effort=auto, {} robots get the {} planner and {} the {} one, which can bend the curve \
+             there; set effort to compare like with like",
+            pair[0].0, pair[0].1.effort(), pair[1].0, pair[1].1.effort()
+        )
+    }));
+    notes
+}
+
+fn caveats(setup: &Setup, sizes: &[u32], site: &Site, progress: &Progress) -> Vec<String> {
     let setup = Setup {
         floor: Some(site.floor.clone()),
         ..setup.clone()
@@ -252,5 +290,6 @@ fn caveats(setup: &Setup, site: &Site, progress: &Progress) -> Vec<String> {
         .into_iter()
         .chain(of_plan)
         .chain(ignored)
+        .chain(of_searches(&setup, site, sizes, progress))
         .collect()
 }

@@ -219,6 +219,7 @@ fn one_door_is_an_aisle_limit_and_the_worst_jam() {
         ("turns", "false"),
         ("pick_up_time", "0"),
         ("drop_off_time", "0"),
+        ("effort", "fast"),
     ];
     let design = design(layout(path.path(), DOOR, &settings), "30", 2, 100, 600);
     let (folder, _, answers) = study(&cpu(), &design, path.path());

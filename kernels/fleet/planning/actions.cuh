@@ -9,7 +9,7 @@ struct Heading {
 };
 
 // Where a robot wants to go next: its plan's first move, or else along its route.
-SF_FN Heading wanted_heading(const Planner& planner, u32 id, const Robot& robot, u32 plan) {
+SF_FN Heading wanted_heading(const Planner& planner, u32 id, const Robot& robot, u64 plan) {
   const Bearing bearing = planner.bearings[id];
   if (bearing.is_cruising && move_at(plan, 0) == bearing.first_move) {
     return {bearing.first_move - 1u, true};
@@ -21,6 +21,7 @@ SF_FN Heading wanted_heading(const Planner& planner, u32 id, const Robot& robot,
     const u32 way = move_at(plan, trailing_zeros(plan) / 3) - 1;
     return {way, loss_toward(planner.grid, field, place, entry, way) < OFF_ROUTE};
   }
+  if (robot.course.facing != 0) return {robot.course.facing - 1u, false};
   Heading wanted{robot.motion.heading, false};
   if (place == robot.job.goal_place || !planner.rule.turns) return wanted;
   i32 least = MAX_LOSS;
@@ -33,7 +34,7 @@ SF_FN Heading wanted_heading(const Planner& planner, u32 id, const Robot& robot,
   return wanted;
 }
 
-SF_FN void free_reservations(const Planner& planner, u32 id, const Robot& robot, u32 plan) {
+SF_FN void free_reservations(const Planner& planner, u32 id, const Robot& robot, u64 plan) {
   const RunCells cells(planner, robot.motion.run);
   cells.at(robot.motion.place)[0] = NOBODY;
   cells.reserve(robot.motion.place, plan, planner.rule.horizon, NOBODY);
@@ -47,7 +48,7 @@ SF_FN void decide(const Decide& args, u32 id) {
   const Robot robot = robot_of(planner.state, id);
   const Motion& motion = robot.motion;
   Course course = robot.course;
-  const u32 plan = planner.intents[id].plan;
+  const u64 plan = args.is_in_course ? course.plan : planner.intents[id].plan;
   free_reservations(planner, id, robot, plan);
 
   const u32 driving = robot.job.errand ? DRIVING_LOADED : DRIVING_EMPTY;
@@ -69,7 +70,7 @@ SF_FN void decide(const Decide& args, u32 id) {
   const Run& run = planner.state.runs[motion.run];
   const bool is_free = run.is_frozen ? run.first_escorted == id - run.first_robot + 1
                                      : course.pinned == 0 || course.escorted_since != 0;
-  course.plan = u16(plan >> 3);
+  course.plan = plan >> 3, course.facing = 0;
   action.may_stay = course.plan == 0 && is_free;
   if (course.pinned != 0) --course.pinned;
   if (course.pinned == 0) course.guarded = 0;

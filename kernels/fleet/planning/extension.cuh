@@ -8,11 +8,6 @@ constexpr u32 MAX_TRAIN = 48;
 // Bids for last moves come before those of the rounds, which count from one.
 constexpr u32 EXTENSION_ROUND = 0;
 
-SF_FN u32 end_of(u32 place, u32 plan, u32 horizon) {
-  for (u32 step = 0; step < horizon; ++step) place = after_move(place, move_at(plan, step));
-  return place;
-}
-
 // Whether each robot of the train from this one on has won the cell that it asks for. If so, that
 // holds for the shorter trains of those ahead too, so they all move.
 SF_FN bool can_extend(const Planner& planner, u32 id) {

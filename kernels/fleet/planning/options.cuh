@@ -36,7 +36,7 @@ struct Ranking {
   FieldView field;
   u32 holder, goal_place, salt;
   i32 wait_cost;
-  // A bit for each direction in which progress earns a bonus.
+  // See `favoured_directions`.
   u32 favoured;
   // While it yields, what any move but one back loses, and else less than zero.
   i32 yielding_loss;
@@ -126,12 +126,15 @@ SF_FN void enumerate(Ranking& ranking, const PartialPlan& partial) {
       if (ranking.favoured >> direction & 1 && distance_of(entry) < distance_of(partial.entry)) {
         moved.cost -= SPREADING_BONUS;
       }
+      const bool retreats = ranking.favoured >> (RETREAT_SHIFT + direction) & 1;
+      if (retreats && entry != NO_ROUTE && cell.costs[direction] < 2 * STEP_COST)
+        moved.cost -= loss + SPREADING_BONUS;
       const u32 holder = ranking.minds_reservations ? ranking.cells.at(place)[DEPTH + 1] : NOBODY;
       if (holder != NOBODY && holder != ranking.holder) moved.cost += RESERVED_COST;
       if (direction != partial.heading) moved.cost += VEERING_COST;
       const u32 flags = flags_of(planner.grid, place);
       if (partial.arrived || loss >= OFF_ROUTE) {
-        if (exit_of(flags) == (direction ^ 2) + 1) moved.cost += DEAD_END_COST;
+        if (is_dead_end(flags, direction)) moved.cost += DEAD_END_COST;
         if (ranking.takes_chances) moved.cost += scramble(ranking.salt + place) & CHANCE_COSTS;
       }
       const bool arrives = place == ranking.goal_place && !ranking.one_shot;

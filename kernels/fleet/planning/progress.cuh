@@ -30,6 +30,7 @@ SF_FN void nominate(const Planner& planner, u32 id, const Motion& motion, const 
   const u32 step = *planner.state.clock;
   const Run& run = planner.state.runs[motion.run];
   if (course.escorted_since == 0) {
+    if (!planner.rule.is_fair && run.habits.escorts_only_if_fair) return;
     const u32 stalled_for = step - course.advanced_at;
     if (stalled_for < run.habits.stall_before_escort[0]) return;
     if (course.failed_at > course.advanced_at && step - course.failed_at < STEPS_BEFORE_RETRY)

@@ -5,27 +5,20 @@
 #include "fleet/planning/options.cuh"
 #include "fleet/planning/progress.cuh"
 
-constexpr u32 URGENCY_BITS = 18, MAX_URGENCY = (1u << URGENCY_BITS) - 1;
-
 // The oldest task comes first. Before it come robots that are being swept along, and before all
-// those on their way out of a dead end or a room with one door: whoever wants to get in has to let
-// them out.
+// those that are leaving a dead end.
 SF_FN u32 priority_of(const Planner& planner, const Robot& robot, u32 number,
                       const Steering& steering) {
   if (is_making_way(robot.course)) return ~0u >> 1;
-  const u32 place = robot.motion.place, flags = flags_of(planner.grid, place),
-            exit = exit_of(flags);
+  const u32 place = robot.motion.place, flags = flags_of(planner.grid, place);
   const bool idles = (planner.rule.one_shot && place == robot.job.goal_place) ||
                      is_lost(robot.course) || robot.course.yielding;
-  const bool leaving =
-      exit != 0 && !idles &&
-      distance_of(steering.field.at(neighbour(place, exit - 1))) < distance_of(steering.entry);
+  const bool leaving = !idles && is_leaving(planner.grid, steering, place);
   const u32 urgency = idles ? 1
                       : is_swept(planner, robot.course, flags)
                           ? MAX_URGENCY
                           : smaller(robot.job.age + 2, MAX_URGENCY - 1);
-  // Equals are told apart by a number that stays the same, so that neither wins by turns.
-  return (u32(leaving) << URGENCY_BITS | urgency) << 12 | (scramble(number) & 0xFFF);
+  return priority_from(leaving, urgency, number);
 }
 
 // If a robot can drive at every step of its plan and lose nothing, the plan's last move. Else zero.
@@ -33,6 +26,7 @@ template <u32 HORIZON>
 SF_FN u32 cruising_move(const Planner& planner, const RunCells& cells, u32 id, const Robot& robot,
                         const Steering& steering) {
   const u32 favoured = favoured_directions(planner, steering.field, robot);
+  if (favoured >> RETREAT_SHIFT != 0) return 0;
   u32 place = robot.motion.place, heading = robot.motion.heading, cost = 0;
   SF_UNROLL
   for (u32 step = 0; step + 1 < HORIZON; ++step) {
@@ -70,7 +64,7 @@ SF_FN void prefetch_tables(const Planner& planner, u32 id) {
   constexpr u32 AHEAD = 4;
   const FleetState& state = planner.state;
   const Heuristic& heuristic = planner.heuristic;
-  if (id + 3 * AHEAD >= state.count) return;
+  if (id + 3 * AHEAD >= state.count || state.jobs[id + 2 * AHEAD].goal == NO_GOAL) return;
   const auto level_of = [&](u32 robot) {
     return smaller(u32(state.courses[robot].level), heuristic.top_level);
   };
@@ -103,7 +97,7 @@ SF_FN void rank_options(const Rank& args, u32 id) {
   const Planner& planner = args.planner;
   prefetch_tables(planner, id);
   Robot robot = robot_of(planner.state, id);
-  const u32 place = robot.motion.place, plan = robot.course.plan;
+  const u32 place = robot.motion.place, plan = u32(robot.course.plan);
   const Steering steering =
       steer(planner.heuristic, planner.grid, robot.job, place, robot.course.level);
   if (planner.rule.one_shot) update_yielding(planner, robot);

@@ -3,8 +3,16 @@
 
 #include "fleet/grid.cuh"
 
-SF_FN u32 move_at(u32 plan, u32 step) { return plan >> 3 * step & 7; }
+template <class Plan>
+SF_FN u32 move_at(Plan plan, u32 step) {
+  return u32(plan >> 3 * step) & 7;
+}
 SF_FN u32 after_move(u32 place, u32 move) { return move ? neighbour(place, move - 1) : place; }
+
+SF_FN u32 end_of(u32 place, u64 plan, u32 horizon) {
+  for (u32 step = 0; step < horizon; ++step) place = after_move(place, move_at(plan, step));
+  return place;
+}
 
 // An option is its cost, then four bits that break ties, then its plan.
 constexpr u32 PLAN_BITS = 0xFFF, NO_OPTION = ~0u;
@@ -20,24 +28,34 @@ constexpr u32 NOBODY = 0;
 struct RunCells {
   u32* reservations;
   u64* claims;
-  u32 width;
+  u32 width, steps;
 
   SF_FN RunCells(const Planner& planner, u32 run)
-      : reservations(planner.reservations + u64(run) * planner.grid.count * 4),
+      : reservations(planner.reservations +
+                     u64(run) * planner.grid.count * planner.rule.reservation_steps +
+                     planner.rule.first_step),
         claims(planner.claims + u64(run) * planner.grid.count),
-        width(planner.grid.width) {}
+        width(planner.grid.width),
+        steps(planner.rule.reservation_steps) {}
 
   SF_FN u32 cell(u32 place) const { return row_of(place) * width + column_of(place); }
-  SF_FN u32* at(u32 place) const { return reservations + u64(cell(place)) * 4; }
+  SF_FN u32* at(u32 place) const { return reservations + u64(cell(place)) * steps; }
 
   // Reserves the steps ahead, or for NOBODY frees them.
-  SF_FN void reserve(u32 place, u32 plan, u32 horizon, u32 holder) const {
+  SF_FN void reserve(u32 place, u64 plan, u32 horizon, u32 holder) const {
     for (u32 step = 0; step < horizon; ++step) {
       place = after_move(place, move_at(plan, step));
       at(place)[step + 1] = holder;
     }
   }
 };
+
+constexpr u32 URGENCY_BITS = 18, MAX_URGENCY = (1u << URGENCY_BITS) - 1;
+
+// Equals are told apart by a number that stays the same, so that neither wins by turns.
+SF_FN u32 priority_from(bool is_leaving, u32 urgency, u32 number) {
+  return (u32(is_leaving) << URGENCY_BITS | urgency) << 12 | (scramble(number) & 0xFFF);
+}
 
 // Later steps and rounds outbid earlier ones, so claims need no clearing between them.
 SF_FN u64 bid_of(const Planner& planner, u32 priority, u32 number, u32 round) {

@@ -164,7 +164,7 @@ struct Shifter {
       const u32 holder = cells.at(path[index])[0];
       if (holder == NOBODY) continue;
       Course& course = planner.state.courses[holder - 1];
-      course.plan = u16((direction_between(path[index], path[index + 1]) + 1) << 3 * turns);
+      course.plan = (direction_between(path[index], path[index + 1]) + 1) << 3 * turns;
       course.pinned = u8(turns + 1);
       cells.reserve(path[index], course.plan, planner.rule.horizon, holder);
     }

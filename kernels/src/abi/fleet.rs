@@ -29,6 +29,8 @@ kernel_module! {
         /// The most robots of a run that are escorted at once.
         MAX_ESCORTS: u32 = 32;
         LOST: u32 = 0xFE;
+        /// The goal, and the goal's place, of a robot that has no task.
+        NO_GOAL: u32 = 0xFFFF_FFFF;
 
         /// A cell's flags: a bit for each direction that may be driven, then these fields.
         /// A bit for each direction whose edge is a bridge: one that lies on no cycle.
@@ -43,6 +45,7 @@ kernel_module! {
         TASKS_FROM_STATIONS: u32 = 0;
         TASKS_FROM_LIST: u32 = 1;
         TASKS_ONE_SHOT: u32 = 2;
+        TASKS_FROM_POOL: u32 = 3;
 
         /// What a robot spent its last step on. Turning toward its route counts as driving, and
         /// leaving its route as waiting.
@@ -50,7 +53,7 @@ kernel_module! {
         DRIVING_LOADED: u32 = 1;
         WAITING: u32 = 2;
         DWELLING: u32 = 3;
-        /// At home in a one-shot problem, or with no route to its goal.
+        /// At home in a one-shot problem, or with no task or no route to its goal.
         PARKED: u32 = 4;
         ACTIVITIES: u32 = 5;
 
@@ -158,7 +161,8 @@ kernel_module! {
             number: u32,
             /// Zero once it has been taken.
             errands: u32,
-            /// Its pick-up and its drop-off, or for a listed task where its errands begin.
+            /// Its pick-up and its drop-off, or for a listed task where its errands begin and, if
+            /// it is from a pool, its number there.
             stops: [u32; 2],
         }
 
@@ -190,7 +194,7 @@ kernel_module! {
         #[derive(Pod, Zeroable, PartialEq, Eq)]
         #[repr(align(16))]
         Course {
-            plan: u16,
+            plan: u64,
             /// Grows by one with each step that does not take it along its route, and else halves.
             delay: u8,
             /// Steps for which it still makes way, and the direction that it must not go back in.
@@ -202,6 +206,11 @@ kernel_module! {
             swept: u8,
             /// Steps for which an escort has fixed its plan.
             pinned: u8,
+            /// What rollouts have found to suit it: a shift of its priority, and how it breaks ties.
+            gene: u16,
+            /// A heading to turn to while it has no move planned, plus one. It lasts for a step.
+            facing: u8,
+            unused: [u8; 7],
             /// The least distance that it has had to its goal, below the level that gave it.
             nearest: u32,
             /// The step at which it came that near.
@@ -270,6 +279,27 @@ kernel_module! {
             is_extended: u8,
         }
 
+        /// What a search of the best effort needs to know of a robot during one step.
+        #[derive(Pod, Zeroable)]
+        #[repr(align(16))]
+        Trip {
+            place: u32,
+            /// What its plan loses against having the floor to itself.
+            loss: i32,
+            /// What that loss counts in the sum. Zero if its plan is fixed.
+            weight: u16,
+            heading: u8,
+            /// Steps for which it must stand still.
+            hold: u8,
+            /// How many of its next goals are known, and a bit for each that it dwells at.
+            legs: u8,
+            dwells: u8,
+            /// Those goals, and the levels of the fields that lead there.
+            levels: [u8; 2],
+            goals: [u32; 2],
+            goal_places: [u32; 2],
+        }
+
         /// The planner's settings that follow from how crowded the floor is.
         #[derive(Pod, Zeroable, PartialEq, Eq)]
         Habits {
@@ -283,6 +313,10 @@ kernel_module! {
             escorts: u32,
             /// An escort lasts to the goal, and not just until progress away from a bridge.
             escorts_to_goal: u32,
+            /// Robots that stall are left to themselves, unless the rule is to be fair.
+            escorts_only_if_fair: u32,
+            /// Of every thousand robots, those that get tasks of a pool unless the rule is to be fair.
+            working: u32,
         }
 
         /// One of the independent runs in a batch.
@@ -299,7 +333,10 @@ kernel_module! {
             /// Only that robot's escort may plan moves.
             is_frozen: u32,
             habits: Habits,
-            unused: u32,
+            /// Its part of the pool, and how many tasks have been revealed.
+            first_slot: u32,
+            slots: u32,
+            revealed: u32,
         }
 
         /// All that a step hands to the next.
@@ -316,6 +353,12 @@ kernel_module! {
         FleetRule {
             /// How many steps a plan covers.
             horizon: u32,
+            /// The reservations that a cell has room for: more than `horizon`.
+            reservation_steps: u32,
+            /// The step ahead at which plans begin: zero, unless only a window's end is planned.
+            first_step: u32,
+            /// No robot may starve.
+            is_fair: u32,
             turns: u32,
             /// The room for each robot's options.
             options: u32,
@@ -341,7 +384,7 @@ kernel_module! {
             bearings: Out<'a, Bearing>,
             /// Each robot's plans, best first: the cost above the plan. All ones ends the list.
             options: Out<'a, u32>,
-            /// For each cell of each run, who is there now and after each of three steps, plus one.
+            /// For each cell of each run, who is there now and after each step ahead, plus one.
             reservations: Out<'a, u32>,
             /// For each cell of each run, the strongest bid to change who passes through it.
             claims: Out<'a, u64>,
@@ -485,6 +528,8 @@ kernel_module! {
         /// Planning: takes the first action off each plan.
         fleet_decide(block 256, independent) Decide<'a> {
             planner: Planner<'a>,
+            /// The search has left each plan in its robot's course, and not in its intent.
+            is_in_course: u32,
             actions: Out<'a, Action>,
         } => does |decide| Work::each(decide.planner.state.count, 64 + 4 * decide.planner.rule.horizon, 0);
 

@@ -11,6 +11,9 @@ mod work;
 pub mod boids;
 pub mod common;
 pub mod fleet;
+pub mod fleet_lns;
+pub mod fleet_pool;
+pub mod fleet_rollout;
 pub mod grid;
 pub mod lab_blur;
 pub mod lab_common;
@@ -44,4 +47,7 @@ pub const MODULES: &[&Module] = &[
     &swarm::MODULE,
     &nbody::MODULE,
     &fleet::MODULE,
+    &fleet_lns::MODULE,
+    &fleet_pool::MODULE,
+    &fleet_rollout::MODULE,
 ];

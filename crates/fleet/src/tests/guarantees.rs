@@ -174,22 +174,14 @@ fn a_run_in_a_batch_is_the_run_alone(device: &Device) {
 
 #[test]
 fn claims_do_not_outlive_the_wrap_of_their_step() {
-    let device = cpu();
-    let floor = floor(&["P...D", "....."]);
-    let first = serving(&device, &floor, 3, &[]);
-    let step = (1 << swarmfloor_kernels::abi::fleet::CLAIM_STEP_BITS) - 50;
-    let (runs, robots) = (first.runs().unwrap(), first.robots().unwrap());
-    let (world, orders) = (first.world().clone(), first.state.orders().unwrap());
-    let mut engine = Engine::from_parts(
-        &device,
-        world,
-        *first.tuning(),
-        step,
-        &runs,
-        &orders,
-        &robots,
-    )
-    .unwrap();
-    tasks_in(&mut engine, 100);
-    assert!(!tasks_in(&mut engine, 200).contains(&0));
+    let (device, floor) = (cpu(), floor(&["P...D", "....."]));
+    for effort in ["fast", "auto"] {
+        let first = serving(&device, &floor, 3, &[("effort", effort)]);
+        let mut parts = first.state.parts().unwrap();
+        parts.steps = (1 << swarmfloor_kernels::abi::fleet::CLAIM_STEP_BITS) - 50;
+        let mut engine =
+            Engine::from_parts(&device, first.world().clone(), *first.tuning(), &parts).unwrap();
+        tasks_in(&mut engine, 100);
+        assert!(!tasks_in(&mut engine, 200).contains(&0), "{effort}");
+    }
 }

@@ -51,6 +51,7 @@ fn random_case(device: &Device, seed: u64) -> (String, Engine) {
         ("pick_up_time", one_of(&["0", "0", "1", "5"])),
         ("drop_off_time", one_of(&["0", "3"])),
         ("lane_cost", one_of(&["1", "1", "auto"])),
+        ("effort", one_of(&["fast", "auto"])),
     ];
     let mut engine = serving(device, &floor, robots, &settings);
     // The argument rests on escorts with all else frozen, which a run seldom comes to by itself.
@@ -63,7 +64,7 @@ fn random_case(device: &Device, seed: u64) -> (String, Engine) {
 
 #[test]
 fn every_robot_keeps_finishing_tasks_where_robots_can_pass() {
-    cases(240).into_par_iter().for_each(|seed| {
+    cases(300).into_par_iter().for_each(|seed| {
         let (case, mut engine) = random_case(&cpu(), seed);
         // Far more than escorting the robots one by one takes.
         let cells = engine.world().site().start_cells.len() as u32;

@@ -1,9 +1,11 @@
 //! Small floors drawn in text, and fleets on them.
 
+mod effort;
 mod guarantees;
 mod layers;
 mod liveness;
 mod model;
+mod pool;
 mod routing;
 mod shapes;
 mod throughput;
@@ -18,17 +20,18 @@ use swarmfloor_map::mapf::Problem;
 use swarmfloor_map::{Cell, Floor};
 
 use super::checks::checked_steps;
+use super::effort::{Approach, Search};
 use super::engine::{Engine, RunSpec};
 use super::grid::Grid;
-use super::load::Load;
 use super::site::Site;
 use super::world::World;
 
 const WITH_AND_WITHOUT_TURNS: [(&str, &str); 2] = [("turns", "true"), ("turns", "false")];
 
+/// The effort is fast, unless the settings have another.
 fn params(settings: &[(&str, &str)]) -> Params {
     let mut params = Params::defaults(&[crate::params::PARAMS, swarmfloor_map::PARAMS]);
-    for (name, value) in settings {
+    for (name, value) in [("effort", "fast")].iter().chain(settings) {
         params.set_text(name, value).unwrap();
     }
     params
@@ -71,6 +74,7 @@ fn problem(floor: &Floor, starts: &[u32], goals: &[u32], one_shot: bool) -> Prob
         errands: goals.to_vec(),
         task_ends: (1..=goals.len() as u32).collect(),
         one_shot,
+        pool_per_robot: None,
     }
 }
 
@@ -97,8 +101,8 @@ fn world(
         params,
     )
     .unwrap();
-    let load = Load::of(&site, robots, &Progress::default()).unwrap();
-    Arc::new(World::new(device, site.into(), load, params, &Progress::default()).unwrap())
+    let approach = Approach::of(&site, robots, params, &Progress::default()).unwrap();
+    Arc::new(World::new(device, site.into(), approach, params, &Progress::default()).unwrap())
 }
 
 fn solving(device: &Device, problem: &Problem, settings: &[(&str, &str)]) -> Engine {

@@ -5,6 +5,7 @@ use std::collections::{HashSet, VecDeque};
 use swarmfloor_kernels::abi::fleet::HEADING_BITS;
 
 use super::super::guidance::optimise_guidance;
+use super::super::load::Load;
 use super::super::world::ranks;
 
 use swarmfloor_compute::testing::{cpu, on_cpu_and_gpu};
@@ -176,7 +177,13 @@ fn a_floor_of_any_size_costs_more_where_routes_meet() {
         });
         let problem = Some(Arc::new(lifelong(&floor, 1, 1)));
         let site = Site::new(Arc::new(floor), problem, &params(&[])).unwrap();
-        let costs = optimise_guidance(&site, Load::Busy, 3.0, 0, &Progress::default()).unwrap();
+        let approach = Approach {
+            load: Load::Busy,
+            search: Search::Pibt,
+        };
+        let costs = optimise_guidance(&site, approach, Some(3.0), 0, &Progress::default())
+            .unwrap()
+            .costs;
         let along = |x: u32, y: u32| {
             let [east, _, west, _] = costs[(y * side + x) as usize];
             f64::from(east.min(west))

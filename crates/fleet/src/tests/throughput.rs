@@ -99,3 +99,42 @@ fn a_hall_with_a_station_up_a_spur() {
     rows[3] = "P.............D";
     assert_steady(serving(&cpu(), &floor(&rows), 10, &[]), 4000, 193);
 }
+
+const LIGHT: [(&str, &str); 1] = [("effort", "auto")];
+
+#[test]
+fn windows_on_a_cluttered_floor_that_is_nearly_empty() {
+    assert_steady(filled(&cluttered(24, 20), 12, &LIGHT), 1000, 2604);
+}
+
+#[test]
+fn windows_on_a_cluttered_floor_that_is_half_full() {
+    assert_steady(filled(&cluttered(16, 20), 50, &LIGHT), 600, 2776);
+}
+
+#[test]
+fn windows_in_a_warehouse_steered_by_zones() {
+    let floor = warehouse::generate(600, &params(&[("aisle_width", "1")])).unwrap();
+    let settings = [
+        ("effort", "best"),
+        ("best_rounds", "4"),
+        ("table_memory", "8"),
+    ];
+    assert_steady(filled(&floor, 25, &settings), 400, 1118);
+}
+
+#[test]
+fn windows_on_a_comb_with_one_lane() {
+    let comb = drawn(15, 10, |x, y| y == 0 || x % 2 == 0);
+    assert_steady(filled(&comb, 12, &LIGHT), 4000, 1110);
+}
+
+#[test]
+fn rollouts_on_a_cluttered_floor_that_is_crowded() {
+    assert_steady(filled(&cluttered(16, 20), 70, &LIGHT), 800, 2996);
+}
+
+#[test]
+fn rollouts_on_a_cluttered_floor_that_is_packed() {
+    assert_steady(filled(&cluttered(16, 15), 97, &LIGHT), 1200, 3329);
+}

@@ -9,8 +9,8 @@ use swarmfloor_base::files::{self, MIB};
 use swarmfloor_base::progress::Progress;
 
 use super::{
-    MAX_FILE_BYTES, Problem, Taken, at_line, content_lines, ensure_not_too_many, free_pixel,
-    named_by, read_map,
+    MAX_FILE_BYTES, MAX_POOL, Problem, Taken, at_line, content_lines, ensure_not_too_many,
+    free_pixel, named_by, read_map,
 };
 
 /// A robot counts its errands in sixteen bits.
@@ -44,6 +44,19 @@ impl Description {
         })
     }
 
+    /// From 2024 on a problem names no strategy, and its tasks wait in a pool.
+    fn pool_per_robot(&self, robots: u32) -> Result<Option<f32>> {
+        if self.task_assignment_strategy.is_some() {
+            return Ok(None);
+        }
+        let factor = self.num_tasks_reveal.unwrap_or(1.0) as f32;
+        ensure!(
+            (1.0..=MAX_POOL as f32).contains(&(factor * robots as f32)),
+            "numTasksReveal is {factor}, but times {robots} robots it must make a pool of 1 to {MAX_POOL} tasks"
+        );
+        Ok(Some(factor))
+    }
+
     /// What the problem asks for that the model does not have.
     fn left_out(&self) -> Vec<String> {
         let assignment = match self.task_assignment_strategy.as_deref() {
@@ -54,9 +67,7 @@ impl Description {
             Some(strategy) => Some(format!(
                 "taskAssignmentStrategy {strategy:?} (tasks are dealt round-robin)"
             )),
-            None => Some(
-                "choosing from the pool of revealed tasks (tasks are dealt round-robin)".to_owned(),
-            ),
+            None => None,
         };
         let others = [
             (
@@ -176,6 +187,9 @@ pub(crate) fn read(path: &Path, robots: Option<u32>, progress: &Progress) -> Res
     let robots = robots.unwrap_or(team_size as u32);
     ensure!(robots > 0, "{}: teamSize is 0", path.display());
     ensure_not_too_many(robots as usize, path)?;
+    let pool_per_robot = description
+        .pool_per_robot(robots)
+        .with_context(|| path.display().to_string())?;
     let floor = read_map(&named_by(path, &description.map_file), Some(progress))
         .with_context(|| format!("the mapFile of {}", path.display()))?;
     let width = u64::from(floor.width);
@@ -228,5 +242,6 @@ pub(crate) fn read(path: &Path, robots: Option<u32>, progress: &Progress) -> Res
         errands,
         task_ends,
         one_shot: false,
+        pool_per_robot,
     })
 }

@@ -1,6 +1,7 @@
 //! The file formats of multi-agent pathfinding: MovingAI's and the League of Robot Runners'.
 
 mod league;
+mod league_output;
 mod movingai;
 pub mod paths;
 #[cfg(test)]
@@ -23,6 +24,9 @@ const MAX_FILE_BYTES: u64 = 512 * MIB;
 /// The most robots of a problem, and of any fleet.
 pub const MAX_ROBOTS: u32 = 1 << 22;
 
+/// The most tasks in a pool.
+const MAX_POOL: u32 = 1 << 24;
+
 /// Starts and tasks on a floor that has one pixel for each cell.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Problem {
@@ -36,6 +40,22 @@ pub struct Problem {
     pub task_ends: Vec<u32>,
     /// Each robot has one goal, and stays there.
     pub one_shot: bool,
+    /// If tasks wait in a pool, for any robot to take: how many it holds for each robot.
+    pub pool_per_robot: Option<f32>,
+}
+
+impl Problem {
+    /// How many unfinished tasks a fleet can see. The League multiplies in single precision.
+    pub fn pool_size(&self, robots: u32) -> Option<u32> {
+        Some(((self.pool_per_robot? * robots as f32) as u32).clamp(1, MAX_POOL))
+    }
+
+    /// The errands of the task with a number. The list repeats.
+    pub fn task(&self, number: u32) -> &[u32] {
+        let index = number as usize % self.task_ends.len();
+        let first = index.checked_sub(1).map_or(0, |last| self.task_ends[last]);
+        &self.errands[first as usize..self.task_ends[index] as usize]
+    }
 }
 
 /// Whether a file holds starts and tasks as well as a map.

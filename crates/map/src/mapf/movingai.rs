@@ -269,5 +269,6 @@ pub(crate) fn read_scenario(path: &Path, robots: Option<u32>) -> Result<Problem>
         errands,
         task_ends: (1..=listed).collect(),
         one_shot: true,
+        pool_per_robot: None,
     })
 }

@@ -194,9 +194,9 @@ fn what_the_model_leaves_out_is_named() {
             r#""agentCounter": 3, "delayConfig": {"seed": 0}"#,
         )
     });
-    assert!(problem.is_ok());
+    assert!(problem.unwrap().pool_per_robot.is_some());
     assert!(
-        ["round-robin", "agentCounter", "delayConfig"]
+        ["agentCounter", "delayConfig"]
             .iter()
             .all(|key| warnings[0].contains(key)),
         "{warnings:?}"

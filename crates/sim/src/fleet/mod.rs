@@ -1,6 +1,7 @@
 //! One run of the fleet's engine, as a `Scene`.
 
 mod open;
+mod overlays;
 pub mod rewind;
 #[cfg(test)]
 mod tests;
@@ -20,9 +21,9 @@ use swarmfloor_fleet::inspect::{Findings, Inspector, Question};
 use swarmfloor_fleet::params::{self, FLEET_SIZE};
 use swarmfloor_fleet::site::Site;
 use swarmfloor_fleet::world::World;
-use swarmfloor_fleet::{Load, hash_of, troubles};
+use swarmfloor_fleet::{Approach, hash_of, troubles};
 use swarmfloor_kernels::abi::common::Drawing;
-use swarmfloor_kernels::abi::fleet::{Robot, TASKS_ONE_SHOT, WAITING};
+use swarmfloor_kernels::abi::fleet::{NO_GOAL, Robot, TASKS_ONE_SHOT, WAITING};
 use swarmfloor_map::Floor;
 use swarmfloor_map::mapf::MAX_ROBOTS;
 use swarmfloor_map::mapf::paths::{PathWriter, Pose};
@@ -49,8 +50,10 @@ pub const KIND: SceneKind = SceneKind {
 pub struct Fleet {
     device: Device,
     engine: Engine,
-    /// As they were at the start, which is how the world was built.
-    first_params: Params,
+    /// As they are now, which is how a world is built after an edit.
+    params: Params,
+    /// The settings that the present search has no use for.
+    ignored: Vec<String>,
     /// The size that `fleet_size` on auto stands for.
     usual_robots: u32,
     watch: Watch,
@@ -63,7 +66,7 @@ pub struct Fleet {
 fn build(device: &Device, setup: &Setup, progress: &Progress) -> Result<Box<dyn Scene>> {
     let params = &setup.params;
     let turns = params.flag(&params::TURNS);
-    let paths = setup
+    let mut paths = setup
         .paths
         .as_deref()
         .map(|path| PathWriter::create(path, turns))
@@ -75,20 +78,26 @@ fn build(device: &Device, setup: &Setup, progress: &Progress) -> Result<Box<dyn 
         seed: setup.seed,
     };
     site.ensure_room(spec.robots)?;
-    let load = Load::of(&site, spec.robots, progress)?;
-    let world = Arc::new(World::new(device, site.into(), load, params, progress)?);
+    if let Some((paths, problem)) = paths.as_mut().zip(site.problem.as_ref()) {
+        paths.follow_pool(problem, spec.robots);
+    }
+    let approach = Approach::of(&site, spec.robots, params, progress)?;
+    let world = Arc::new(World::new(device, site.into(), approach, params, progress)?);
     let engine = Engine::new(device, world, &[spec], params)?;
     let mut fleet = Fleet {
         device: device.clone(),
         watch: Watch::new(device, &engine)?,
+        ignored: approach
+            .search
+            .ignored_settings(engine.world().site(), params),
         engine,
-        first_params: params.clone(),
+        params: params.clone(),
         usual_robots,
         paths,
         is_all_home: false,
         seconds: 0.0,
     };
-    if let Some(warning) = fleet.held_back() {
+    for warning in fleet.held_back().iter().chain(&fleet.ignored) {
         progress.warn(warning);
     }
     if let Some((warning, _)) = &fleet.watch.impasse {
@@ -178,7 +187,8 @@ fn pose(robot: &Robot) -> Pose {
         at: column_and_row(robot.motion.place),
         heading: robot.motion.heading,
         goal: column_and_row(robot.job.goal_place),
-        errand: u64::from(robot.job.order.number) << 16 | u64::from(robot.job.errand),
+        progress: [robot.job.order.number, robot.job.errand.into()],
+        task: (robot.job.goal != NO_GOAL).then_some(robot.job.order.stops[1]),
     }
 }
 
@@ -206,24 +216,30 @@ impl Scene for Fleet {
         if robots != self.agents() {
             self.rearrange(self.engine.world().clone(), robots)?;
         }
-        self.engine.tune(params);
+        self.engine.tune(params)?;
+        self.ignored = self
+            .engine
+            .tuning()
+            .search
+            .ignored_settings(self.site(), params);
+        self.params = params.clone();
         Ok(())
     }
 
     fn floor_job(&self, floor: Arc<Floor>) -> Option<FloorJob> {
         let (device, params, problem) = (
             self.device.clone(),
-            self.first_params.clone(),
+            self.params.clone(),
             self.site().problem.clone(),
         );
         let robots = self.agents();
         Some(Box::new(move |progress| {
             let site = Site::new(floor, problem, &params)?;
-            let load = Load::of(&site, robots, progress)?;
+            let approach = Approach::of(&site, robots, &params, progress)?;
             Ok(Box::new(World::new(
                 &device.fork()?,
                 site.into(),
-                load,
+                approach,
                 &params,
                 progress,
             )?))
@@ -298,7 +314,7 @@ impl Scene for Fleet {
     }
 
     fn overlays(&self) -> &'static [OverlayKind] {
-        watch::OVERLAYS
+        overlays::OVERLAYS
     }
 
     fn overlay(&mut self, index: usize) -> Result<Option<Arc<Overlay>>> {
@@ -307,10 +323,8 @@ impl Scene for Fleet {
 
     fn readouts(&mut self) -> Result<Vec<Readout>> {
         let mut readouts = self.watch.readouts(&self.engine, self.seconds)?;
-        readouts.extend(
-            self.held_back()
-                .map(|text| Readout::Alert { text, place: None }),
-        );
+        let notes = self.held_back().into_iter().chain(self.ignored.clone());
+        readouts.extend(notes.map(|text| Readout::Alert { text, place: None }));
         Ok(readouts)
     }
 
@@ -362,6 +376,7 @@ impl Scene for Fleet {
                 "share_waiting",
                 json!(waiting.map_or(0.0, sum) / sum(&activity).max(1.0)),
             ),
+            ("effort", json!(self.engine.tuning().search.effort())),
             ("lane_cost", json!(self.engine.world().lane_cost())),
             ("step_seconds", json!(self.step_seconds())),
             ("table_bytes", json!(self.engine.world().table_bytes())),

@@ -45,7 +45,7 @@ impl Rewind {
         Some(first.step..=self.end.max(simulation.steps()))
     }
 
-    /// Another floor or another number of robots starts a new history.
+    /// Another floor, search or number of robots starts a new history.
     fn is_of(&self, fleet: &Fleet) -> bool {
         let first = self.checkpoints.front();
         first.is_some_and(|checkpoint| fleet.engine.can_restore(&checkpoint.snapshot))
@@ -123,12 +123,12 @@ impl Rewind {
         let engine = &mut fleet.engine;
         engine.restore(&checkpoint.snapshot)?;
         fleet.watch = Watch::new(&fleet.device, engine)?;
-        engine.tune(&checkpoint.params);
+        engine.tune(&checkpoint.params)?;
         (checkpoint.step..step).try_for_each(|_| engine.step())?;
         fleet.seconds = (checkpoint.step..step).fold(checkpoint.seconds, |sum, _| {
             sum + engine.tuning().step_seconds
         });
-        engine.tune(&params);
+        engine.tune(&params)?;
         fleet.look_at_robots()?;
         simulation.set_steps(step);
         Ok(())

@@ -6,39 +6,15 @@ use anyhow::Result;
 use swarmfloor_base::files::MIB;
 use swarmfloor_compute::{Device, Readback};
 use swarmfloor_fleet::engine::Engine;
-use swarmfloor_fleet::site::Site;
 use swarmfloor_fleet::troubles;
-use swarmfloor_fleet::world::World;
 use swarmfloor_kernels::abi::fleet::{
     DRIVING_EMPTY, DRIVING_LOADED, DWELLING, FleetStats, Robot, TASKS_ONE_SHOT, WAITING,
 };
 
+use super::overlays::{GUIDANCE, LANES, OVERLAYS, STATIONS, heat, lane_arrows, surcharges};
 use crate::rate::Rate;
-use crate::view::{Arrow, Heat, Overlay, OverlayKind, Readout};
+use crate::view::{Overlay, Readout};
 
-pub(crate) const OVERLAYS: &[OverlayKind] = &[
-    OverlayKind {
-        name: "Stations",
-        help: "The cells that robots are sent to, by how much of the time their station is in use.",
-    },
-    OverlayKind {
-        name: "Lanes",
-        help: "The directions that routes prefer.",
-    },
-    OverlayKind {
-        name: "Waiting",
-        help: "The share of the time that a robot has stood waiting on each cell.",
-    },
-    OverlayKind {
-        name: "Traffic",
-        help: "How often a robot has entered each cell.",
-    },
-];
-const STATIONS: usize = 0;
-const LANES: usize = 1;
-const WAITING_MAP: usize = 2;
-
-const MAX_ARROWS: usize = 200_000;
 /// Throughput is the mean over this many steps.
 const RATE_STEPS: f64 = 200.0;
 
@@ -87,11 +63,14 @@ impl Watch {
         index: usize,
     ) -> Result<Option<Arc<Overlay>>> {
         let (world, picture) = (engine.world(), &mut self.pictures[index]);
-        if index == LANES {
+        if let LANES | GUIDANCE = index {
+            let draw = if index == LANES {
+                lane_arrows
+            } else {
+                surcharges
+            };
             return Ok(Some(
-                picture
-                    .get_or_insert_with(|| Arc::new(lane_arrows(world)))
-                    .clone(),
+                picture.get_or_insert_with(|| Arc::new(draw(world))).clone(),
             ));
         }
         let buffer = if index == STATIONS {
@@ -181,6 +160,10 @@ impl Watch {
                 true,
             ),
             Readout::Text {
+                label: "Planner",
+                text: engine.tuning().search.describe(),
+            },
+            Readout::Text {
                 label: "Routing tables",
                 text: format!("{} MiB, {kind}", world.table_bytes().div_ceil(MIB)),
             },
@@ -203,73 +186,4 @@ fn impasse(engine: &Engine) -> Result<Option<(String, [f32; 2])>> {
     let (site, robots) = (engine.world().site(), engine.robots()?);
     let cell = |robot: &Robot| site.grid.cell(robot.motion.place);
     Ok(site.impasse(robots.iter().map(cell)))
-}
-
-fn heat(site: &Site, overlay: usize, counters: &[u32], steps: f32) -> Heat {
-    let grid = &site.grid;
-    let mut by_cell = vec![0.0; grid.free.len()];
-    if overlay == STATIONS {
-        for goal in &site.goals {
-            let station = goal.station as usize;
-            let in_use = site.stations.get(station).map_or(0.0, |bays| {
-                counters[2 * station + 1] as f32 / bays.count as f32
-            });
-            // Zero would be drawn clear.
-            by_cell[grid.cell(goal.place) as usize] = (100.0 * in_use / steps).max(0.01);
-        }
-    } else {
-        for (value, pair) in by_cell.iter_mut().zip(counters.chunks(2)) {
-            *value = 100.0 * pair[usize::from(overlay == WAITING_MAP)] as f32 / steps;
-        }
-    }
-    // A heat map starts at the bottom of the floor and the grid at its top, so where the cells do
-    // not fill the floor's height, it gets a clear row and each is a little flatter than a cell.
-    let rows = (grid.top / grid.cell_size).round().max(grid.height.into()) as usize;
-    by_cell.resize(rows * grid.width as usize, 0.0);
-    Heat {
-        extent: [
-            (f64::from(grid.width) * grid.cell_size) as f32,
-            grid.top as f32,
-        ],
-        columns: grid.width,
-        high: if overlay == STATIONS {
-            100.0
-        } else {
-            by_cell.iter().copied().fold(1.0, f32::max)
-        },
-        values: by_cell
-            .rchunks(grid.width as usize)
-            .flatten()
-            .copied()
-            .collect(),
-        unit: "% of steps",
-    }
-}
-
-fn lane_arrows(world: &World) -> Overlay {
-    let grid = &world.site().grid;
-    let is_preferred = |cell: u32, way: u8| {
-        grid.drive(cell, way).is_some_and(|next| {
-            let [with, against] = [world.cost(cell, way), world.cost(next, way ^ 2)];
-            with.zip(against)
-                .is_none_or(|(with, against)| against > 1.2 * with)
-        })
-    };
-    // Every lane is drawn, with its arrows farther apart on a larger floor.
-    let spacing = (2 * world.site().start_cells.len())
-        .div_ceil(MAX_ARROWS)
-        .max(3) as u32;
-    let length = (grid.cell_size * 0.8) as f32;
-    let arrows = world.site().start_cells.iter().flat_map(|&cell| {
-        let along = [cell % grid.width, cell / grid.width + 1];
-        let is_drawn = move |&way: &u8| {
-            along[usize::from(way & 1)].is_multiple_of(spacing) && is_preferred(cell, way)
-        };
-        (0..4).filter(is_drawn).map(move |way| Arrow {
-            centre: grid.centre(cell),
-            span: [[length, 0.0], [0.0, -length], [-length, 0.0], [0.0, length]][usize::from(way)],
-            category: way.into(),
-        })
-    });
-    Overlay::Arrows(arrows.collect())
 }
