@@ -112,7 +112,7 @@ fn problems_without_a_solution_are_reported() {
     checked_steps(&mut engine, 3 * PATIENCE).unwrap();
     let stats = engine.stats().unwrap();
     assert_eq!(stats.lost, 1);
-    let troubles = troubles(&engine.world().site(), &stats);
+    let troubles = troubles(engine.world().site(), &stats);
     assert_eq!(
         troubles[0],
         (
