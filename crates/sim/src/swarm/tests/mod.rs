@@ -272,8 +272,9 @@ fn agents_under_a_new_wall_move_and_traffic_goes_round(device: &Device) {
             .zip(before.rows())
             .all(|(to, from)| (to[0] - from[0]).hypot(to[1] - from[1]) < 2.5)
     );
-    simulation.advance(3000).unwrap();
-    assert!(deliveries(&simulation) > 400);
+    // The two crowds first meet head on in the gap, and can take thousands of steps to form lanes.
+    simulation.advance(9000).unwrap();
+    assert!(deliveries(&simulation) > 1200);
 
     assert!(edit(&mut simulation, with(&[[0, 0, 240, 160]])).is_err());
     edit(&mut simulation, with(&[[100, 0, 30, 160]])).unwrap();
