@@ -41,11 +41,12 @@ struct FieldView {
     target = field.target, tile = field.tile;
   }
 
-  // Of a free cell's entry; null outside the window.
+  // Null outside the window, and for a cell that has no entry, as a goal under a new wall has none.
   SF_FN const u32* address(u32 place) const {
     const u32 x = column_of(place) - left, y = row_of(place) - top;
     if (x >= width || y >= height) return nullptr;
-    return entries + (ranked ? read_only(&ranked[y * width + x].rank) : y * width + x);
+    const u32 index = ranked ? read_only(&ranked[y * width + x].rank) : y * width + x;
+    return index != ~0u ? entries + index : nullptr;
   }
 
   SF_FN u32 at(u32 place) const {

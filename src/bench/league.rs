@@ -96,7 +96,7 @@ fn measure(
     let (site, params) = (open_site(setup, progress)?, &setup.params);
     let robots = site.usual_robots();
     let approach = Approach::of(&site, robots, params, progress)?;
-    for warning in approach.search.ignored_settings(&site, params) {
+    for warning in approach.ignored_settings(&site, params) {
         progress.warn(warning);
     }
     let world = Arc::new(World::new(device, site.into(), approach, params, progress)?);

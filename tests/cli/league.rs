@@ -74,6 +74,7 @@ fn settings_that_the_search_has_no_use_for_are_named() {
     let folder = corridor("1");
     for (settings, idle) in [
         ("c.json --set wait_cost=9", "wait_cost=9"),
+        ("--scene fleet --agents 2 --set fair=false", "fair=false"),
         (
             "c.json --set effort=fast --set best_rounds=3",
             "best_rounds=3",

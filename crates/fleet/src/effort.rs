@@ -6,7 +6,7 @@ use swarmfloor_base::progress::Progress;
 use swarmfloor_kernels::abi::fleet::{STEP_COST, TASKS_FROM_POOL, TASKS_ONE_SHOT};
 
 use super::load::Load;
-use super::params::{BEST_ROUNDS, DISPATCH, EFFORT, LOOKAHEAD, ROUNDS, SEARCH, WAIT_COST};
+use super::params::{BEST_ROUNDS, DISPATCH, EFFORT, FAIR, LOOKAHEAD, ROUNDS, SEARCH, WAIT_COST};
 use super::rollout::MAX_CELLS;
 use super::site::Site;
 
@@ -145,6 +145,51 @@ impl Approach {
     pub fn of(site: &Site, robots: u32, params: &Params, progress: &Progress) -> Result<Self> {
         Effort::new(params).approach(site, robots, progress)
     }
+
+    /// A warning for each parameter that is not at its default, and that its search has no use for.
+    pub fn ignored_settings(self, site: &Site, params: &Params) -> Vec<String> {
+        let (source, is_fast) = (site.task_source(), self.search == Search::Pibt);
+        let can_give_up = source == TASKS_FROM_POOL
+            || self.load >= Load::Crowded
+            || (self.load == Load::Congested && !is_fast);
+        let only_fast = "only the fast planner uses it; set effort=fast";
+        let rules: [(bool, &[Param], _); 6] = [
+            (
+                !can_give_up,
+                &[FAIR],
+                "there is neither a pool nor a crowd to give up on",
+            ),
+            (
+                source == TASKS_ONE_SHOT && params.choice(&EFFORT) == "best",
+                &[EFFORT],
+                "a one-shot problem always gets the fast planner",
+            ),
+            (is_fast, &[BEST_ROUNDS], "this fleet has the fast planner"),
+            (!is_fast, &[WAIT_COST, LOOKAHEAD], only_fast),
+            (
+                matches!(self.search, Search::Rollouts(_)),
+                &[ROUNDS, SEARCH],
+                only_fast,
+            ),
+            (
+                source != TASKS_FROM_POOL,
+                &[DISPATCH],
+                "there is no pool of tasks, and each robot has its own",
+            ),
+        ];
+        let applying = rules.into_iter().filter(|(applies, ..)| *applies);
+        let idle =
+            applying.flat_map(|(_, idle, reason)| idle.iter().map(move |param| (param, reason)));
+        idle.filter(|(param, _)| params.value(param) != param.default)
+            .map(|(param, reason)| {
+                format!(
+                    "{}={} has no effect, since {reason}",
+                    param.name,
+                    params.value(param)
+                )
+            })
+            .collect()
+    }
 }
 
 impl Search {
@@ -167,40 +212,14 @@ impl Search {
         }
     }
 
-    /// A warning for each parameter that is not at its default, and that it has no use for.
-    pub fn ignored_settings(self, site: &Site, params: &Params) -> Vec<String> {
-        let (source, is_fast) = (site.task_source(), self == Self::Pibt);
-        let only_fast = "only the fast planner uses it; set effort=fast";
-        let rules: [(bool, &[Param], _); 5] = [
-            (
-                source == TASKS_ONE_SHOT && params.choice(&EFFORT) == "best",
-                &[EFFORT],
-                "a one-shot problem always gets the fast planner",
-            ),
-            (is_fast, &[BEST_ROUNDS], "this fleet has the fast planner"),
-            (!is_fast, &[WAIT_COST, LOOKAHEAD], only_fast),
-            (
-                matches!(self, Self::Rollouts(_)),
-                &[ROUNDS, SEARCH],
-                only_fast,
-            ),
-            (
-                source != TASKS_FROM_POOL,
-                &[DISPATCH],
-                "there is no pool of tasks, and each robot has its own",
-            ),
-        ];
-        let applying = rules.into_iter().filter(|(applies, ..)| *applies);
-        let idle =
-            applying.flat_map(|(_, idle, reason)| idle.iter().map(move |param| (param, reason)));
-        idle.filter(|(param, _)| params.value(param) != param.default)
-            .map(|(param, reason)| {
-                format!(
-                    "{}={} has no effect, since {reason}",
-                    param.name,
-                    params.value(param)
-                )
-            })
-            .collect()
+    /// An upper estimate of the memory that it takes for a run, beyond that of the fast one.
+    pub fn extra_bytes(self, cells: u64, robots: u64) -> u64 {
+        match self {
+            Self::Pibt => 0,
+            Self::Lns(budget) => cells * 20 * u64::from(budget.window + 1) + robots * 256,
+            Self::Rollouts(budget) => {
+                robots * 4800 + u64::from(budget.width) * (cells * 5 + robots * 34 + 2048)
+            }
+        }
     }
 }

@@ -11,7 +11,7 @@ use swarmfloor_base::progress::Progress;
 use swarmfloor_compute::Device;
 use swarmfloor_fleet::engine::{Engine, RunSpec};
 use swarmfloor_fleet::world::World;
-use swarmfloor_fleet::{hash_of, is_locked_in, is_lost, is_stuck};
+use swarmfloor_fleet::{Search, hash_of, is_locked_in, is_lost, is_stuck};
 use swarmfloor_kernels::abi::fleet::Run;
 use swarmfloor_sim::Simulation;
 
@@ -29,6 +29,13 @@ const BYTES_PER_ROBOT: u64 = 512;
 const MAX_BATCH_BYTES: u64 = 1 << 30;
 /// How often a GPU is waited for, so that progress is true and cancelling is quick.
 const STEPS_PER_WAIT: u32 = 200;
+
+/// Runs that share a world and a search, in order of their variants.
+pub(crate) struct Group {
+    pub(crate) world: Arc<World>,
+    pub(crate) search: Search,
+    pub(crate) runs: Vec<RunKey>,
+}
 
 pub(crate) struct Runner<'a> {
     device: &'a Device,
@@ -67,17 +74,18 @@ impl<'a> Runner<'a> {
         }
     }
 
-    /// Each world has its runs, in order of their variants.
-    pub(crate) fn run(&self, groups: &[(Arc<World>, Vec<RunKey>)]) -> Result<()> {
+    pub(crate) fn run(&self, groups: &[Group]) -> Result<()> {
         self.progress.stage(format!(
             "Simulating {}",
             super::wording::counted(self.runs, "run")
         ))?;
         let cores = rayon::current_num_threads();
-        let all_robots: u64 = groups.iter().map(|(_, runs)| robots(runs)).sum();
-        let cells = u64::from(groups[0].0.site().grid.cells());
-        let bytes = |runs: &[RunKey]| {
-            runs.len() as u64 * cells * BYTES_PER_CELL + robots(runs) * BYTES_PER_ROBOT
+        let all_robots: u64 = groups.iter().map(|group| robots(&group.runs)).sum();
+        let cells = u64::from(groups[0].world.site().grid.cells());
+        let bytes = |group: &Group, runs: &[RunKey]| {
+            let (count, robots) = (runs.len() as u64, robots(runs));
+            let search = count * group.search.extra_bytes(cells, robots.div_ceil(count));
+            count * cells * BYTES_PER_CELL + robots * BYTES_PER_ROBOT + search
         };
         let room = self.device.free_bytes()? / 2;
         let (workers, max_robots) = match self.device.is_gpu() {
@@ -90,22 +98,22 @@ impl<'a> Runner<'a> {
             false => (cores, 1),
         };
         let max_bytes = MAX_BATCH_BYTES.min(room / workers as u64);
-        let is_full = |batch: &[RunKey]| {
+        let is_full = |group: &Group, batch: &[RunKey]| {
             robots(batch) >= max_robots
-                || bytes(batch) >= max_bytes
+                || bytes(group, batch) >= max_bytes
                 || batch.len() >= MAX_BATCH_RUNS
         };
         let batches: Vec<_> = groups
             .iter()
-            .flat_map(|(world, runs)| {
-                batches(runs, is_full)
+            .flat_map(|group| {
+                batches(&group.runs, |batch| is_full(group, batch))
                     .into_iter()
-                    .map(move |batch| (world, batch))
+                    .map(move |batch| (group, batch))
             })
             .collect();
         let largest = batches
             .iter()
-            .map(|(_, batch)| bytes(batch))
+            .map(|(group, batch)| bytes(group, batch))
             .max()
             .unwrap_or(1);
         let workers = workers
@@ -124,8 +132,8 @@ impl<'a> Runner<'a> {
             let mut batches = queue
                 .try_iter()
                 .take_while(|_| !self.has_failed.load(Relaxed));
-            batches.try_for_each(|(world, batch)| {
-                pool.install(|| self.run_batch(&device, world, batch))
+            batches.try_for_each(|(group, batch)| {
+                pool.install(|| self.run_batch(&device, &group.world, batch))
             })
         };
         thread::scope(|scope| {

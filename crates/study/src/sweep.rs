@@ -13,13 +13,13 @@ use swarmfloor_fleet::params::{PARAMS, TURNS, Tuning};
 use swarmfloor_fleet::site::Site;
 use swarmfloor_fleet::world::World;
 use swarmfloor_fleet::{Approach, throughput_bound};
-use swarmfloor_kernels::abi::fleet::TASKS_ONE_SHOT;
+use swarmfloor_kernels::abi::fleet::{TASKS_FROM_POOL, TASKS_ONE_SHOT};
 use swarmfloor_sim::{Setup, Source};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::design::{Combination, Design};
 use super::manifest::{self, FORMAT, Ground, Manifest, RunKey, Station, Variant};
-use super::runner::Runner;
+use super::runner::{Group, Runner};
 use super::{Folder, Outcome};
 
 const MAX_SHARED_TABLE_BYTES: u64 = 128 << 20;
@@ -123,7 +123,11 @@ impl Sweep {
                 let params = &self.params[members[0]];
                 let world = World::new(&device.fork()?, site.clone(), approach, params, progress)?;
                 let is_large = world.table_bytes() > MAX_SHARED_TABLE_BYTES;
-                groups.push((Arc::new(world), own));
+                groups.push(Group {
+                    world: Arc::new(world),
+                    search: approach.search,
+                    runs: own,
+                });
                 if is_large {
                     runner.run(&std::mem::take(&mut groups))?;
                 }
@@ -239,34 +243,39 @@ fn describe(
 
 /// What to know of the searches that plan a study's fleets, from the smallest to the largest.
 fn of_searches(setup: &Setup, site: &Site, sizes: &[u32], progress: &Progress) -> Vec<String> {
-    let search = |&robots: &u32| {
+    let approach = |&robots: &u32| {
         Some((
             robots,
-            Approach::of(site, robots, &setup.params, progress)
-                .ok()?
-                .search,
+            Approach::of(site, robots, &setup.params, progress).ok()?,
         ))
     };
-    let searches: Vec<_> = sizes.iter().filter_map(search).collect();
+    let approaches: Vec<_> = sizes.iter().filter_map(approach).collect();
     let mut notes = Vec::new();
-    for (_, search) in &searches {
-        for note in search.ignored_settings(site, &setup.params) {
+    for (_, approach) in &approaches {
+        for note in approach.ignored_settings(site, &setup.params) {
             if !notes.contains(&note) {
                 progress.warn(&note);
                 notes.push(note);
             }
         }
     }
-    let changes = searches
-        .windows(2)
-        .filter(|pair| pair[0].1.effort() != pair[1].1.effort());
-    notes.extend(changes.map(|pair| {
-        format!(
-            "on effort=auto, {} robots get the {} planner and {} the {} one, which can bend the curve \
-             there; set effort to compare like with like",
-            pair[0].0, pair[0].1.effort(), pair[1].0, pair[1].1.effort()
-        )
-    }));
+    let efforts: Vec<_> = approaches
+        .iter()
+        .map(|(robots, approach)| (robots, approach.search.effort()))
+        .collect();
+    for (&(fewer, before), &(more, after)) in efforts.iter().zip(efforts.iter().skip(1)) {
+        if before != after {
+            notes.push(format!(
+                "on effort=auto, {fewer} robots get the {before} planner and {more} the {after} one, \
+                 which can bend the curve there; set effort to compare like with like"
+            ));
+        }
+    }
+    if site.task_source() == TASKS_FROM_POOL {
+        let note = "the no-congestion bound deals tasks out in turn, so robots that choose from \
+                    the pool can pass it";
+        notes.push(note.to_owned());
+    }
     notes
 }
 

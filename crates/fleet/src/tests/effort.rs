@@ -134,10 +134,8 @@ fn auto_goes_by_the_floor_and_the_count() {
             params(&[("effort", effort)]),
         );
         let site = Site::new(Arc::new(floor.clone()), Some(problem.into()), &params).unwrap();
-        let search = Approach::of(&site, robots, &params, &Progress::default())
-            .unwrap()
-            .search;
-        (search, search.ignored_settings(&site, &params))
+        let approach = Approach::of(&site, robots, &params, &Progress::default()).unwrap();
+        (approach.search, approach.ignored_settings(&site, &params))
     };
     assert!(matches!(search(20, "auto", false).0, Search::Lns(_)));
     assert!(matches!(search(300, "auto", false).0, Search::Pibt));

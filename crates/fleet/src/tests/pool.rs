@@ -267,3 +267,28 @@ fn the_tasks_of_robots_that_leave_go_back_into_the_pool() {
     let pool = engine.state.pool.to_vec().unwrap();
     assert!(pool.len() == 20 && pool.iter().all(|task| task.number >= revealed));
 }
+
+#[test]
+fn errands_under_a_new_wall_leave_the_other_tasks_to_be_done() {
+    let floor = shapes::drawn(26, 26, |_, _| true);
+    let walled = shapes::drawn(26, 26, |x, y| x % 5 != 2 || y % 5 != 2);
+    for (robots, memory) in [(30, "2048"), (30, "1"), (500, "1")] {
+        let problem = pooled(&floor, robots, 1.5, 6);
+        let settings = [
+            ("effort", "auto"),
+            ("table_memory", memory),
+            ("lane_cost", "1"),
+        ];
+        let mut engine = solving(&cpu(), &problem, &settings);
+        checked_steps(&mut engine, 10).unwrap();
+        let edited = world(
+            &cpu(),
+            &walled,
+            Some(&problem),
+            robots as u32,
+            &params(&settings),
+        );
+        let mut engine = engine.rearranged(edited, robots as u32).unwrap();
+        assert!(tasks_in(&mut engine, 100).iter().sum::<u32>() > 20);
+    }
+}

@@ -50,8 +50,8 @@ pub const KIND: SceneKind = SceneKind {
 pub struct Fleet {
     device: Device,
     engine: Engine,
-    /// As they are now, which is how a world is built after an edit.
-    params: Params,
+    /// As they were at the start, which is how the world was built.
+    first_params: Params,
     /// The settings that the present search has no use for.
     ignored: Vec<String>,
     /// The size that `fleet_size` on auto stands for.
@@ -87,11 +87,9 @@ fn build(device: &Device, setup: &Setup, progress: &Progress) -> Result<Box<dyn 
     let mut fleet = Fleet {
         device: device.clone(),
         watch: Watch::new(device, &engine)?,
-        ignored: approach
-            .search
-            .ignored_settings(engine.world().site(), params),
+        ignored: approach.ignored_settings(engine.world().site(), params),
         engine,
-        params: params.clone(),
+        first_params: params.clone(),
         usual_robots,
         paths,
         is_all_home: false,
@@ -217,19 +215,15 @@ impl Scene for Fleet {
             self.rearrange(self.engine.world().clone(), robots)?;
         }
         self.engine.tune(params)?;
-        self.ignored = self
-            .engine
-            .tuning()
-            .search
-            .ignored_settings(self.site(), params);
-        self.params = params.clone();
+        let approach = Approach::of(self.site(), robots, params, &Progress::default())?;
+        self.ignored = approach.ignored_settings(self.site(), params);
         Ok(())
     }
 
     fn floor_job(&self, floor: Arc<Floor>) -> Option<FloorJob> {
         let (device, params, problem) = (
             self.device.clone(),
-            self.params.clone(),
+            self.first_params.clone(),
             self.site().problem.clone(),
         );
         let robots = self.agents();
