@@ -1,4 +1,4 @@
-//! From a plan as read to a floor: threshold, crop, clean up, lay masks on it and find stations.
+//! From a plan as read to a floor: turn, threshold, crop, clean up, lay masks on it and find stations.
 
 use anyhow::{Result, ensure};
 use serde::Serialize;
@@ -44,9 +44,21 @@ pub struct Crop {
     pub height: u32,
 }
 
+impl Crop {
+    /// What it keeps of each row of a picture that is `width` wide.
+    pub(crate) fn rows<T>(self, values: &[T], width: u32) -> impl Iterator<Item = &[T]> {
+        let rows = values.chunks(width as usize).skip(self.top as usize);
+        rows.take(self.height as usize)
+            .map(move |row| &row[self.left as usize..][..self.width as usize])
+    }
+}
+
 impl Plan {
     /// The floor under these settings, which may lack stations.
     pub fn import(&self, params: &Params, progress: &Progress) -> Result<Imported> {
+        if let Some(turned) = self.turned(params, progress)? {
+            return turned.import(params, progress);
+        }
         let (imported, warnings) = progress.warnings_of(|| self.classify(params, progress));
         let mut imported = imported?;
         let provenance = &mut imported.floor.provenance;
@@ -72,15 +84,24 @@ impl Plan {
                 cells.resize(cells.len() + run.len(), cell_of[usize::from(run[0])]);
             }
         }
+        histogram[usize::from(read::BEYOND)] = 0;
         plausibility::check(self, params, &histogram, &occupancies, progress);
 
         let mut floor = Floor::new(window.width, window.height, self.scale(params), cells);
         floor.origin = self.ros.as_ref().map_or([0.0; 3], |ros| ros.origin);
-        // The crop must not move what it keeps.
+        // Neither the turn nor the crop may move what it keeps.
+        if let Some(turn) = self.turn.filter(|turn| turn.degrees != 0.0) {
+            let [x, y] = floor.to_world(turn.corner().map(|pixels| pixels * floor.resolution));
+            floor.origin = [x, y, floor.origin[2] - turn.degrees.to_radians()];
+        }
         let [x, y] = floor.to_world(self.corner(params)?);
         (floor.origin[0], floor.origin[1]) = (x, y);
 
+        // The corners that a turn adds are more of a blank page, until the building has been found.
+        let is_on_a_page = self.turn.is_some_and(|turn| turn.has_blank_edge);
+        self.fill_corners(&mut floor, window, is_on_a_page);
         clean::clean(&mut floor, params, progress)?;
+        self.fill_corners(&mut floor, window, false);
         let shades = self.rows(window).flatten();
         let partial = (floor.cells.iter().zip(shades)).filter(|&(&cell, &shade)| {
             cell == Cell::Unknown && occupancies[usize::from(shade)] != UNKNOWN
@@ -100,6 +121,7 @@ impl Plan {
                 stations::add_painted(&mut floor, kind, painted);
             }
         }
+        self.fill_corners(&mut floor, window, is_on_a_page);
         let weeds_colours = !self.is_grid && params.choice(&STATION_COLOURS) == "auto";
         let robot_pixels = params.number(&ROBOT_WIDTH) / floor.resolution;
         if weeds_colours {
@@ -110,11 +132,21 @@ impl Plan {
             decoration::drop_legend(&mut floor, page.outside.as_deref(), progress);
             decoration::warn_of_one_colour(&floor, progress);
         }
+        self.fill_corners(&mut floor, window, false);
         page.block(&mut floor, progress);
         if let Some(warning) = stations::add_missing(&mut floor, params.number(&ROBOT_WIDTH)) {
             progress.warn(warning);
         }
         Ok(Imported { floor, counts })
+    }
+
+    fn fill_corners(&self, floor: &mut Floor, window: Crop, is_free: bool) {
+        if self.turn.is_some() {
+            let pixels = floor.cells.iter_mut().zip(self.rows(window).flatten());
+            for (cell, _) in pixels.filter(|(_, shade)| **shade == read::BEYOND) {
+                *cell = if is_free { Cell::Free } else { Cell::Unknown };
+            }
+        }
     }
 
     fn has_station_colours(&self, params: &Params) -> bool {
@@ -156,10 +188,7 @@ impl Plan {
     }
 
     fn rows(&self, window: Crop) -> impl Iterator<Item = &[Shade]> {
-        let rows = self.picture.shades.chunks(self.picture.width as usize);
-        rows.skip(window.top as usize)
-            .take(window.height as usize)
-            .map(move |row| &row[window.left as usize..][..window.width as usize])
+        window.rows(&self.picture.shades, self.picture.width)
     }
 
     /// What each shade means under these settings.
@@ -182,7 +211,7 @@ impl Plan {
         std::array::from_fn(|shade| match u8::try_from(shade) {
             Ok(grey) if params.flag(&INVERT) => of_grey(!grey),
             Ok(grey) => of_grey(grey),
-            Err(_) if shade == usize::from(read::TRANSPARENT) => UNKNOWN,
+            Err(_) if shade >= usize::from(read::TRANSPARENT) => UNKNOWN,
             Err(_) if self.has_station_colours(params) => FREE,
             Err(_) => {
                 let colour = if shade == usize::from(read::PICK_UP) {

@@ -103,7 +103,7 @@ fn sample(
             *value = (f32::from(!grey) / 2.55).round() as Occupancy;
         }
     }
-    let size = |source: &Plan| [source.picture.width, source.picture.height];
+    let size = Plan::unturned_size;
     let to_mask = match (pixels_to_world(plan), pixels_to_world(&mask)) {
         (Some(plan), Some(mask)) => mask.inverse() * plan,
         _ if size(plan) == size(&mask) => DAffine2::IDENTITY,
@@ -118,9 +118,10 @@ fn sample(
     };
     let bounds = DVec2::from(size(&mask).map(f64::from));
     let mut overlaps = false;
-    let mut sampled = Vec::with_capacity(window.width as usize * window.height as usize);
-    for row in window.top..window.top + window.height {
-        sampled.extend((window.left..window.left + window.width).map(|column| {
+    let [width, height] = size(plan);
+    let mut sampled = Vec::with_capacity(width as usize * height as usize);
+    for row in 0..height {
+        sampled.extend((0..width).map(|column| {
             let at = to_mask.transform_point2(DVec2::new(column.into(), row.into()) + 0.5);
             if at.min_element() < 0.0 || at.cmpge(bounds).any() {
                 return 0;
@@ -135,14 +136,18 @@ fn sample(
         "{} lies wholly outside the plan; check its origin",
         path.display()
     );
-    Ok(sampled)
+    if let Some(turn) = plan.turn {
+        sampled = turn.apply(&sampled, 0, |value| value == OCCUPIED);
+    }
+    let kept = window.rows(&sampled, plan.picture.width);
+    Ok(kept.flatten().copied().collect())
 }
 
 fn pixels_to_world(source: &Plan) -> Option<DAffine2> {
     let ros = source.ros.as_ref()?;
     let [x, y, yaw] = ros.origin;
     let scale = DVec2::new(ros.resolution, -ros.resolution);
-    let from_top = DVec2::new(0.0, -f64::from(source.picture.height));
+    let from_top = DVec2::new(0.0, -f64::from(source.unturned_size()[1]));
     let placed = DAffine2::from_scale_angle_translation(scale, yaw, DVec2::new(x, y));
     Some(placed * DAffine2::from_translation(from_top))
 }

@@ -21,6 +21,12 @@ pub const THRESHOLD: Param = Param::integer("threshold", 0, 1..=255)
 pub const INVERT: Param = Param::flag("invert", false)
     .help("Read light as wall and dark as floor, as in a blueprint.")
     .restarts();
+/// Turns the plan.
+pub const ROTATE: Param = Param::number("rotate", 0.0, -360.0..=360.0)
+    .unit("°")
+    .help("Turn the plan anticlockwise, before it is cropped. Automatic squares a skewed scan.")
+    .or_auto()
+    .restarts();
 pub(crate) const CROP_LEFT: Param =
     crop("crop_left").help("Columns cut off the left of the image.");
 pub(crate) const CROP_TOP: Param = crop("crop_top").help("Rows cut off the top of the image.");
@@ -113,6 +119,7 @@ pub const PARAMS: &[Param] = &[
     RESOLUTION,
     THRESHOLD,
     INVERT,
+    ROTATE,
     CROP_LEFT,
     CROP_TOP,
     CROP_RIGHT,

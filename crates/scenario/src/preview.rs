@@ -4,9 +4,12 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use image::RgbImage;
-use swarmfloor_base::params::{Params, Value};
+use swarmfloor_base::params::{Param, Params};
 use swarmfloor_base::progress::Progress;
-use swarmfloor_map::settings::{HAIRLINES, INVERT, RESOLUTION, ROBOT_WIDTH, SVG_SCALE, UNITS};
+use swarmfloor_map::settings::{
+    HAIRLINES, INVERT, RESOLUTION, ROBOT_WIDTH, ROTATE, STATION_COLOURS, SVG_SCALE, THRESHOLD,
+    UNITS,
+};
 use swarmfloor_map::survey::Survey;
 use swarmfloor_map::{Crop, Floor, Plan, StationKind};
 use swarmfloor_sim::Setup;
@@ -15,15 +18,40 @@ use super::Layout;
 
 /// A plan as read, kept while its settings are tried.
 pub struct Original {
-    /// As it was read.
-    pub source: Plan,
+    /// As it was read and turned.
+    pub source: Arc<Plan>,
     /// Its own colours, shrunk for the screen.
     pub picture: RgbImage,
-    /// The settings that decide how an SVG is drawn, as it was read with.
-    drawn_as: [Value; 4],
-    /// The size in metres of the whole plan, and the floor's corner in it, that the edits assume.
-    edited_width: f64,
-    edited_corner: [f64; 2],
+    /// Before it was turned.
+    read: Arc<Plan>,
+    /// The settings that it was read and turned with.
+    import: Params,
+    /// What the edits assume.
+    edited: Frame,
+}
+
+/// The settings that decide how a drawing is drawn, and how any plan is turned.
+const DRAWN_BY: [Param; 4] = [SVG_SCALE, UNITS, HAIRLINES, INVERT];
+const TURNED_BY: [Param; 4] = [ROTATE, THRESHOLD, INVERT, STATION_COLOURS];
+
+/// Where a floor lies on its plan.
+#[derive(Clone, Copy)]
+struct Frame {
+    /// Of the whole plan, in metres.
+    width: f64,
+    corner: [f64; 2],
+    rotation: f64,
+}
+
+impl Frame {
+    fn of(source: &Plan, params: &Params) -> Self {
+        Self {
+            width: f64::from(source.picture.width) * source.scale(params),
+            // A crop that leaves nothing has no edits on it, and is what the view is to mend.
+            corner: source.corner(params).unwrap_or_default(),
+            rotation: source.rotation(),
+        }
+    }
 }
 
 /// What import settings make of a plan.
@@ -53,37 +81,37 @@ impl Original {
         max_side: u32,
         progress: &Progress,
     ) -> Result<Arc<Self>> {
+        let own = Layout::import_of(setup);
+        let edited_on = || Self::get(None, setup, &own, max_side, progress).ok();
+        let kept = kept.or_else(|| (*import != own).then(edited_on)?);
         let import = &kept
             .as_ref()
             .map_or(import.clone(), |kept| kept.with_units(import));
-        let drawn_as = [SVG_SCALE, UNITS, HAIRLINES, INVERT].map(|param| import.value(&param));
-        let (source, edited_width, edited_corner) = match kept {
-            Some(kept) if kept.drawn_as == drawn_as || kept.source.units.is_none() => {
-                return Ok(kept);
-            }
-            Some(kept) => {
-                let mut rescaled = setup.clone();
-                rescaled.params.take_values(import);
-                (
-                    rescaled.plan(progress)?,
-                    kept.edited_width,
-                    kept.edited_corner,
-                )
-            }
-            None => {
-                let source = setup.plan(progress)?;
-                let width = width_in_metres(&source, &setup.params);
-                // A crop that leaves nothing has no edits on it, and is what the view is to mend.
-                let corner = source.corner(&setup.params).unwrap_or_default();
-                (source, width, corner)
+        let is_same = |kept: &Self, params: &[Param]| {
+            (params.iter()).all(|param| kept.import.value(param) == import.value(param))
+        };
+        let is_read = |kept: &Self| kept.source.units.is_none() || is_same(kept, &DRAWN_BY);
+        let is_turned = |kept: &Self| match import.value(&ROTATE) == ROTATE.default {
+            true => is_same(kept, &[ROTATE]),
+            false => is_same(kept, &TURNED_BY),
+        };
+        let read = match &kept {
+            Some(kept) if is_read(kept) && is_turned(kept) => return Ok(kept.clone()),
+            Some(kept) if is_read(kept) => kept.read.clone(),
+            _ => {
+                let mut tried = setup.clone();
+                tried.params.take_values(import);
+                Arc::new(tried.plan(progress)?)
             }
         };
+        let turned = read.turned(import, progress)?;
+        let source = turned.map_or(read.clone(), Arc::new);
         Ok(Arc::new(Self {
             picture: source.picture.shrunk(max_side),
+            edited: kept.map_or_else(|| Frame::of(&source, import), |kept| kept.edited),
+            import: import.clone(),
             source,
-            drawn_as,
-            edited_width,
-            edited_corner,
+            read,
         }))
     }
 
@@ -113,12 +141,14 @@ impl Original {
     ) -> Result<Preview> {
         let import = self.with_units(&import);
         let plain = self.source.import(&import, progress)?.floor;
-        let scale = width_in_metres(&self.source, &import) / self.edited_width;
-        let corner = self.source.corner(&import)?;
-        let shift = [0, 1].map(|axis| self.edited_corner[axis] * scale - corner[axis]);
+        let (now, edited) = (Frame::of(&self.source, &import), self.edited);
+        let scale = now.width / edited.width;
+        let shift = [0, 1].map(|axis| edited.corner[axis] * scale - now.corner[axis]);
         let moved = setup
             .edits
             .iter()
+            // Rectangles and racks lie along the axes, so they cannot turn with the plan.
+            .filter(|_| now.rotation == edited.rotation)
             .map(|edit| edit.transformed(scale, shift));
         let (floor, edits): (Floor, _) = plain.fitted(moved.collect(), progress)?;
         if edits.len() < setup.edits.len() {
@@ -154,8 +184,4 @@ impl Original {
             warnings,
         })
     }
-}
-
-fn width_in_metres(source: &Plan, params: &Params) -> f64 {
-    f64::from(source.picture.width) * source.scale(params)
 }

@@ -79,7 +79,9 @@ fn is_generated(setup: &Setup) -> Result<bool> {
     let (Source::Default, Some(floor)) = (&setup.source, &setup.floor) else {
         return Ok(false);
     };
-    let built_in = setup.plan(&Progress::default())?.window(&setup.params)?;
+    let plan = setup.plan(&Progress::default())?;
+    let turned = plan.turned(&setup.params, &Progress::default())?;
+    let built_in = turned.unwrap_or(plan).window(&setup.params)?;
     let generated = (floor.width, floor.height) != (built_in.width, built_in.height);
     ensure!(
         !generated || (setup.kind.name == fleet::KIND.name && setup.edits.is_empty()),

@@ -7,7 +7,7 @@ use egui_file_dialog::FileDialog;
 use swarmfloor_base::params::{Param, Value};
 use swarmfloor_map::settings::{
     CLOSE_GAPS, CROP, DROP_LINES, HAIRLINES, INVERT, OUTSIDE, REMOVE_SPECKS, RESOLUTION,
-    ROBOT_WIDTH, SPEED_MASK, SPEED_MASK_BASE, SPEED_MASK_GIVES, SPEED_MASK_MULTIPLIER,
+    ROBOT_WIDTH, ROTATE, SPEED_MASK, SPEED_MASK_BASE, SPEED_MASK_GIVES, SPEED_MASK_MULTIPLIER,
     STATION_COLOURS, SVG_SCALE, THRESHOLD, UNITS,
 };
 use swarmfloor_map::{self as map, masks};
@@ -112,6 +112,30 @@ fn size(ui: &mut Ui, draft: &mut Draft, picture: &mut ImportCanvas) {
         }
     });
     controls(ui, draft, &[RESOLUTION, ROBOT_WIDTH]);
+    rotation(ui, draft);
+}
+
+/// The slider shows the angle that `auto` chose, and moving it takes over from there.
+fn rotation(ui: &mut Ui, draft: &mut Draft) {
+    let is_auto = draft.import.value(&ROTATE) == Value::AUTO;
+    let chosen = (draft.original.as_ref()).map_or(0.0, |(original, _)| original.source.rotation());
+    let degrees = draft.import.value(&ROTATE).as_number().unwrap_or(chosen);
+    let mut value = Value::Number(degrees);
+    parameters::control(ui, &ROTATE, &mut value);
+    if value != Value::Number(degrees) {
+        draft.set(&ROTATE, value);
+    }
+    ui.horizontal(|ui| {
+        let square = ui.add(Button::new("Square the walls").selected(is_auto));
+        if square.on_hover_text("rotate=auto").clicked() {
+            draft.set(&ROTATE, if is_auto { ROTATE.default } else { Value::AUTO });
+        }
+        for (name, step) in [("Left 90°", 90.0), ("Right 90°", -90.0)] {
+            if ui.button(name).clicked() {
+                draft.set(&ROTATE, Value::Number((degrees + step) % 360.0));
+            }
+        }
+    });
 }
 
 fn choose(draft: &mut Draft, mask: &Param, path: &Path) {

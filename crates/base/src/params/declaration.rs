@@ -25,6 +25,8 @@ pub struct Param {
     pub logarithmic: bool,
     /// Zero asks the program to choose, whatever the range.
     pub automatic: bool,
+    /// It takes `Value::AUTO` too, since zero is a value like any other.
+    pub or_auto: bool,
 }
 
 /// The values that a parameter takes.
@@ -68,6 +70,11 @@ pub enum Value {
     File(&'static str),
 }
 
+impl Value {
+    /// Asks the program to choose a parameter that is `or_auto`.
+    pub const AUTO: Self = Self::Choice("auto");
+}
+
 impl Param {
     const fn new(name: &'static str, kind: Kind, default: Value) -> Self {
         Self {
@@ -79,6 +86,7 @@ impl Param {
             live: true,
             logarithmic: false,
             automatic: false,
+            or_auto: false,
         }
     }
 
@@ -149,6 +157,14 @@ impl Param {
         }
     }
 
+    /// Lets it be `auto`, which is held as `Value::AUTO`.
+    pub const fn or_auto(self) -> Self {
+        Self {
+            or_auto: true,
+            ..self
+        }
+    }
+
     /// Reads a value as a user types it, without checking its range.
     pub fn parse(&self, text: &str) -> Result<Value> {
         let text = text.trim();
@@ -159,6 +175,7 @@ impl Param {
             &lower
         };
         let value = match self.kind {
+            _ if self.or_auto && word == "auto" => Some(Value::AUTO),
             Kind::Number { .. } => word
                 .parse()
                 .ok()
@@ -198,7 +215,7 @@ impl Param {
             }
             (Kind::Flag, Value::Flag(_)) | (Kind::File, Value::File(_)) => true,
             (Kind::Choice(options), Value::Choice(option)) => options.contains(&option),
-            _ => false,
+            _ => self.or_auto && value == Value::AUTO,
         };
         if !fits {
             bail!(
@@ -219,7 +236,7 @@ impl Param {
             Kind::Choice(options) => format!("one of {}", options.join(", ")),
             Kind::File => "the path of a file".to_owned(),
         };
-        if self.automatic {
+        if self.automatic || self.or_auto {
             format!("{values}, or auto")
         } else {
             values

@@ -9,6 +9,7 @@ mod svg_limits;
 mod svg_references;
 mod svg_strokes;
 mod svg_units;
+pub(crate) mod turn;
 
 use std::io::Cursor;
 use std::path::{Path, PathBuf};
@@ -20,6 +21,7 @@ use swarmfloor_base::progress::Progress;
 
 use super::settings::{DEFAULT_RESOLUTION, SVG_SCALE};
 use super::{Cell, Floor, StationKind};
+use turn::Turn;
 
 /// A fuzzer would spend all its time on large pictures.
 pub(crate) const MAX_PIXELS: u64 = if cfg!(fuzzing) { 1 << 14 } else { 1 << 28 };
@@ -27,13 +29,15 @@ pub(crate) const MAX_SIDE: u64 = 1 << 20;
 /// At the peak of turning a picture into a floor.
 const BYTES_PER_PIXEL: u64 = 17;
 
-/// A pixel as read: a grey from 0 to 255, or one of the three values below.
+/// A pixel as read: a grey from 0 to 255, or one of the four values below.
 pub(crate) type Shade = u16;
 pub(crate) const PICK_UP: Shade = 256;
 pub(crate) const DROP_OFF: Shade = 257;
 /// A pixel of a ROS map that is not fully opaque.
 pub(crate) const TRANSPARENT: Shade = 258;
-pub(crate) const SHADES: usize = 259;
+/// A pixel of the canvas round a picture that has been turned.
+pub(crate) const BEYOND: Shade = 259;
+pub(crate) const SHADES: usize = 260;
 
 pub struct ShadeImage {
     pub width: u32,
@@ -47,7 +51,7 @@ impl ShadeImage {
         let colour = |shade| match shade {
             PICK_UP => [0, 255, 0],
             DROP_OFF => [255, 0, 0],
-            TRANSPARENT => [ros::UNKNOWN_GREY; 3],
+            TRANSPARENT | BEYOND => [ros::UNKNOWN_GREY; 3],
             grey => [grey as u8; 3],
         };
         super::raster::shrunk(&self.shades, self.width, max_side, Shade::min, colour)
@@ -90,6 +94,8 @@ pub struct Plan {
     pub path: PathBuf,
     /// What an SVG's numbers were taken for, as the `units` setting names it.
     pub units: Option<&'static str>,
+    /// How `picture` was turned, if `rotate` has been applied to it.
+    pub(crate) turn: Option<Turn>,
     /// What reading the file warned of.
     pub(crate) warnings: Vec<String>,
 }
@@ -140,6 +146,7 @@ impl Plan {
             resolution,
             ros,
             units,
+            turn: None,
             warnings: Vec::new(),
             is_grid: false,
             path: path.to_owned(),
@@ -154,6 +161,7 @@ impl Plan {
             is_grid: false,
             path: name.into(),
             units: None,
+            turn: None,
             warnings: Vec::new(),
         })
     }
@@ -166,6 +174,7 @@ impl Plan {
             ros: None,
             is_grid: true,
             units: None,
+            turn: None,
             warnings: floor.provenance.warnings.clone(),
             path: path.to_owned(),
         }
@@ -247,7 +256,7 @@ fn export_advice(extension: &str) -> Option<&'static str> {
     }
 }
 
-fn check_size(width: u64, height: u64) -> Result<()> {
+pub(crate) fn check_size(width: u64, height: u64) -> Result<()> {
     ensure!(width > 0 && height > 0, "it has no pixels");
     ensure!(
         width.max(height) <= MAX_SIDE && width * height <= MAX_PIXELS,

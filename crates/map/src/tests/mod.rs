@@ -3,6 +3,7 @@ mod furnishing;
 mod importing;
 mod reading;
 mod svg;
+mod turning;
 mod warnings;
 
 use std::path::{Path, PathBuf};
