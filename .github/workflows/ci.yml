@@ -40,7 +40,7 @@ jobs:
     timeout-minutes: 45
     steps:
       - uses: actions/checkout@v4
-      - uses: dtolnay/rust-toolchain@1.89
+      - uses: dtolnay/rust-toolchain@1.92
       - run: cargo package --locked --workspace
       - run: cargo check --locked --no-default-features
       - run: tools/package "$RUNNER_TEMP/release"

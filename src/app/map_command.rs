@@ -13,7 +13,7 @@ use swarmfloor_base::params::Params;
 use swarmfloor_base::progress::Progress;
 use swarmfloor_map::settings::ROBOT_WIDTH;
 use swarmfloor_map::survey::{Class, Survey};
-use swarmfloor_map::{self as map, Cell, Counts, Floor, Imported, StationKind};
+use swarmfloor_map::{self as map, Cell, Counts, Imported, Layer, StationKind};
 use swarmfloor_scenario as scenario;
 use swarmfloor_sim::{Setup, Source, fleet};
 
@@ -44,6 +44,9 @@ struct Report {
     #[serde(flatten)]
     counts: Counts,
     origin: [f64; 3],
+    rotation: f64,
+    walls_extent: [f64; 2],
+    layers: Vec<Layer>,
     keep_out: u64,
     reachable: u64,
     too_narrow: u64,
@@ -75,9 +78,10 @@ pub fn run(options: &MapOptions) -> Result<()> {
     options.settings.apply(&mut setup.params)?;
     let mut guard = setup.guard();
     let report = terminal::with_progress(|progress| {
-        let Imported { floor, counts } = read(&setup, progress)?;
+        let imported = read(&setup, progress)?;
+        let floor = &imported.floor;
         progress.stage("Finding what is reachable")?;
-        let survey = Survey::new(&floor, setup.params.number(&ROBOT_WIDTH));
+        let survey = Survey::new(floor, setup.params.number(&ROBOT_WIDTH));
         if let Some(warning) = survey.warning() {
             progress.warn(warning);
         }
@@ -86,8 +90,8 @@ pub fn run(options: &MapOptions) -> Result<()> {
             guard.claim(path, Content::Image)?;
             save_picture(&survey, path)?;
         }
-        let mut report = Report::new(&floor, counts, &survey, &setup.params);
-        setup.floor = Some(floor.into());
+        let mut report = Report::new(&imported, &survey, &setup.params);
+        setup.floor = Some(imported.floor.into());
         for warning in setup.ignored_settings() {
             progress.warn(&warning);
             report.warnings.push(warning);
@@ -132,7 +136,9 @@ fn save_picture(survey: &Survey, path: &Path) -> Result<()> {
 }
 
 impl Report {
-    fn new(floor: &Floor, counts: Counts, survey: &Survey, all: &Params) -> Self {
+    fn new(imported: &Imported, survey: &Survey, all: &Params) -> Self {
+        let Imported { floor, counts } = imported;
+        let drawing = floor.provenance.drawing.clone();
         let mut params = Params::defaults(&[map::PARAMS]);
         params.take_values(all);
         let cut_off: std::collections::HashSet<_> = survey.cut_off.iter().collect();
@@ -148,8 +154,11 @@ impl Report {
             width: floor.width,
             height: floor.height,
             resolution: floor.resolution,
-            counts,
+            counts: *counts,
             origin: floor.origin,
+            rotation: floor.provenance.rotation,
+            walls_extent: imported.walls_extent(),
+            layers: drawing.map(|drawing| drawing.layers).unwrap_or_default(),
             keep_out: floor
                 .cells
                 .iter()
@@ -202,6 +211,17 @@ impl Report {
             "  {:<12}{pick_ups:>10}\n  {:<12}{drop_offs:>10}",
             "pick-ups", "drop-offs"
         )?;
+        for Layer {
+            name, shapes, wall, ..
+        } in &self.layers
+        {
+            let taken = if *wall { "wall" } else { "left out" };
+            write!(
+                text,
+                "\n  {:<12}{shapes:>10} shapes  {taken:<10}{name}",
+                "layer"
+            )?;
+        }
         Ok(text)
     }
 }

@@ -110,7 +110,9 @@ fn plan(ui: &mut Ui, view: &View) {
         });
         let open = ui.add_sized(vec2(ui.available_width(), 20.0), Button::new("Open…"));
         if open
-            .on_hover_text("An image, an SVG, a ROS map, a problem or a scenario")
+            .on_hover_text(
+                "An image, a CAD drawing, a PDF, an SVG, a ROS map, a problem or a scenario",
+            )
             .clicked()
         {
             view.send(Command::Browse);

@@ -189,3 +189,34 @@ fn the_import_view_of_the_window_sets_the_scale_and_the_crop() {
         "{params}"
     );
 }
+
+#[test]
+#[ignore = "needs Xvfb and xdotool"]
+fn the_import_view_chooses_a_drawings_layers_and_turns_it() {
+    let mut desktop = Desktop::new();
+    fs::write(
+        desktop.path("hall.dxf"),
+        include_str!("../samples/hall.dxf"),
+    )
+    .unwrap();
+    desktop.launch(&["hall.dxf", "--agents", "20"]);
+    desktop.xdotool("key space key ctrl+i");
+    let sight = desktop.look_until("the layers", |sight| sight.shows("hidden"));
+    let racks = sight.screen.controls.iter().find(|it| it.name == "Racks");
+    desktop.press(racks.unwrap());
+    desktop.xdotool("mousemove 150 400 click --repeat 30 --delay 5 5 sleep 0.5");
+    desktop.press_button("Left 90°");
+    desktop.look_until("the turned plan", |sight| sight.shows("10.3 × 17.6"));
+    desktop.xdotool("key ctrl+Return");
+    desktop.look_until("the new floor", |it| {
+        it.scene.run > sight.scene.run && !it.scene.is_busy
+    });
+    desktop.xdotool("key ctrl+q");
+    wait_for_prompt(&desktop);
+    desktop.xdotool("key d");
+    let params: Value = desktop.finish().0["params"].take();
+    assert_eq!(
+        (&params["layers"], &params["rotate"]),
+        (&"0,Walls".into(), &90.0.into())
+    );
+}

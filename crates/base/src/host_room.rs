@@ -42,27 +42,31 @@ fn left_by_ulimit() -> Option<u64> {
     None
 }
 
+/// The bytes of address space that this process has, and those of its data.
+#[cfg(target_os = "linux")]
+#[allow(unsafe_code)]
+pub fn address_space_and_data() -> Option<[u64; 2]> {
+    let statm = std::fs::read_to_string("/proc/self/statm").ok()?;
+    let pages = |field: usize| statm.split(' ').nth(field)?.parse::<u64>().ok();
+    // SAFETY: it only reports.
+    let page_bytes = unsafe { libc::sysconf(libc::_SC_PAGESIZE) } as u64;
+    Some([pages(0)?, pages(5)?].map(|pages| pages * page_bytes))
+}
+
 #[cfg(target_os = "linux")]
 #[allow(unsafe_code)]
 fn left_by_ulimit() -> Option<u64> {
-    let statm = std::fs::read_to_string("/proc/self/statm").ok()?;
-    let pages = |field: usize| statm.split(' ').nth(field)?.parse::<u64>().ok();
-    // The first field counts all of the address space, and the sixth the data.
-    [(libc::RLIMIT_AS, pages(0)?), (libc::RLIMIT_DATA, pages(5)?)]
+    [libc::RLIMIT_AS, libc::RLIMIT_DATA]
         .into_iter()
-        .map(|(resource, used_pages)| {
+        .zip(address_space_and_data()?)
+        .map(|(resource, used)| {
             let mut limit = libc::rlimit {
                 rlim_cur: libc::RLIM_INFINITY,
                 rlim_max: libc::RLIM_INFINITY,
             };
-            // SAFETY: both calls only report, the first into a struct of its own type.
-            let page_bytes = unsafe {
-                libc::getrlimit(resource, &raw mut limit);
-                libc::sysconf(libc::_SC_PAGESIZE)
-            };
-            limit
-                .rlim_cur
-                .saturating_sub(used_pages * page_bytes as u64)
+            // SAFETY: it only reports, into a struct of its own type.
+            unsafe { libc::getrlimit(resource, &raw mut limit) };
+            limit.rlim_cur.saturating_sub(used)
         })
         .min()
 }

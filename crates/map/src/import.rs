@@ -1,10 +1,12 @@
 //! From a plan as read to a floor: turn, threshold, crop, clean up, lay masks on it and find stations.
 
 use anyhow::{Result, ensure};
+use glam::DVec2;
 use serde::Serialize;
 use swarmfloor_base::params::Params;
 use swarmfloor_base::progress::Progress;
 
+use super::raster::Bounds;
 use super::read::ros::{FREE, OCCUPIED, Occupancy, UNKNOWN};
 use super::read::{self, Plan, SHADES, Shade};
 use super::settings::{CROP, INVERT, RESOLUTION, ROBOT_WIDTH, STATION_COLOURS, THRESHOLD};
@@ -29,6 +31,16 @@ pub struct Imported {
     pub floor: Floor,
     /// Of its pixels.
     pub counts: Counts,
+}
+
+impl Imported {
+    /// The width and height of what is wall, in metres.
+    pub fn walls_extent(&self) -> [f64; 2] {
+        let pixels = (0..).zip(&self.floor.cells);
+        let walls = pixels.filter_map(|(pixel, &cell)| (cell == Cell::Wall).then_some(pixel));
+        let size = Bounds::of(walls, self.floor.width).size();
+        size.map(|pixels| (f64::from(pixels) * self.floor.resolution * 1e6).round() / 1e6)
+    }
 }
 
 /// The part of a picture that the crop keeps.
@@ -64,6 +76,8 @@ impl Plan {
         let provenance = &mut imported.floor.provenance;
         (provenance.is_imported, provenance.warnings) =
             (true, [&self.warnings[..], &warnings].concat());
+        provenance.drawing = self.drawing.clone();
+        provenance.rotation = self.rotation();
         Ok(imported)
     }
 
@@ -89,6 +103,9 @@ impl Plan {
 
         let mut floor = Floor::new(window.width, window.height, self.scale(params), cells);
         floor.origin = self.ros.as_ref().map_or([0.0; 3], |ros| ros.origin);
+        if let Some(drawing) = &self.drawing {
+            floor.origin[..2].copy_from_slice(&drawing.corner);
+        }
         // Neither the turn nor the crop may move what it keeps.
         if let Some(turn) = self.turn.filter(|turn| turn.degrees != 0.0) {
             let [x, y] = floor.to_world(turn.corner().map(|pixels| pixels * floor.resolution));
@@ -164,10 +181,25 @@ impl Plan {
     }
 
     /// The cropped floor's lower left corner, in metres from the picture's.
-    pub fn corner(&self, params: &Params) -> Result<[f64; 2]> {
+    fn corner(&self, params: &Params) -> Result<[f64; 2]> {
         let window = self.window(params)?;
         let below = self.picture.height - window.top - window.height;
         Ok([window.left, below].map(|pixels| f64::from(pixels) * self.scale(params)))
+    }
+
+    /// A length that grows with the plan's scale, and the floor's lower left corner along the floor's
+    /// own axes, from a spot that no setting moves on the plan.
+    pub fn placing(&self, params: &Params) -> (f64, [f64; 2]) {
+        // A crop that leaves nothing is what the user is about to mend.
+        let corner = DVec2::from(self.corner(params).unwrap_or_default());
+        let Some(drawing) = &self.drawing else {
+            let width = f64::from(self.picture.width) * self.scale(params);
+            return (width, corner.into());
+        };
+        let turned = self.turn.map_or([0.0; 2], |turn| turn.corner());
+        let canvas = DVec2::from(drawing.corner) + DVec2::from(turned) * self.resolution;
+        let canvas = DVec2::from_angle(self.rotation().to_radians()).rotate(canvas);
+        (drawing.unit, (canvas + corner).into())
     }
 
     /// Fails if the crop leaves nothing.

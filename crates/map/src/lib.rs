@@ -26,7 +26,7 @@ pub use edit::Edit;
 pub use floor::{Cell, FULL_SPEED, Floor, Lane, Station, StationKind};
 pub use import::{Counts, Crop, Imported};
 pub use provenance::Provenance;
-pub use read::{Greys, Plan, extension, files_of, is_ros_map};
+pub use read::{Drawing, EXTENSIONS, Greys, Layer, Plan, Vector, extension, files_of, is_ros_map};
 pub use settings::PARAMS;
 use swarmfloor_base::params::Params;
 use swarmfloor_base::progress::Progress;

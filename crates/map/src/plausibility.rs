@@ -81,7 +81,7 @@ impl Reading<'_> {
     }
 
     fn scan_without_yaml(&self) -> Option<String> {
-        if self.plan.ros.is_some() || self.plan.units.is_some() {
+        if self.plan.ros.is_some() || read::Vector::of(&self.plan.path).is_some() {
             return None;
         }
         if let Some((yaml, header)) = yaml_naming(&self.plan.path) {

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::{Cell, Floor, Station};
+use super::{Cell, Drawing, Floor, Station};
 
 /// How a floor came about. Two floors are equal however they did.
 #[derive(Clone, Debug, Default)]
@@ -12,6 +12,10 @@ pub struct Provenance {
     pub is_imported: bool,
     /// What reading it warned of.
     pub warnings: Vec<String>,
+    /// What its CAD drawing or PDF holds.
+    pub drawing: Option<Drawing>,
+    /// The degrees by which its plan was turned anticlockwise.
+    pub rotation: f64,
     pub(crate) generated: Vec<Station>,
     /// The pixels that were blocked because they seemed to be outside the building.
     pub(crate) outside: Arc<[Range<u32>]>,

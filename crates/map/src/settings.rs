@@ -8,7 +8,10 @@ pub(crate) const DEFAULT_RESOLUTION: f64 = 0.05;
 /// The size of a pixel.
 pub const RESOLUTION: Param = Param::number("resolution", 0.0, 0.0001..=100.0)
     .unit("m/px")
-    .help("The size of a pixel. Automatic is what a ROS map says, or 0.05.")
+    .help(
+        "The size of a pixel. Automatic is what a ROS map says, or 0.05. A CAD \
+         drawing or a PDF keeps its size, and is drawn with pixels that suit it.",
+    )
     .automatic()
     .logarithmic()
     .restarts();
@@ -59,16 +62,38 @@ pub const STATION_COLOURS: Param = Param::choice("station_colours", &["auto", "o
          legends; off reads every colour by its brightness.",
     )
     .restarts();
-/// What an SVG's numbers stand for.
-pub const UNITS: Param = Param::choice("units", &["auto", "page", "mm", "cm", "m", "in", "ft"])
+/// The layers that are walls.
+pub const LAYERS: Param = Param::names("layers")
     .help(
-        "What one unit of an SVG's drawing stands for; page draws it as a picture, at 96 pixels \
-         to the inch. Automatic is page, unless the drawing is clearly at full size.",
+        "The layers of a CAD drawing or a PDF that are walls. Automatic leaves out hidden ones, \
+         notes, dimensions, grids, doors and what lies on the floor or above it.",
     )
     .restarts();
-/// Whether an SVG's thinnest lines are walls.
+/// Whether a CAD drawing's far shapes are kept.
+pub const STRAYS: Param = Param::flag("strays", false)
+    .help("Keep the shapes of a CAD drawing that lie far from all the rest.")
+    .restarts();
+/// The page of a PDF.
+pub const PAGE: Param = Param::integer("page", 1, 1..=100_000)
+    .help("The page of a PDF, counted from 1.")
+    .restarts();
+/// How much smaller than the building its drawing is.
+pub const DRAWING_SCALE: Param = Param::number("drawing_scale", 0.0, 0.001..=100_000.0)
+    .help("The scale of a drawing: 100 is 1:100. Automatic is 100 for a PDF, and 1 for CAD.")
+    .automatic()
+    .logarithmic()
+    .restarts();
+/// What a drawing's numbers stand for.
+pub const UNITS: Param = Param::choice("units", &["auto", "page", "mm", "cm", "m", "in", "ft"])
+    .help(
+        "What one unit of a CAD drawing or an SVG stands for; page draws an SVG as a picture, at \
+         96 pixels to the inch. Automatic is what CAD states, and for an SVG page, unless it is \
+         clearly at full size.",
+    )
+    .restarts();
+/// Whether a page's thinnest lines are walls.
 pub const HAIRLINES: Param = Param::flag("hairlines", true)
-    .help("Draw an SVG's thinnest lines as unbroken walls. A grid across the whole page never is.")
+    .help("Draw the thinnest lines of an SVG or a PDF as unbroken walls. A grid across an SVG never is.")
     .restarts();
 /// How finely an SVG is drawn.
 pub const SVG_SCALE: Param = Param::number("svg_scale", 1.0, 0.01..=100.0)
@@ -129,6 +154,10 @@ pub const PARAMS: &[Param] = &[
     DROP_LINES,
     OUTSIDE,
     STATION_COLOURS,
+    LAYERS,
+    STRAYS,
+    PAGE,
+    DRAWING_SCALE,
     UNITS,
     HAIRLINES,
     SVG_SCALE,

@@ -30,7 +30,12 @@ impl Floors {
         }
         let unedited = match &self.unedited {
             Some((import, floor)) if *import == next.import => floor.clone(),
-            _ => Arc::new(now.plan(progress)?.floor(&next.import, progress)?),
+            _ => {
+                // Some settings decide how a drawing is read.
+                let mut then = now.clone();
+                then.params.take_values(&next.import);
+                Arc::new(then.plan(progress)?.floor(&next.import, progress)?)
+            }
         };
         self.unedited = Some((next.import.clone(), unedited.clone()));
         (Floor::clone(&unedited).replayed(&next.edits, progress)).map(Arc::new)

@@ -7,11 +7,10 @@ use image::RgbImage;
 use swarmfloor_base::params::{Param, Params};
 use swarmfloor_base::progress::Progress;
 use swarmfloor_map::settings::{
-    HAIRLINES, INVERT, RESOLUTION, ROBOT_WIDTH, ROTATE, STATION_COLOURS, SVG_SCALE, THRESHOLD,
-    UNITS,
+    INVERT, RESOLUTION, ROBOT_WIDTH, ROTATE, STATION_COLOURS, SVG_SCALE, THRESHOLD, UNITS,
 };
 use swarmfloor_map::survey::Survey;
-use swarmfloor_map::{Crop, Floor, Plan, StationKind};
+use swarmfloor_map::{Crop, Floor, Plan, StationKind, Vector};
 use swarmfloor_sim::Setup;
 
 use super::Layout;
@@ -30,25 +29,24 @@ pub struct Original {
     edited: Frame,
 }
 
-/// The settings that decide how a drawing is drawn, and how any plan is turned.
-const DRAWN_BY: [Param; 4] = [SVG_SCALE, UNITS, HAIRLINES, INVERT];
+/// The settings that decide how a plan is turned.
 const TURNED_BY: [Param; 4] = [ROTATE, THRESHOLD, INVERT, STATION_COLOURS];
 
 /// Where a floor lies on its plan.
 #[derive(Clone, Copy)]
 struct Frame {
-    /// Of the whole plan, in metres.
-    width: f64,
+    /// As `Plan::placing` gives these.
+    length: f64,
     corner: [f64; 2],
     rotation: f64,
 }
 
 impl Frame {
     fn of(source: &Plan, params: &Params) -> Self {
+        let (length, corner) = source.placing(params);
         Self {
-            width: f64::from(source.picture.width) * source.scale(params),
-            // A crop that leaves nothing has no edits on it, and is what the view is to mend.
-            corner: source.corner(params).unwrap_or_default(),
+            length,
+            corner,
             rotation: source.rotation(),
         }
     }
@@ -62,6 +60,8 @@ pub struct Preview {
     pub window: Crop,
     /// Metres per pixel.
     pub resolution: f64,
+    /// The width and height of what is wall, in metres.
+    pub walls_extent: [f64; 2],
     /// Coloured by class.
     pub picture: RgbImage,
     /// In m².
@@ -90,7 +90,9 @@ impl Original {
         let is_same = |kept: &Self, params: &[Param]| {
             (params.iter()).all(|param| kept.import.value(param) == import.value(param))
         };
-        let is_read = |kept: &Self| kept.source.units.is_none() || is_same(kept, &DRAWN_BY);
+        let is_read = |kept: &Self| {
+            Vector::of(&kept.read.path).is_none_or(|it| it.reads_alike(&kept.import, import))
+        };
         let is_turned = |kept: &Self| match import.value(&ROTATE) == ROTATE.default {
             true => is_same(kept, &[ROTATE]),
             false => is_same(kept, &TURNED_BY),
@@ -140,9 +142,10 @@ impl Original {
         progress: &Progress,
     ) -> Result<Preview> {
         let import = self.with_units(&import);
-        let plain = self.source.import(&import, progress)?.floor;
+        let imported = self.source.import(&import, progress)?;
+        let (walls_extent, plain) = (imported.walls_extent(), imported.floor);
         let (now, edited) = (Frame::of(&self.source, &import), self.edited);
-        let scale = now.width / edited.width;
+        let scale = now.length / edited.length;
         let shift = [0, 1].map(|axis| edited.corner[axis] * scale - now.corner[axis]);
         let moved = setup
             .edits
@@ -181,6 +184,7 @@ impl Original {
             picture: survey.picture(max_side),
             reachable_area: survey.reachable() as f64 * floor.resolution.powi(2),
             has_stations,
+            walls_extent,
             warnings,
         })
     }

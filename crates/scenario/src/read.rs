@@ -244,6 +244,10 @@ fn set(params: &mut Params, name: &str, value: &toml::Value, folder: &Path) -> R
                 .map_err(|error| anyhow!("{}", error.message()))?;
             location.find(folder)?.to_string_lossy().into_owned()
         }
+        (Kind::Names, toml::Value::Array(_)) => {
+            let names = value.clone().try_into::<Vec<String>>();
+            names.context("a list of names holds only text")?.join(",")
+        }
         (_, toml::Value::String(text)) => text.clone(),
         (_, toml::Value::Float(number)) => number.to_string(),
         (_, other) => other.to_string(),

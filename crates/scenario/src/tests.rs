@@ -222,6 +222,43 @@ fn edits_stay_on_their_part_of_the_plan_when_it_is_cropped_and_scaled() {
 }
 
 #[test]
+fn a_drawing_keeps_its_settings_and_its_edits_through_a_change_of_layers() {
+    let folder = tempfile::tempdir().unwrap();
+    let plan = folder.path().join("hall.dxf");
+    let circle = |layer, x, radius| format!("0 CIRCLE 8 {layer} 10 {x} 20 0 40 {radius} ");
+    let entities = circle("Walls", 0, 8) + &circle("Zones", -6, 9);
+    let pairs = format!("0 SECTION 2 ENTITIES {entities}0 ENDSEC 0 EOF ");
+    fs::write(&plan, pairs.replace(' ', "\n")).unwrap();
+    let mut setup = Setup::new(swarm(), Source::File(plan));
+    for (name, value) in [("resolution", "0.1"), ("units", "m"), ("rotate", "30")] {
+        setup.params.set_text(name, value).unwrap();
+    }
+    setup.floor = Some(setup.floor(&Progress::default()).unwrap());
+    let spot = setup.floor.as_ref().unwrap().from_world([7.0, 0.0]);
+    let mut editing = Editing::new(setup);
+    assert!(editing.change(&Change::Edit(Edit::Rectangle {
+        paint: Paint::KeepOut,
+        from: spot.map(|at| at - 0.2),
+        to: spot.map(|at| at + 0.2),
+    })));
+    assert!(editing.act(Action::Set("layers", "Walls,Zones")).1);
+
+    let path = folder.path().join("hall.toml");
+    save(&path, &editing.setup).unwrap();
+    let as_a_list = fs::read_to_string(&path).unwrap();
+    let as_a_list = as_a_list.replace(r#""Walls,Zones""#, r#"["Walls", "Zones"]"#);
+    let other = folder.path().join("list.toml");
+    fs::write(&other, as_a_list).unwrap();
+    for setup in [opened(&path).unwrap(), opened(&other).unwrap()] {
+        assert!(setup.floor == editing.setup.floor && setup.params == editing.setup.params);
+        let floor = setup.floor.unwrap();
+        let cell = |at| floor.cells[floor.pixel_at(floor.from_world(at)).unwrap()];
+        assert_eq!(cell([7.0, 0.0]), Cell::KeepOut);
+        assert_ne!(cell([-14.0, 0.0]), Cell::KeepOut);
+    }
+}
+
+#[test]
 fn a_scenario_finds_its_files_after_its_folder_moves_with_or_without_them() {
     let root = tempfile::tempdir().unwrap();
     let at = |path: &str| -> PathBuf { root.path().join(path) };

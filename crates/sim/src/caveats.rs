@@ -6,10 +6,10 @@ use swarmfloor_fleet::params::{
     WAREHOUSE,
 };
 use swarmfloor_map::settings::{
-    HAIRLINES, ROBOT_WIDTH, SPEED_MASK, SPEED_MASK_BASE, SPEED_MASK_GIVES, SPEED_MASK_MULTIPLIER,
-    STATION_COLOURS, SVG_SCALE, UNITS,
+    DRAWING_SCALE, HAIRLINES, LAYERS, PAGE, ROBOT_WIDTH, SPEED_MASK, SPEED_MASK_BASE,
+    SPEED_MASK_GIVES, SPEED_MASK_MULTIPLIER, STATION_COLOURS, STRAYS, SVG_SCALE, UNITS,
 };
-use swarmfloor_map::{self as map, mapf};
+use swarmfloor_map::{self as map, Vector, mapf};
 
 use super::{Setup, Source, fleet, lab, nbody};
 
@@ -81,6 +81,7 @@ impl Setup {
             .copied()
             .filter(|param| *param != ROBOT_WIDTH)
             .collect();
+        let (not_for_the_format, format) = idle_for(file.and_then(Vector::of));
         let rules: [(bool, &[Param], _); 13] = [
             (is_problem, map::PARAMS, "a problem's map is used as it is"),
             (
@@ -93,11 +94,7 @@ impl Setup {
                 &of_the_picture,
                 "the warehouse is generated, not read",
             ),
-            (
-                file.is_none_or(|file| map::extension(file) != "svg"),
-                &[SVG_SCALE, UNITS, HAIRLINES],
-                "the plan is not an SVG",
-            ),
+            (true, &not_for_the_format, format),
             (
                 file.is_some_and(|file| map::is_ros_map(file) || mapf::is_grid(file)),
                 &[STATION_COLOURS],
@@ -141,4 +138,26 @@ impl Setup {
             .map(|(_, idle, reason)| (idle.to_vec(), reason))
             .collect()
     }
+}
+
+/// The settings of other formats than this, and why they do nothing.
+fn idle_for(format: Option<Vector>) -> (Vec<Param>, &'static str) {
+    let own = format.map_or(&[][..], Vector::settings);
+    let all = [
+        SVG_SCALE,
+        UNITS,
+        HAIRLINES,
+        LAYERS,
+        STRAYS,
+        PAGE,
+        DRAWING_SCALE,
+    ];
+    let reason = match format {
+        Some(Vector::Svg) => "the plan is an SVG",
+        Some(Vector::Cad) => "the plan is a CAD drawing",
+        Some(Vector::Pdf) => "the plan is a PDF",
+        None => "the plan is not an SVG, a CAD drawing or a PDF",
+    };
+    let idle = all.into_iter().filter(|param| !own.contains(param));
+    (idle.collect(), reason)
 }

@@ -6,11 +6,11 @@ use egui::{Button, Key, Label, RichText, ScrollArea, Slider, Ui, vec2};
 use egui_file_dialog::FileDialog;
 use swarmfloor_base::params::{Param, Value};
 use swarmfloor_map::settings::{
-    CLOSE_GAPS, CROP, DROP_LINES, HAIRLINES, INVERT, OUTSIDE, REMOVE_SPECKS, RESOLUTION,
-    ROBOT_WIDTH, ROTATE, SPEED_MASK, SPEED_MASK_BASE, SPEED_MASK_GIVES, SPEED_MASK_MULTIPLIER,
-    STATION_COLOURS, SVG_SCALE, THRESHOLD, UNITS,
+    CLOSE_GAPS, CROP, DROP_LINES, INVERT, OUTSIDE, REMOVE_SPECKS, RESOLUTION, ROBOT_WIDTH, ROTATE,
+    SPEED_MASK, SPEED_MASK_BASE, SPEED_MASK_GIVES, SPEED_MASK_MULTIPLIER, STATION_COLOURS,
+    THRESHOLD,
 };
-use swarmfloor_map::{self as map, masks};
+use swarmfloor_map::{Vector, masks};
 use swarmfloor_sim::Source;
 
 use super::draft::Draft;
@@ -39,6 +39,9 @@ impl Controls {
         );
         ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
             ui.set_max_width(ui.available_width() - 10.0);
+            if let Some(format) = draft.setup.source.file().and_then(Vector::of) {
+                section(ui, "Drawing", |ui| super::drawing::show(ui, draft, format));
+            }
             section(ui, "Walls", |ui| walls(ui, draft, picture));
             section(ui, "Size", |ui| size(ui, draft, picture));
             section(ui, "Masks", |ui| self.masks(ui, draft));
@@ -95,9 +98,6 @@ fn walls(ui: &mut Ui, draft: &mut Draft, picture: &mut ImportCanvas) {
     presets(ui, draft);
     controls(ui, draft, &CLEAN_UP);
     controls(ui, draft, &[THRESHOLD, INVERT, OUTSIDE, STATION_COLOURS]);
-    if matches!(&draft.setup.source, Source::File(path) if map::extension(path) == "svg") {
-        controls(ui, draft, &[UNITS, SVG_SCALE, HAIRLINES]);
-    }
     let showing = Slider::new(&mut picture.show_original, 0.0..=1.0).show_value(false);
     row(ui, "Show the original", |ui| _ = ui.add(showing));
 }
@@ -144,7 +144,7 @@ fn choose(draft: &mut Draft, mask: &Param, path: &Path) {
     }
 }
 
-fn controls(ui: &mut Ui, draft: &mut Draft, params: &[Param]) {
+pub fn controls(ui: &mut Ui, draft: &mut Draft, params: &[Param]) {
     for param in params {
         let mut value = draft.import.value(param);
         parameters::control(ui, param, &mut value);

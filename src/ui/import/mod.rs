@@ -2,11 +2,12 @@
 
 mod controls;
 mod draft;
+mod drawing;
 mod picture;
 
 use egui::{Context, Key, Modifiers, RichText, SidePanel, TopBottomPanel, Ui};
 use egui_file_dialog::FileDialog;
-use swarmfloor_map::{self as map, masks, settings};
+use swarmfloor_map::{self as map, EXTENSIONS, Vector, masks, settings};
 use swarmfloor_scenario::Change;
 use swarmfloor_sim::{SCENES, Setup, Source};
 
@@ -15,10 +16,6 @@ use super::{Command, Menu, Panel, Severity, Side, View, open, theme};
 use draft::Draft;
 
 pub const IMPORT: Shortcut = Shortcut::new(Modifiers::COMMAND, Key::I, "Import settings…");
-
-const EXTENSIONS: &[&str] = &[
-    "png", "pgm", "pbm", "ppm", "pnm", "bmp", "jpg", "jpeg", "tif", "tiff", "svg", "yaml", "yml",
-];
 
 #[derive(Default)]
 pub struct Import {
@@ -57,6 +54,10 @@ fn hint(setup: &Setup) -> Option<&'static str> {
     let is_beside = |(_, suffix): &(_, &str)| masks::mask_path(path, suffix).is_file();
     if !masks::MASKS.iter().any(is_used) && masks::MASKS.iter().any(is_beside) {
         Some("This map has masks beside it. Import… lays them on the floor.")
+    } else if Vector::of(path) == Some(Vector::Cad) {
+        Some("Import… chooses this drawing's layers and units.")
+    } else if Vector::of(path) == Some(Vector::Pdf) {
+        Some("Import… chooses this PDF's page and scale.")
     } else if !map::is_ros_map(path) && setup.params.number(&settings::RESOLUTION) == 0.0 {
         Some("An image has no scale. Import… sets one, and cleans up a drawing.")
     } else {

@@ -9,7 +9,7 @@ use egui::{
 use glam::DVec2;
 use swarmfloor_base::params::Value;
 use swarmfloor_draw::PlaneCamera;
-use swarmfloor_map::settings::{CROP, RESOLUTION};
+use swarmfloor_map::settings::{CROP, DRAWING_SCALE, RESOLUTION};
 use swarmfloor_map::survey::Class;
 
 use super::draft::Draft;
@@ -195,11 +195,19 @@ impl ImportCanvas {
                     .inner
             });
         if let Some(length) = card.inner {
+            let source = draft
+                .original
+                .as_ref()
+                .map(|(original, _)| &original.source);
+            // A drawing's pixels are drawn to suit its size, so it is the size that is set.
+            let (param, factor) = source
+                .and_then(|it| Some((DRAWING_SCALE, it.drawing.as_ref()?.scale / it.resolution)))
+                .unwrap_or((RESOLUTION, 1.0));
             // Five figures are finer than a drawn line, and keep a saved file readable.
-            let resolution = format!("{:.4e}", length / pixels(*ends))
+            let value = format!("{:.4e}", factor * length / pixels(*ends))
                 .parse()
                 .unwrap_or_default();
-            draft.set(&RESOLUTION, Value::Number(resolution));
+            draft.set(&param, Value::Number(value));
             self.tool = Tool::Pan;
         }
     }

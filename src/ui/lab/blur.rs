@@ -26,7 +26,7 @@ const DENSITY_INTERVAL: Duration = Duration::from_millis(50);
 /// The closest zoom, in image pixels per point.
 const FINEST_STEP: f32 = 1.0 / 64.0;
 const IMAGES: &[&str] = &[
-    "png", "jpg", "jpeg", "tif", "tiff", "bmp", "pgm", "pbm", "ppm", "pnm", "svg",
+    "png", "jpg", "jpeg", "tif", "tiff", "bmp", "pgm", "pbm", "ppm", "pnm", "gif", "webp", "svg",
 ];
 
 #[derive(Clone, Copy, PartialEq)]

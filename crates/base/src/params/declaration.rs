@@ -52,6 +52,8 @@ pub enum Kind {
     Choice(&'static [&'static str]),
     /// The path of a file, or empty for none.
     File,
+    /// Names, parted by commas.
+    Names,
 }
 
 /// A parameter's value, of one `Kind`.
@@ -68,6 +70,8 @@ pub enum Value {
     Choice(&'static str),
     /// A path; empty for none.
     File(&'static str),
+    /// As they were typed.
+    Names(&'static str),
 }
 
 impl Value {
@@ -121,6 +125,11 @@ impl Param {
     /// Declares a path, empty by default.
     pub const fn file(name: &'static str) -> Self {
         Self::new(name, Kind::File, Value::File(""))
+    }
+
+    /// Declares a list of names, `auto` by default.
+    pub const fn names(name: &'static str) -> Self {
+        Self::new(name, Kind::Names, Value::Names("auto"))
     }
 
     /// Adds what the user reads about it.
@@ -191,8 +200,9 @@ impl Param {
                 .iter()
                 .find(|&&option| option == word)
                 .map(|o| Value::Choice(o)),
-            // Files are chosen a few times in a run; leaking their names keeps values `Copy`.
+            // These are chosen a few times in a run; leaking them keeps values `Copy`.
             Kind::File => Some(Value::File(text.to_owned().leak())),
+            Kind::Names => Some(Value::Names(text.to_owned().leak())),
         };
         match value {
             Some(value) => Ok(value),
@@ -213,7 +223,9 @@ impl Param {
             (Kind::Integer { min, max }, Value::Integer(n)) => {
                 (min..=max).contains(&n) || (self.automatic && n == 0)
             }
-            (Kind::Flag, Value::Flag(_)) | (Kind::File, Value::File(_)) => true,
+            (Kind::Flag, Value::Flag(_))
+            | (Kind::File, Value::File(_))
+            | (Kind::Names, Value::Names(_)) => true,
             (Kind::Choice(options), Value::Choice(option)) => options.contains(&option),
             _ => self.or_auto && value == Value::AUTO,
         };
@@ -235,6 +247,7 @@ impl Param {
             Kind::Flag => "true or false".to_owned(),
             Kind::Choice(options) => format!("one of {}", options.join(", ")),
             Kind::File => "the path of a file".to_owned(),
+            Kind::Names => "names parted by commas, or auto".to_owned(),
         };
         if self.automatic || self.or_auto {
             format!("{values}, or auto")
@@ -250,7 +263,7 @@ impl fmt::Display for Value {
             Value::Number(x) => x.fmt(f),
             Value::Integer(n) => n.fmt(f),
             Value::Flag(on) => on.fmt(f),
-            Value::Choice(text) | Value::File(text) => text.fmt(f),
+            Value::Choice(text) | Value::File(text) | Value::Names(text) => text.fmt(f),
         }
     }
 }

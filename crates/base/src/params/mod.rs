@@ -118,6 +118,14 @@ impl Params {
         }
     }
 
+    /// A list of names, as it was typed.
+    pub fn names(&self, param: &Param) -> &'static str {
+        match self.value(param) {
+            Value::Names(text) => text,
+            _ => unreachable!("{} is not declared as names", param.name),
+        }
+    }
+
     /// The word that is chosen.
     pub fn choice(&self, param: &Param) -> &'static str {
         match self.value(param) {

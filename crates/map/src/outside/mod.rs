@@ -82,7 +82,8 @@ impl Page {
         if plan.ros.is_some() && edge < BLANK_EDGE && floor.cells.contains(&Cell::Unknown) {
             return found(within_a_border(floor, min_width));
         }
-        let doubt = match within_a_frame(floor, min_width) {
+        let framed = (!plan.has_named_walls()).then(|| within_a_frame(floor, min_width));
+        let doubt = match framed.flatten() {
             Some(Framed::Surely(building)) => {
                 return Self {
                     doubt: Some(FRAME_PASSED_OVER.to_owned()),

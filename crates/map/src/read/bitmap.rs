@@ -1,4 +1,4 @@
-//! PNG, PGM, BMP, JPEG and TIFF files, told apart by their content.
+//! PNG, PGM, BMP, JPEG, TIFF, GIF and WebP files, told apart by their content.
 
 use std::fs::File;
 use std::io::{BufRead, BufReader, Read, Seek};
@@ -10,7 +10,7 @@ use image::{DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader, Li
 use rayon::prelude::*;
 use swarmfloor_base::progress::Progress;
 
-use super::{MAX_PIXELS, ShadeImage, TRANSPARENT, check_size, export_advice, indexed_tiff, luma};
+use super::{MAX_PIXELS, ShadeImage, TRANSPARENT, check_size, indexed_tiff, luma};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Colours {
@@ -36,15 +36,17 @@ pub(crate) fn decode(
     if start.is_empty() {
         bail!("it is empty");
     }
-    if let Some(advice) = export_advice("pdf").filter(|_| start.starts_with(b"%PDF")) {
-        bail!(advice);
-    }
+    ensure!(
+        !start.starts_with(b"%PDF"),
+        "it is a PDF; give it a name that ends in .pdf"
+    );
+    let is_lossless_webp = start.get(12..16) == Some(b"VP8L");
     let readable = image::guess_format(start)
         .ok()
         .filter(ImageFormat::reading_enabled);
     let format = readable.context(
-        "it is not a floor plan. Plans are PNG, PGM, BMP, JPEG, TIFF or SVG images, or ROS maps \
-         (.yaml)",
+        "it is not a floor plan. Plans are PNG, PGM, BMP, JPEG, TIFF, GIF or WebP images, SVG, \
+         PDF, DXF or DWG drawings, or ROS maps (.yaml)",
     )?;
     let image = match (decode_as(format, &mut bytes, colours, progress), format) {
         (Ok(image), ImageFormat::Jpeg) => {
@@ -57,7 +59,8 @@ pub(crate) fn decode(
         }
         (decoded, _) => decoded?,
     };
-    to_picture(image, colours, format == ImageFormat::Jpeg, progress)
+    let is_lossy = matches!(format, ImageFormat::Jpeg | ImageFormat::WebP) && !is_lossless_webp;
+    to_picture(image, colours, is_lossy, progress)
 }
 
 fn decode_as(

@@ -1,7 +1,11 @@
 //! Reading a plan's file into shades, before any import setting is applied.
 
 mod bitmap;
+mod cad;
+mod confined;
 mod indexed_tiff;
+mod layers;
+mod pdf;
 pub(crate) mod ros;
 mod svg;
 mod svg_css;
@@ -10,18 +14,28 @@ mod svg_references;
 mod svg_strokes;
 mod svg_units;
 pub(crate) mod turn;
+mod vector;
 
 use std::io::Cursor;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use swarmfloor_base::host_room;
 use swarmfloor_base::params::Params;
 use swarmfloor_base::progress::Progress;
 
-use super::settings::{DEFAULT_RESOLUTION, SVG_SCALE};
+use super::settings::DEFAULT_RESOLUTION;
 use super::{Cell, Floor, StationKind};
+pub use layers::Layer;
+use layers::Meaning;
 use turn::Turn;
+pub use vector::{Drawing, Vector};
+
+/// Those of the files that a plan can be.
+pub const EXTENSIONS: &[&str] = &[
+    "png", "pgm", "pbm", "ppm", "pnm", "bmp", "jpg", "jpeg", "tif", "tiff", "gif", "webp", "svg",
+    "pdf", "dxf", "dwg", "yaml", "yml",
+];
 
 /// A fuzzer would spend all its time on large pictures.
 pub(crate) const MAX_PIXELS: u64 = if cfg!(fuzzing) { 1 << 14 } else { 1 << 28 };
@@ -94,6 +108,8 @@ pub struct Plan {
     pub path: PathBuf,
     /// What an SVG's numbers were taken for, as the `units` setting names it.
     pub units: Option<&'static str>,
+    /// What a CAD drawing or a PDF holds.
+    pub drawing: Option<Drawing>,
     /// How `picture` was turned, if `rotate` has been applied to it.
     pub(crate) turn: Option<Turn>,
     /// What reading the file warned of.
@@ -101,7 +117,7 @@ pub struct Plan {
 }
 
 impl Plan {
-    /// Reads an image, an SVG or a ROS map.
+    /// Reads an image, a drawing or a ROS map.
     pub fn read(path: &Path, params: &Params, progress: &Progress) -> Result<Self> {
         let (plan, warnings) = progress.warnings_of(|| Self::read_file(path, params, progress));
         Ok(Self { warnings, ..plan? })
@@ -109,74 +125,62 @@ impl Plan {
 
     fn read_file(path: &Path, params: &Params, progress: &Progress) -> Result<Self> {
         progress.stage("Reading the plan")?;
-        let mut units = None;
-        let (picture, resolution, ros) = match extension(path).as_str() {
-            "yaml" | "yml" => {
-                let header = ros::Header::read(path)?;
-                if header.has_no_yaw {
-                    progress.warn(format!(
-                        "{}: the yaw of origin is not a number, and is taken as 0",
-                        path.display()
-                    ));
-                }
-                let image = header.image_path(path);
-                let picture = bitmap::read(&image, bitmap::Colours::Ros, progress)
-                    .with_context(|| format!("the image of {}", path.display()))?;
-                (picture, header.resolution, Some(header))
-            }
-            "svg" => {
-                let (picture, taken) = svg::read(path, params, progress)?;
-                units = Some(taken);
-                (
-                    picture,
-                    DEFAULT_RESOLUTION / params.number(&SVG_SCALE),
-                    None,
-                )
-            }
-            other => {
-                if let Some(advice) = export_advice(other) {
-                    bail!("cannot read {}: {advice}", path.display());
-                }
-                let picture = bitmap::read(path, bitmap::Colours::Plain, progress)?;
-                (picture, DEFAULT_RESOLUTION, None)
-            }
-        };
+        if let Some(format) = Vector::of(path) {
+            let plan = vector::read(format, path, params, progress);
+            return plan.with_context(|| format!("cannot read {}", path.display()));
+        }
+        if !is_ros_map(path) {
+            let picture = bitmap::read(path, bitmap::Colours::Plain, progress)?;
+            return Ok(Self::of_picture(picture, DEFAULT_RESOLUTION, path));
+        }
+        let header = ros::Header::read(path)?;
+        if header.has_no_yaw {
+            progress.warn(format!(
+                "{}: the yaw of origin is not a number, and is taken as 0",
+                path.display()
+            ));
+        }
+        let picture = bitmap::read(&header.image_path(path), bitmap::Colours::Ros, progress)
+            .with_context(|| format!("the image of {}", path.display()))?;
+        let plan = Self::of_picture(picture, header.resolution, path);
         Ok(Self {
-            picture,
-            resolution,
-            ros,
-            units,
-            turn: None,
-            warnings: Vec::new(),
-            is_grid: false,
-            path: path.to_owned(),
+            ros: Some(header),
+            ..plan
         })
     }
 
-    pub(crate) fn from_image_bytes(name: &str, bytes: &[u8], progress: &Progress) -> Result<Self> {
-        Ok(Self {
-            picture: bitmap::decode(Cursor::new(bytes), bitmap::Colours::Plain, progress)?,
-            resolution: DEFAULT_RESOLUTION,
+    /// Whether it is a CAD drawing whose layers say what its walls are, so that none is a frame.
+    pub(crate) fn has_named_walls(&self) -> bool {
+        let mut layers = self.drawing.iter().flat_map(|drawing| &drawing.layers);
+        Vector::of(&self.path) == Some(Vector::Cad)
+            && layers.any(|it| it.wall && Meaning::of(&it.name) == Meaning::Walls)
+    }
+
+    fn of_picture(picture: ShadeImage, resolution: f64, path: &Path) -> Self {
+        Self {
+            picture,
+            resolution,
             ros: None,
             is_grid: false,
-            path: name.into(),
+            path: path.to_owned(),
             units: None,
+            drawing: None,
             turn: None,
             warnings: Vec::new(),
-        })
+        }
+    }
+
+    pub(crate) fn from_image_bytes(name: &str, bytes: &[u8], progress: &Progress) -> Result<Self> {
+        let picture = bitmap::decode(Cursor::new(bytes), bitmap::Colours::Plain, progress)?;
+        Ok(Self::of_picture(picture, DEFAULT_RESOLUTION, name.as_ref()))
     }
 
     /// A floor that has a pixel for each cell, as a plan.
     pub(crate) fn of_grid(floor: &Floor, path: &Path) -> Self {
         Self {
-            picture: ShadeImage::of(floor),
-            resolution: floor.resolution,
-            ros: None,
             is_grid: true,
-            units: None,
-            turn: None,
             warnings: floor.provenance.warnings.clone(),
-            path: path.to_owned(),
+            ..Self::of_picture(ShadeImage::of(floor), floor.resolution, path)
         }
     }
 }
@@ -212,11 +216,9 @@ pub struct Greys {
 impl Greys {
     /// Any picture that a plan can be.
     pub fn read(path: &Path, progress: &Progress) -> Result<Self> {
-        let picture = match extension(path).as_str() {
-            "yaml" | "yml" | "svg" => {
-                Plan::read(path, &Params::defaults(&[super::PARAMS]), progress)?.picture
-            }
-            _ => bitmap::read(path, bitmap::Colours::Grey, progress)?,
+        let picture = match is_ros_map(path) || Vector::of(path).is_some() {
+            true => Plan::read(path, &Params::defaults(&[super::PARAMS]), progress)?.picture,
+            false => bitmap::read(path, bitmap::Colours::Grey, progress)?,
         };
         let grey = |shade| match shade {
             PICK_UP => luma([0, 255, 0]),
@@ -241,28 +243,19 @@ pub fn extension(path: &Path) -> String {
     extension.to_string_lossy().to_lowercase()
 }
 
-fn export_advice(extension: &str) -> Option<&'static str> {
-    match extension {
-        "pdf" => Some(
-            "a PDF cannot be opened directly. Export the page as PNG or SVG, from your PDF viewer \
-             or with `pdftoppm -png -r 150 -singlefile plan.pdf plan`, and open that",
-        ),
-        "dxf" | "dwg" => Some(
-            "a DXF or DWG drawing cannot be opened directly. In your CAD program show only the \
-             walls and racks, export them as PNG or SVG (PNGOUT in AutoCAD, File > Export in \
-             LibreCAD), and open that",
-        ),
-        _ => None,
-    }
-}
-
-pub(crate) fn check_size(width: u64, height: u64) -> Result<()> {
+fn check_pixels(width: u64, height: u64) -> Result<()> {
     ensure!(width > 0 && height > 0, "it has no pixels");
     ensure!(
         width.max(height) <= MAX_SIDE && width * height <= MAX_PIXELS,
         "{width}×{height} pixels is too large: the limit is {MAX_PIXELS} pixels (16384×16384), \
          and {MAX_SIDE} on a side. Scale it down or crop it"
     );
+    Ok(())
+}
+
+/// As `check_pixels`, and that there is memory to make a floor of them.
+pub(crate) fn check_size(width: u64, height: u64) -> Result<()> {
+    check_pixels(width, height)?;
     host_room::ensure(
         width * height * BYTES_PER_PIXEL,
         format_args!("{width}×{height} pixels"),

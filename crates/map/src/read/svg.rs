@@ -1,11 +1,9 @@
 //! SVG drawings, of which only the shapes are drawn: no text, filters or other files.
 
-use std::panic::{self, AssertUnwindSafe};
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::{Context, Result, anyhow};
-use rayon::prelude::*;
 use resvg::tiny_skia::{Color, Pixmap, Transform};
 use resvg::usvg::roxmltree::{Document, ParsingOptions};
 use resvg::usvg::{self, ImageHrefResolver, Options, Tree};
@@ -14,10 +12,11 @@ use swarmfloor_base::params::Params;
 use swarmfloor_base::progress::Progress;
 
 use super::svg_limits::{self, MAX_BYTES};
+use super::vector::Drawn;
 use super::{
-    ShadeImage, blurred_shade, check_size, svg_css, svg_references, svg_strokes, svg_units,
+    ShadeImage, blurred_shade, check_pixels, svg_css, svg_references, svg_strokes, svg_units,
 };
-use crate::settings::{HAIRLINES, INVERT, SVG_SCALE};
+use crate::settings::{DEFAULT_RESOLUTION, HAIRLINES, INVERT, SVG_SCALE};
 
 /// The pixels on a side that a drawing which is too large is advised to have.
 const FITTING_SIDE: f64 = 4000.0;
@@ -25,12 +24,11 @@ const SAMPLE_BUDGET: u64 = 1 << 26;
 /// Samples drawn at a time, which bounds the memory beside the result.
 const BAND_SAMPLES: u32 = 1 << 24;
 
-/// The picture, and the units that the drawing was taken to have.
-pub(crate) fn read(
+pub(super) fn read(
     path: &Path,
     params: &Params,
     progress: &Progress,
-) -> Result<(ShadeImage, &'static str)> {
+) -> Result<(ShadeImage, Drawn)> {
     let text = read_text(path, MAX_BYTES)?;
     let has_images = AtomicBool::new(false);
     let leave_out = || {
@@ -49,34 +47,32 @@ pub(crate) fn read(
         )),
         ..Options::default()
     };
-    let warn = |warning: String| progress.warn(format!("{}: {warning}", path.display()));
-    let read = AssertUnwindSafe(|| {
-        let text = svg_strokes::with_marks(svg_css::resolved(&text, &warn)?);
-        let document = parse(&text)?;
-        let tree = tree_of(&document, &options)?;
-        svg_css::warn_of_unknown_paints(&document, &warn);
-        svg_css::warn_of_widthless_lines(&document, &warn);
-        if document
-            .descendants()
-            .any(|node| matches!(node.tag_name().name(), "text" | "foreignObject"))
-        {
-            warn("its text is left out, since lettering is no wall".to_owned());
-        }
-        let size = svg_units::Size::of(&document, &tree, params, &warn);
-        drop(document);
-        Ok((draw(tree, size.zoom, params, progress)?, size.units))
-    });
-    // The renderer's whole numbers overflow on shapes that are very far away.
-    let picture = panic::catch_unwind(read)
-        .unwrap_or_else(|_| Err(anyhow!("it could not be drawn; export it as a PNG")))
-        .with_context(|| format!("cannot read {}", path.display()))?;
-    if has_images.load(Ordering::Relaxed) {
-        progress.warn(format!(
-            "{} links to or embeds images, which are left out; export it as a PNG to keep them",
-            path.display()
-        ));
+    let warn = |warning: String| progress.warn(warning);
+    let text = svg_strokes::with_marks(svg_css::resolved(&text, &warn)?);
+    let document = parse(&text)?;
+    let tree = tree_of(&document, &options)?;
+    svg_css::warn_of_unknown_paints(&document, &warn);
+    svg_css::warn_of_widthless_lines(&document, &warn);
+    if document
+        .descendants()
+        .any(|node| matches!(node.tag_name().name(), "text" | "foreignObject"))
+    {
+        progress.warn("its text is left out, since lettering is no wall");
     }
-    Ok(picture)
+    let size = svg_units::Size::of(&document, &tree, params, &warn);
+    drop(document);
+    let picture = draw(tree, size.zoom, params)?;
+    if has_images.load(Ordering::Relaxed) {
+        progress.warn(
+            "it links to or embeds images, which are left out; export it as a PNG to keep them",
+        );
+    }
+    let drawn = Drawn {
+        resolution: DEFAULT_RESOLUTION / params.number(&SVG_SCALE),
+        units: Some(size.units.to_owned()),
+        drawing: None,
+    };
+    Ok((picture, drawn))
 }
 
 fn parse(text: &str) -> Result<Document<'_>> {
@@ -102,12 +98,12 @@ fn tree_of(document: &Document, options: &Options) -> Result<Tree> {
 
 /// Each pixel is the most wall-like of several samples, so that a hairline stays unbroken.
 /// `page_zoom` is the pixels for each of the page's before `svg_scale`.
-fn draw(tree: Tree, page_zoom: f64, params: &Params, progress: &Progress) -> Result<ShadeImage> {
+fn draw(tree: Tree, page_zoom: f64, params: &Params) -> Result<ShadeImage> {
     let fineness = params.number(&SVG_SCALE);
     let scale = page_zoom * fineness;
     let size = [tree.size().width(), tree.size().height()];
     let [width, height] = size.map(|side| (f64::from(side) * scale).round().max(1.0) as u64);
-    check_size(width, height).with_context(|| {
+    check_pixels(width, height).with_context(|| {
         let smaller = fineness * FITTING_SIDE / width.max(height) as f64;
         format!(
             "if it is drawn at full size set units, and otherwise svg_scale={:.3}",
@@ -131,16 +127,14 @@ fn draw(tree: Tree, page_zoom: f64, params: &Params, progress: &Progress) -> Res
     let band_rows = (BAND_SAMPLES / (width * samples * samples)).clamp(1, height);
     let mut band = Pixmap::new(width * samples, band_rows * samples).context("it is too wide")?;
     let mut shades = vec![0; width as usize * height as usize];
-    progress.stage(format!("Drawing {width}×{height} pixels"))?;
     let bands = shades.chunks_mut((width * band_rows) as usize);
     for (top, shades) in (0..).step_by(band_rows as usize).zip(bands) {
-        progress.advance(top.into(), height.into())?;
         let view = Transform::from_scale(zoom, zoom).post_translate(0.0, -((top * samples) as f32));
         band.fill(Color::WHITE);
         resvg::render(tree, view, &mut band.as_mut());
         let (width, samples) = (width as usize, samples as usize);
-        let rows = band.pixels().par_chunks(width * samples * samples);
-        (shades.par_chunks_mut(width).zip(rows)).for_each(|(shades, lines)| {
+        let rows = band.pixels().chunks(width * samples * samples);
+        (shades.chunks_mut(width).zip(rows)).for_each(|(shades, lines)| {
             shades.fill(if is_inverted { 0 } else { u16::MAX });
             for line in lines.chunks(width * samples) {
                 for (shade, group) in shades.iter_mut().zip(line.chunks(samples)) {

@@ -1,4 +1,5 @@
-//! What the SVG crates leave unbounded, and would end the program on: recursion and allocation.
+//! What the SVG crates leave unbounded: recursion and allocation. Where a reader cannot be confined
+//! to a process of its own, these would end the program.
 
 use anyhow::{Result, bail, ensure};
 use quick_xml::events::Event;

@@ -8,22 +8,14 @@ use svgtypes::{Length, LengthUnit, ViewBox};
 use swarmfloor_base::params::Params;
 
 use super::MAX_PIXELS;
+use super::vector::{METRES_PER_UNIT, PLAUSIBLE};
 use crate::settings::{DEFAULT_RESOLUTION, RESOLUTION, SVG_SCALE, UNITS};
 
-const METRES_PER_UNIT: [(&str, f64); 5] = [
-    ("mm", 0.001),
-    ("cm", 0.01),
-    ("m", 1.0),
-    ("in", 0.0254),
-    ("ft", 0.3048),
-];
 const METRES_PER_PAGE_PIXEL: f64 = 0.0254 / 96.0;
 /// No sheet of paper is this long, in metres.
 const MAX_SHEET: f64 = 3.0;
 /// A drawing with no size and fewer units than this would be a floor of under 5 m.
 const MIN_PICTURE: f64 = 100.0;
-/// The lengths, in metres, outside which a floor is more likely a mistake of units.
-const PLAUSIBLE: std::ops::RangeInclusive<f64> = 8.0..=600.0;
 
 pub(crate) struct Size {
     /// Pixels to draw for each of the page's, before `svg_scale`.

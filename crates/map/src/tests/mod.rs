@@ -1,6 +1,8 @@
+mod cad;
 mod edits;
 mod furnishing;
 mod importing;
+mod pdf;
 mod reading;
 mod svg;
 mod turning;

@@ -21,6 +21,8 @@ fn every_format_depth_and_name_gives_the_same_floor() {
         ("plan.pgm", room.to_luma8().into()),
         ("plan.BMP", room.to_rgb8().into()),
         ("plan.tiff", room.to_rgb16().into()),
+        ("plan.gif", room.to_rgba8().into()),
+        ("plan.webp", room.to_rgb8().into()),
         ("plan.JPG", room.to_luma8().into()),
     ] {
         let floor = import(&folder.image(name, &image), &[]).floor;
@@ -337,9 +339,9 @@ fn a_bad_file_gets_a_message_with_its_name_and_the_cause() {
             "nest",
         ),
         ("black.pgm", b"P2 2 1 255 0 0".to_vec(), "no free floor"),
-        ("plan.PDF", b"%PDF-1.7".to_vec(), "pdftoppm"),
-        ("plan.dxf", vec![], "export them as PNG or SVG"),
-        ("plan.dwg", vec![], "export them as PNG or SVG"),
+        ("plan.PDF", b"%PDF-1.7".to_vec(), "truncated"),
+        ("plan.dxf", vec![], "empty"),
+        ("plan.dwg", b"AC1032".to_vec(), "save it as DXF"),
         ("a.yaml", ros(thresholds), "resolution"),
         (
             "b.yaml",

@@ -103,6 +103,7 @@ impl Plan {
             turn: Some(turn),
             warnings,
             ros: self.ros.clone(),
+            drawing: self.drawing.clone(),
             path: self.path.clone(),
             ..*self
         }))
