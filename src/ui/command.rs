@@ -14,6 +14,8 @@ pub enum Command {
     Browse,
     /// Opens a file in the scene that suits it.
     Open(PathBuf),
+    /// Shows the import view for a plan that is not running.
+    Import(Box<Setup>),
     /// Saves the scenario, and asks for its name if it has none.
     Save,
     /// Builds a scene off the window's thread. The open one runs until then, or on if that fails.

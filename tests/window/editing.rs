@@ -220,3 +220,17 @@ fn the_import_view_chooses_a_drawings_layers_and_turns_it() {
         (&"0,Walls".into(), &90.0.into())
     );
 }
+
+#[test]
+#[ignore = "needs Xvfb and xdotool"]
+fn a_drawing_that_is_too_small_to_run_opens_in_the_import_view() {
+    let mut desktop = Desktop::new();
+    let in_mm = include_str!("../samples/hall.dxf").replace("$INSUNITS\n70\n6", "$INSUNITS\n70\n4");
+    fs::write(desktop.path("hall.dxf"), in_mm).unwrap();
+    save_room(desktop.path("room.png"), 400, 200);
+    desktop.launch(&["room.png", "--scene", "fleet", "--agents", "4"]);
+    desktop.key("ctrl+o");
+    desktop.choose_file("hall.dxf");
+    let sight = desktop.look_until("the advice", |sight| sight.shows("units=m makes it 17."));
+    assert!(sight.shows("Layers that are walls"));
+}

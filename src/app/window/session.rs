@@ -34,6 +34,8 @@ pub struct Session {
     /// How each scene was left, the latest last.
     left: Vec<Setup>,
     warnings: Vec<String>,
+    /// A new drawing that was read, but that no scene could start on.
+    pub to_import: Option<Setup>,
 }
 
 enum Prepared {
@@ -54,6 +56,7 @@ impl Session {
             edited: None,
             left: Vec::new(),
             warnings,
+            to_import: None,
         }
     }
 
@@ -182,12 +185,22 @@ impl Session {
             self.job = None;
             let starting = self.starting.take();
             if !cancelled {
+                // A drawing that was read has warnings of its layers, units or scale.
+                if result.is_err() && !warnings.is_empty() {
+                    self.to_import = starting.clone().filter(|it| self.is_new_drawing(it));
+                }
                 self.adopt(result?, starting)?;
                 self.warnings.extend(warnings);
             }
         }
         self.job = self.next_job()?;
         Ok(())
+    }
+
+    fn is_new_drawing(&self, setup: &Setup) -> bool {
+        let format = setup.source.file().and_then(map::Vector::of);
+        matches!(format, Some(map::Vector::Cad | map::Vector::Pdf))
+            && setup.source != self.simulation.setup().source
     }
 
     fn adopt(&mut self, prepared: Prepared, starting: Option<Setup>) -> Result<()> {

@@ -171,6 +171,10 @@ impl Panel for Import {
                 ));
                 return None;
             }
+            Command::Import(setup) => {
+                self.open(*setup, false);
+                return None;
+            }
             Command::Open(_) | Command::Start(_) | Command::Switch(_) => self.view = None,
             // The draft carries the edits as they were when it began.
             Command::Change(_) | Command::Edit(_) if self.view.is_some() => return None,

@@ -36,6 +36,9 @@ impl Running {
         if let Err(error) = self.session.poll() {
             self.report(&error);
         }
+        if let Some(setup) = self.session.to_import.take() {
+            self.send(Command::Import(Box::new(setup)));
+        }
         for warning in self.session.take_warnings() {
             self.send(Command::Remark(warning));
         }
@@ -94,6 +97,7 @@ impl Running {
             // The interface has seen to these.
             Command::Remark(_)
             | Command::Browse
+            | Command::Import(_)
             | Command::Save
             | Command::Compare(_)
             | Command::Fit
