@@ -1,4 +1,4 @@
-// One tile of a floor, over the ground. src/render/floor_picture.rs gives the codes.
+// One tile of a floor, over the ground. crates/draw/src/floor_picture.rs gives the codes.
 uniform usampler2D codes;
 // In pixels: the top left corners of the tile's texture and of the whole floor.
 uniform vec2 corner;
@@ -8,6 +8,7 @@ uniform float pixels_per_point;
 out vec4 colour;
 
 const uint POCKET = 1u, UNKNOWN = 2u, KEEP_OUT = 3u, SOLID = 4u, PICK_UP = 5u, DROP_OFF = 6u;
+const uint UNDER_SHELVES = 5u, CHARGER = 6u;
 const vec2 LANES[5] = vec2[](vec2(0), vec2(1, 0), vec2(0, 1), vec2(-1, 0), vec2(0, -1));
 // A turned grid within a pixel, which smooths upright and level edges best.
 const vec2 TAPS[4] = vec2[](vec2(1, 3) / 8.0, vec2(3, -1) / 8.0, vec2(-1, -3) / 8.0, vec2(-3, 1) / 8.0);
@@ -51,11 +52,17 @@ vec4 paint(uint code, vec2 at, bool rim, float shadow) {
     float dots = clamp(1.5 - length((fract(at / 7.0) - 0.5) * 7.0), 0.0, 1.0);
     result = over(result, SLOW, 0.04 * float(slowness) + 0.25 * dots);
   }
-  if (surface >= PICK_UP) {
-    result = over(result, surface == PICK_UP ? PICK_UP_COLOUR : DROP_OFF_COLOUR, rim ? 0.8 : 0.24);
-  }
   uint lane = code & 7u;
-  if (lane > 0u) result = over(result, 1.5 * WALL_RIM, 0.05 + 0.6 * chevrons(at, LANES[lane]));
+  if (surface >= PICK_UP) {
+    vec3 standby = lane == CHARGER ? CHARGER_COLOUR : PARKING_COLOUR;
+    vec3 own = surface == PICK_UP ? PICK_UP_COLOUR : surface == DROP_OFF ? DROP_OFF_COLOUR : standby;
+    result = over(result, own, rim ? 0.8 : 0.24);
+  }
+  if (lane == UNDER_SHELVES) {
+    result = over(result, WALL_RIM, 0.12 + 0.25 * max(stripes(at.x, 6.0), stripes(at.y, 6.0)));
+  } else if (lane > 0u && lane < UNDER_SHELVES) {
+    result = over(result, 1.5 * WALL_RIM, 0.05 + 0.6 * chevrons(at, LANES[lane]));
+  }
   return result;
 }
 

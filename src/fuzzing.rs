@@ -10,7 +10,6 @@ use swarmfloor_compute::BackendName;
 use swarmfloor_control::{Action, Remote};
 use swarmfloor_fleet::params::{FLEET_SIZE, LANE_COST, WAREHOUSE};
 use swarmfloor_map::mapf;
-use swarmfloor_map::settings::ROBOT_WIDTH;
 use swarmfloor_map::survey::Survey;
 use swarmfloor_scenario as scenario;
 use swarmfloor_sim::state::State;
@@ -50,7 +49,7 @@ pub fn exercise(folder: &Path, sample: &str) -> Result<()> {
             }
             let plan = on(&swarm::KIND, sample);
             let floor = plan.floor(&progress)?;
-            Survey::new(&floor, plan.params.number(&ROBOT_WIDTH)).warning();
+            Survey::new(&floor, plan.body())?.warning();
             // Once it is a floor its format no longer matters, and scenes slow the search down.
             if !matches!(sample, "hall.png" | "hall.yaml" | "hall.map" | "hall.scen") {
                 return Ok(());

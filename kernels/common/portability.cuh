@@ -117,6 +117,9 @@ SF_FN u16 float_to_half(f32 value) {
 }
 
 // One instruction each, good to about an ulp.
+// Rounded, and never fused with a sum, so that every back end gives the same bits.
+SF_FN f64 product(f64 a, f64 b) { return __dmul_rn(a, b); }
+
 SF_FN f32 fast_reciprocal(f32 x) {
   asm("rcp.approx.ftz.f32 %0, %0;" : "+f"(x));
   return x;
@@ -185,6 +188,10 @@ SF_FN f32 texture_pixel(u64 texture, i32 x, i32 y) {
 SF_FN f32 half_to_float(u16 bits) { return __builtin_bit_cast(_Float16, bits); }
 SF_FN u16 float_to_half(f32 value) { return __builtin_bit_cast(u16, _Float16(value)); }
 
+SF_FN f64 product(f64 a, f64 b) {
+#pragma clang fp contract(off)
+  return a * b;
+}
 SF_FN f32 fast_reciprocal(f32 x) { return __builtin_amdgcn_rcpf(x); }
 SF_FN f32 fast_inverse_root(f32 x) { return __builtin_amdgcn_rsqf(x); }
 SF_FN f32 fast_root(f32 x) { return __builtin_amdgcn_sqrtf(x); }

@@ -17,14 +17,6 @@ SF_FN void employ(const Employ& args, u32 id) {
   set_goal(args.state, args.tasks, id, job);
 }
 
-SF_FN void count_task(const Assign& args, u32 run, u32 age) {
-  atomic_add(&args.state.runs[run].tasks_finished, u64(1));
-  const u32 beyond = (age - EXACT_TASK_BINS) / WIDE_TASK_BIN;
-  const u32 bin =
-      age < EXACT_TASK_BINS ? age : EXACT_TASK_BINS + smaller(beyond, EXACT_TASK_BINS - 1);
-  atomic_add(args.tallies.task_times + (u64(run) * 2 * EXACT_TASK_BINS + bin), 1u);
-}
-
 // For a robot that is on its goal. Returns whether the errand is done.
 SF_FN bool serve(const Assign& args, Job& job, Motion& motion) {
   if (args.tasks.source != TASKS_FROM_STATIONS) return true;
@@ -56,7 +48,7 @@ SF_FN void assign(const Assign& args, u32 id) {
   }
   if (!at_goal || !serve(args, job, motion)) return;
   if (++job.errand >= job.order.errands) {
-    count_task(args, motion.run, job.age);
+    count_task(state, args.tallies, motion.run, job.age);
     job.errand = 0, job.age = 0;
     if (args.tasks.source == TASKS_FROM_POOL) {
       job.order = {job.order.number + 1, 0, {0, 0}};

@@ -31,6 +31,13 @@ struct alignas(16) Exits {
     }
     return bits;
   }
+  SF_FN u32 turnings(u32 turn_cost, u32 unit) const {
+    u32 bytes = 0;
+    for (u32 heading = 0; heading < 4; ++heading) {
+      bytes |= smaller((facing(heading, turn_cost) - best()) / unit, 0xFFu) << 8 * heading;
+    }
+    return bytes;
+  }
 };
 
 // Spreads waves out from the target. Each of a cell's exits is written by one neighbour only, and
@@ -72,8 +79,11 @@ SF_FN void solve_field(const FieldWork& work, const Field& field, Thread thread,
       SF_UNROLL
       for (u32 direction = 0; direction < 4; ++direction) {
         if (!(entrances >> (direction ^ 2) & 1)) continue;
-        const u32 from = neighbour(place, direction ^ 2);
+        const u32 from = neighbour(work.grid, place + corner, direction ^ 2) - corner;
         if (column_of(from) >= width || row_of(from) >= height) continue;
+        if (field.is_loaded && shelves_of(flags_of(work.grid, from + corner)) >> direction & 1 &&
+            place + corner != field.target)
+          continue;
         const u32 cost = read_only(cell_at(work.grid, from + corner).costs + direction);
         const u32 from_cell = row_of(from) * width + column_of(from);
         const u32 through = cost + here.facing(direction, work.turn_cost);
@@ -93,7 +103,11 @@ SF_FN void solve_field(const FieldWork& work, const Field& field, Thread thread,
 
   for (u32 cell = thread.index(); cell < cells; cell += thread.block_size()) {
     const u32 index = work.by_rank ? read_only(&work.grid.cells[cell].rank) : cell;
-    if (index != ~0u) work.entries[field.first_entry + index] = exits[cell].entry(work.turn_cost);
+    if (index == ~0u) continue;
+    work.entries[field.first_entry + index] = exits[cell].entry(work.turn_cost);
+    if (work.turn_unit != 0)
+      work.turnings[field.first_entry + index] =
+          exits[cell].turnings(work.turn_cost, work.turn_unit);
   }
   group.sync();
 }

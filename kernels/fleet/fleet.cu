@@ -160,7 +160,7 @@ SF_KERNEL(fleet_draw) {
   const f32 shade = drawing.colouring == FLEET_BY_ACTIVITY   ? f32(robot.activity)
                     : drawing.colouring == FLEET_BY_TASK_AGE ? f32(args.jobs[id].age) / args.oldest
                                                              : 0.0f;
-  drawing.out[thread.global()] = {(x + 0.5f) * args.cell_size,
+  drawing.out[thread.global()] = {args.left + (x + 0.5f) * args.cell_size,
                                   args.top - (y + 0.5f) * args.cell_size,
                                   (back * f32(turned) - f32(robot.heading)) * 1.57079633f, shade};
 }

@@ -20,17 +20,31 @@ SF_FN u32 bridges_of(u32 flags) { return flags >> BRIDGE_SHIFT & 15; }
 SF_FN u32 exit_of(u32 flags) { return flags >> EXIT_SHIFT & 7; }
 SF_FN u32 entrances_of(u32 flags) { return flags >> ENTRANCE_SHIFT & 15; }
 SF_FN u32 delay_of(u32 flags) { return flags >> DELAY_SHIFT & 0xFF; }
+SF_FN u32 shelves_of(u32 flags) { return flags >> SHELF_SHIFT & 15; }
+SF_FN bool is_closed(u32 flags) { return flags >> CLOSED_SHIFT & 1; }
 // Of the cell that a move in a direction enters.
 SF_FN bool is_dead_end(u32 flags, u32 direction) { return exit_of(flags) == (direction ^ 2) + 1; }
 SF_FN bool is_passage(u32 flags) { return count_ones(ways_of(flags)) <= 2; }
 
+// For code that never runs on a roadmap.
 SF_FN u32 neighbour(u32 place, u32 direction) {
   const u32 stride = 1u << (direction & 1) * 16;
   return direction & 2 ? place - stride : place + stride;
 }
 
-SF_FN u32 direction_between(u32 from, u32 to) {
-  return u32(row_of(from) != row_of(to)) | u32(to < from) << 1;
+SF_FN u32 neighbour(const FleetGrid& grid, u32 place, u32 direction) {
+  if (!grid.is_roadmap) return neighbour(place, direction);
+  return read_only(grid.links + (u64(cell_of(grid, place)) * 4 + direction));
+}
+
+constexpr u32 NO_WAY = 4;
+
+// NO_WAY unless a robot may drive from the one to the other.
+SF_FN u32 direction_between(const FleetGrid& grid, u32 from, u32 to) {
+  for (u32 ways = ways_of(flags_of(grid, from)); ways != 0; ways &= ways - 1) {
+    if (neighbour(grid, from, trailing_zeros(ways)) == to) return trailing_zeros(ways);
+  }
+  return NO_WAY;
 }
 
 SF_FN u32 difference(u32 a, u32 b) { return a < b ? b - a : a - b; }

@@ -4,7 +4,6 @@
 #include "fleet/grid.cuh"
 
 constexpr u32 COST_OF_A_PART = STEP_COST / PARTS_OF_A_STEP;
-constexpr u32 NO_WAY = 4;
 
 // In parts of a step, for a robot that faces the best way.
 SF_FN u32 distance_of(u32 entry) { return entry >> HEADING_BITS; }
@@ -53,6 +52,14 @@ struct FieldView {
     const u32* entry = address(place);
     return entry ? read_only(entry) : NO_ROUTE;
   }
+
+  // On a roadmap, what facing `heading` adds to the distance, as a cost.
+  SF_FN u32 exact_turning(const Heuristic& heuristic, u32 place, u32 heading) const {
+    const u32* entry = address(place);
+    if (!entry) return 0;
+    const u32 bytes = read_only(heuristic.turnings + (entry - heuristic.entries));
+    return (bytes >> 8 * heading & 0xFF) * heuristic.turn_unit;
+  }
 };
 
 // The field that a robot steers by, and its entry there.
@@ -94,8 +101,8 @@ SF_FN Steering steer(const Heuristic& heuristic, const FleetGrid& grid, const Jo
 // has to let it out.
 SF_FN bool is_leaving(const FleetGrid& grid, const Steering& steering, u32 place) {
   const u32 exit = exit_of(flags_of(grid, place));
-  return exit != 0 &&
-         distance_of(steering.field.at(neighbour(place, exit - 1))) < distance_of(steering.entry);
+  return exit != 0 && distance_of(steering.field.at(neighbour(grid, place, exit - 1))) <
+                          distance_of(steering.entry);
 }
 
 // In parts of a step, for a robot that faces `heading` and has some quarter turns for nothing.
@@ -108,6 +115,12 @@ SF_FN u32 distance_to(const Heuristic& heuristic, const FleetGrid& grid, u32 goa
   const u32 direct = manhattan(place, field.target) * PARTS_OF_A_STEP;
   const u32 detour = distance_of(entry) + turning_of(entry, heading, free_turns) - direct;
   return smaller(manhattan(place, goal_place) * PARTS_OF_A_STEP + detour, NO_DISTANCE);
+}
+
+// Whether a move would take a load under a shelf other than its own.
+SF_FN bool is_barred(const FleetGrid& grid, const Job& job, u32 place, u32 way) {
+  return job.is_loaded && shelves_of(flags_of(grid, place)) >> way & 1 &&
+         neighbour(grid, place, way) != job.goal_place;
 }
 
 // A robot's route through an empty building. Every move lowers the level or the distance.
@@ -126,13 +139,14 @@ struct Route {
     const GridCell& cell = cell_at(grid, place);
     u32 best = NO_WAY, least = ~0u;
     for (u32 ways = ways_of(cell.flags); ways != 0; ways &= ways - 1) {
-      const u32 way = trailing_zeros(ways), there = field.at(neighbour(place, way));
+      const u32 way = trailing_zeros(ways), there = field.at(neighbour(grid, place, way));
       if (distance_of(there) >= distance_of(here)) continue;
+      if (is_barred(grid, job, place, way)) continue;
       const u32 cost = (distance_of(there) + turning_of(there, way)) * COST_OF_A_PART +
                        cell.costs[way] + turns * STEP_COST * quarter_turns(heading, way);
       if (cost < least) least = cost, best = way;
     }
-    if (best != NO_WAY) place = neighbour(place, best), heading = best;
+    if (best != NO_WAY) place = neighbour(grid, place, best), heading = best;
     return best;
   }
 };

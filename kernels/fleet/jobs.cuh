@@ -17,3 +17,11 @@ SF_FN void set_goal(const FleetState& state, const FleetTasks& tasks, u32 id, Jo
   job.served = 0;
   job.salt = scramble(scramble(u32(run.seed) + *state.clock) + (id - run.first_robot));
 }
+
+SF_FN void count_task(const FleetState& state, const FleetTallies& tallies, u32 run, u32 age) {
+  atomic_add(&state.runs[run].tasks_finished, u64(1));
+  const u32 beyond = (age - EXACT_TASK_BINS) / WIDE_TASK_BIN;
+  const u32 bin =
+      age < EXACT_TASK_BINS ? age : EXACT_TASK_BINS + smaller(beyond, EXACT_TASK_BINS - 1);
+  atomic_add(tallies.task_times + (u64(run) * 2 * EXACT_TASK_BINS + bin), 1u);
+}

@@ -203,6 +203,7 @@ SF_FN u16 float_to_half(f32 value) {
 }
 
 SF_FN f32 multiply_add(f32 a, f32 b, f32 c) { return a * b + c; }
+SF_FN f64 product(f64 a, f64 b) { return a * b; }
 SF_FN f32 fast_reciprocal(f32 x) { return 1.0f / x; }
 SF_FN f32 fast_inverse_root(f32 x) { return 1.0f / sqrtf(x); }
 SF_FN f32 fast_root(f32 x) { return sqrtf(x); }

@@ -9,19 +9,23 @@ SF_FN void deposit(u64* sums, u32 pixel, u32 colour, u32 weight) {
 
 // How much of a pixel the glyph covers. `ahead` and `aside` are in pixels from the agent's centre.
 // shaders/glyphs.frag draws the same shapes.
-SF_FN f32 coverage(const SplatView& view, f32 ahead, f32 aside) {
-  const f32 radius = view.radius;
+SF_FN f32 coverage(const SplatView& view, const f32* outline, f32 ahead, f32 aside) {
+  const f32 radius =
+      view.shape == SPLAT_BOX ? smaller(outline[0], outline[1]) * view.radius : view.radius;
   aside = fabsf(aside);
   if (view.shape == SPLAT_DART) {
     const f32 flank = 0.33f * (ahead - 1.5f * radius) + 0.944f * aside;
     const f32 tail = -0.87f * (ahead + 0.5f * radius) - 0.5f * aside;
     return clamped(0.5f - larger(flank, tail), 0.0f, 1.0f);
   }
-  const f32 disc = clamped(0.5f + radius - fast_root(ahead * ahead + aside * aside), 0.0f, 1.0f);
+  const f32 outside = view.shape == SPLAT_BOX ? larger(fabsf(ahead) - outline[0] * view.radius,
+                                                       aside - outline[1] * view.radius)
+                                              : fast_root(ahead * ahead + aside * aside) - radius;
+  const f32 body = clamped(0.5f - outside, 0.0f, 1.0f);
   const f32 mark = larger(0.45f * (ahead - 0.8f * radius) + 0.89f * aside,
                           -0.87f * (ahead + 0.1f * radius) - 0.5f * aside);
   const f32 mark_shows = clamped(0.5f * radius - 1.0f, 0.0f, 0.8f);
-  return disc * (1 - mark_shows * clamped(0.5f - mark, 0.0f, 1.0f));
+  return body * (1 - mark_shows * clamped(0.5f - mark, 0.0f, 1.0f));
 }
 
 SF_KERNEL(splat_add) {
@@ -41,13 +45,15 @@ SF_KERNEL(splat_add) {
   }
 
   const f32 cosine = cosf(agent.heading_or_z), sine = sinf(agent.heading_or_z);
+  const f32* outline = view.outlines[u32(
+      clamped(agent.heading_or_z / 12.566371f + 0.25f, 0.0f, MAX_OUTLINES - 1.0f))];
   const u32 left = larger(x - reach + 0.5f, 0.0f), bottom = larger(y - reach + 0.5f, 0.0f);
   const u32 right = smaller(u32(x + reach + 0.5f), view.width);
   const u32 top = smaller(u32(y + reach + 0.5f), view.height);
   for (u32 row = bottom; row < top; ++row) {
     for (u32 column = left; column < right; ++column) {
       const f32 dx = column + 0.5f - x, dy = row + 0.5f - y;
-      const f32 covered = coverage(view, dx * cosine + dy * sine, dy * cosine - dx * sine);
+      const f32 covered = coverage(view, outline, dx * cosine + dy * sine, dy * cosine - dx * sine);
       const u32 weight = covered * SPLAT_WHOLE + 0.5f;
       if (weight > 0) deposit(args.sums, row * view.width + column, colour, weight);
     }

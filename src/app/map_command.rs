@@ -11,7 +11,6 @@ use swarmfloor_base::files;
 use swarmfloor_base::guard::Content;
 use swarmfloor_base::params::Params;
 use swarmfloor_base::progress::Progress;
-use swarmfloor_map::settings::ROBOT_WIDTH;
 use swarmfloor_map::survey::{Class, Survey};
 use swarmfloor_map::{self as map, Cell, Counts, Imported, Layer, StationKind};
 use swarmfloor_scenario as scenario;
@@ -81,7 +80,7 @@ pub fn run(options: &MapOptions) -> Result<()> {
         let imported = read(&setup, progress)?;
         let floor = &imported.floor;
         progress.stage("Finding what is reachable")?;
-        let survey = Survey::new(floor, setup.params.number(&ROBOT_WIDTH));
+        let survey = Survey::new(floor, setup.body())?;
         if let Some(warning) = survey.warning() {
             progress.warn(warning);
         }
@@ -120,7 +119,9 @@ fn read(setup: &Setup, progress: &Progress) -> Result<Imported> {
         });
     }
     if setup.edits.is_empty() {
-        return setup.plan(progress)?.import(&setup.params, progress);
+        return setup
+            .plan(progress)?
+            .import(&setup.import_params(), progress);
     }
     let floor = std::sync::Arc::unwrap_or_clone(setup.floor(progress)?);
     let counts = Counts::of(&floor, 0);

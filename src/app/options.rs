@@ -32,6 +32,25 @@ pub struct Settings {
     set: Vec<(String, String)>,
 }
 
+#[derive(Args)]
+pub struct OrdersOption {
+    /// The fleet's orders, from a CSV file or a spreadsheet; a scenario's [orders] says how to read it
+    #[arg(long, value_name = "FILE")]
+    pub orders: Option<PathBuf>,
+}
+
+impl OrdersOption {
+    pub fn apply(&self, setup: &mut Setup) {
+        if let Some(path) = &self.orders {
+            setup
+                .order_file
+                .get_or_insert_default()
+                .path
+                .clone_from(path);
+        }
+    }
+}
+
 pub fn scene_parser() -> impl TypedValueParser<Value = &'static SceneKind> {
     let names = SCENES
         .iter()

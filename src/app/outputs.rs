@@ -28,6 +28,9 @@ impl Outputs {
         if let Some(path) = &options.paths {
             guard.claim(path, Content::Paths)?;
         }
+        options
+            .logs()
+            .try_for_each(|(_, path)| guard.claim(path, Content::FleetTable))?;
         let resumed = Guard::default().reading(options.state_in.clone());
         let state = options
             .state_out

@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 use clap::Args;
+use swarmfloor_base::duration;
 use swarmfloor_base::progress::Progress;
 use swarmfloor_control::{Action, Remote};
 use swarmfloor_sim::Simulation;
@@ -27,8 +28,11 @@ pub struct RunOptions {
     #[command(flatten)]
     pub simulation: SimulationOptions,
     /// How many steps to run; a replay runs to its end unless told
-    #[arg(long, value_name = "N", required_unless_present = "replay")]
+    #[arg(long, value_name = "N", required_unless_present_any = ["replay", "duration"])]
     pub steps: Option<u64>,
+    /// How much time to simulate, such as 90s, 30m, 8h or 14d
+    #[arg(long, value_name = "TIME", conflicts_with = "steps", value_parser = duration::parse)]
+    pub duration: Option<f64>,
     /// Pace the steps to the wall clock
     #[arg(long)]
     pub realtime: bool,
@@ -41,10 +45,18 @@ pub fn run(options: &RunOptions) -> Result<()> {
     let mut film = options.simulation.film.open(&mut guard)?;
     let mut remote = options.simulation.control.open()?;
     let recorded = setup.replay.as_ref().map(|recording| recording.steps);
-    let last_step = options.steps.or(recorded).unwrap_or_default();
     let chosen = options.simulation.backend.open()?;
     let mut simulation =
         terminal::with_progress(|progress| Simulation::start(&chosen.device, setup, progress))?;
+    let step_seconds = simulation.scene.step_seconds();
+    ensure!(
+        options.duration.is_none() || step_seconds > 0.0,
+        "this scene's steps take no time; give --steps"
+    );
+    let timed = options
+        .duration
+        .map(|seconds| duration::steps(seconds, step_seconds));
+    let last_step = options.steps.or(timed).or(recorded).unwrap_or_default();
     terminal::say(&chosen);
     simulation
         .setup()

@@ -2,11 +2,12 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
+use swarmfloor_sim::fleet::Logs;
 use swarmfloor_sim::{SceneKind, Setup, fleet};
 
-use super::options::{BackendOption, JsonOption, Settings, open, scene_parser};
+use super::options::{BackendOption, JsonOption, OrdersOption, Settings, open, scene_parser};
 
 /// What the window and `run` have in common.
 #[derive(Args)]
@@ -36,6 +37,20 @@ pub struct SimulationOptions {
     #[arg(long, value_name = "F.txt|F.json")]
     pub paths: Option<PathBuf>,
     #[command(flatten)]
+    pub orders: OrdersOption,
+    /// Save every robot's position and heading, in the ROS map frame
+    #[arg(long, value_name = "F.csv")]
+    pub tracks: Option<PathBuf>,
+    /// The seconds between those samples
+    #[arg(long, value_name = "S", default_value_t = 0.1, requires = "tracks", value_parser = sampling_time)]
+    pub tracks_every: f64,
+    /// Save when each order was released, assigned, picked and finished
+    #[arg(long, value_name = "F.csv")]
+    pub task_log: Option<PathBuf>,
+    /// Save the backlog and the shares of time, a row a minute
+    #[arg(long, value_name = "F.csv")]
+    pub series: Option<PathBuf>,
+    #[command(flatten)]
     pub capture: super::lab::CaptureOptions,
     #[command(flatten)]
     pub output: JsonOption,
@@ -45,10 +60,51 @@ pub struct SimulationOptions {
     pub film: super::record::FilmOptions,
 }
 
+fn sampling_time(text: &str) -> Result<f64> {
+    let seconds = text
+        .trim()
+        .parse()
+        .ok()
+        .filter(|seconds| (0.001..=1e6).contains(seconds));
+    seconds.context("give seconds from 0.001 to 1000000")
+}
+
 impl SimulationOptions {
+    /// The files of the fleet's tables, each with its option.
+    pub fn logs(&self) -> impl Iterator<Item = (&'static str, &PathBuf)> {
+        let named = [
+            ("--tracks", &self.tracks),
+            ("--task-log", &self.task_log),
+            ("--series", &self.series),
+        ];
+        named
+            .into_iter()
+            .filter_map(|(option, path)| Some((option, path.as_ref()?)))
+    }
+
     pub fn setup(&self) -> Result<Setup> {
         let replay = &self.control.replay;
-        let mut setup = open(self.file.clone().or(replay.clone()), self.scene)?;
+        let of_fleet = self
+            .logs()
+            .map(|(option, _)| option)
+            .chain(self.orders.orders.as_ref().map(|_| "--orders"))
+            .next();
+        let mut setup = open(
+            self.file.clone().or(replay.clone()),
+            self.scene.or(of_fleet.map(|_| &fleet::KIND)),
+        )?;
+        if let Some(option) = of_fleet {
+            ensure!(
+                setup.kind.name == fleet::KIND.name,
+                "{option} needs --scene fleet"
+            );
+        }
+        self.orders.apply(&mut setup);
+        setup.logs = Logs {
+            tracks: self.tracks.clone().map(|path| (path, self.tracks_every)),
+            task_log: self.task_log.clone(),
+            series: self.series.clone(),
+        };
         if let (Some(path), None) = (replay, &setup.replay) {
             bail!(
                 "{} has no recording of {}; make one with --record",

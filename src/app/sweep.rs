@@ -5,13 +5,17 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, bail, ensure};
 use clap::{Args, value_parser};
 use parking_lot::Mutex;
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
+use swarmfloor_base::duration;
 use swarmfloor_base::progress::Progress;
+use swarmfloor_fleet::ACTIVITY_NAMES;
 use swarmfloor_sim::{SceneKind, fleet};
 use swarmfloor_study::wording::{self, counted};
-use swarmfloor_study::{Answers, Curve, Design, Folder, Outcome, Shard, Sizes, Sweep, Varied};
+use swarmfloor_study::{
+    Answers, Curve, Design, Folder, Length, Outcome, Point, Question, Shard, Sizes, Sweep, Varied,
+};
 
-use super::options::{self, BackendOption, JsonOption, Settings};
+use super::options::{self, BackendOption, JsonOption, OrdersOption, Settings};
 use super::terminal;
 
 #[derive(Args)]
@@ -30,11 +34,16 @@ pub struct SweepOptions {
     #[arg(long, value_name = "S")]
     seed: Option<u64>,
     /// How many steps each run takes
-    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
-    steps: u32,
-    /// How many of them the steady figures leave out [default: a quarter]
-    #[arg(long, value_name = "N")]
-    warm_up: Option<u32>,
+    #[arg(long, value_name = "N", required_unless_present = "duration", value_parser = value_parser!(u32).range(1..))]
+    steps: Option<u32>,
+    /// How much time each run simulates, such as 90s, 30m, 8h or 14d
+    #[arg(long, value_name = "TIME", conflicts_with = "steps", value_parser = duration::parse)]
+    duration: Option<f64>,
+    /// The steps or the time that the steady figures leave out [default: a quarter, or none with a file of orders]
+    #[arg(long, value_name = "N|TIME")]
+    warm_up: Option<Length>,
+    #[command(flatten)]
+    orders: OrdersOption,
     /// The study's folder; a sweep that was stopped carries on in it
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
@@ -72,6 +81,15 @@ struct AnswerOptions {
     /// Find the smallest fleet that does this many tasks an hour
     #[arg(long, value_name = "TASKS", value_parser = demand)]
     demand: Option<f64>,
+    /// Find the smallest fleet that finishes 95% of orders within this time [default: due_after]
+    #[arg(long, value_name = "TIME", value_parser = duration::parse)]
+    lead_time: Option<f64>,
+    /// The report's title
+    #[arg(long, value_name = "TEXT")]
+    title: Option<String>,
+    /// What the report calls each layout in turn; repeatable
+    #[arg(long, value_name = "TEXT")]
+    label: Vec<String>,
     #[command(flatten)]
     output: JsonOption,
 }
@@ -85,6 +103,17 @@ fn demand(text: &str) -> Result<f64> {
     demand.context("give tasks an hour as a plain number above 0")
 }
 
+impl AnswerOptions {
+    fn question(&self) -> Question {
+        Question {
+            demand: self.demand,
+            lead_time: self.lead_time,
+            title: self.title.clone(),
+            labels: self.label.clone(),
+        }
+    }
+}
+
 impl SweepOptions {
     fn design(&self) -> Result<Design> {
         const FLEET: Option<&SceneKind> = Some(&fleet::KIND);
@@ -95,6 +124,7 @@ impl SweepOptions {
         {
             let mut setup = options::open(file, FLEET)?;
             self.settings.apply(&mut setup.params)?;
+            self.orders.apply(&mut setup);
             layouts.push(setup);
         }
         let name = |file: &PathBuf| file.display().to_string();
@@ -108,6 +138,12 @@ impl SweepOptions {
                 .iter()
                 .map(name)
                 .chain(compared)
+                .chain(
+                    self.orders
+                        .orders
+                        .iter()
+                        .flat_map(|file| ["--orders".to_owned(), name(file)]),
+                )
                 .chain(self.settings.arguments())
                 .collect(),
             first_seed: self.seed.unwrap_or(layouts[0].seed),
@@ -115,9 +151,11 @@ impl SweepOptions {
             varied: self.vary.clone(),
             sizes: self.agents.clone(),
             seeds: self.seeds,
-            steps: self.steps,
+            length: self
+                .duration
+                .map_or(Length::Steps(self.steps.unwrap_or(0)), Length::Seconds),
             warm_up: self.warm_up,
-            demand: self.answer.demand,
+            question: self.answer.question(),
         })
     }
 }
@@ -198,24 +236,27 @@ pub fn report(options: &ReportOptions) -> Result<()> {
 }
 
 fn answer(folder: &Folder, outcomes: &[Outcome], options: &AnswerOptions) -> Result<()> {
-    let (manifest, demand) = (&folder.manifest, options.demand.or(folder.manifest.demand));
-    let answers = folder.report(outcomes, demand)?;
+    let folder = &folder.asking(options.question());
+    let (manifest, question) = (&folder.manifest, &folder.manifest.question);
+    let answers = folder.report(outcomes)?;
+    let leanest = question
+        .lead_time
+        .and_then(|seconds| answers.leanest(manifest, seconds));
     if options.output.json {
-        let curves = answers
-            .curves
-            .iter()
-            .map(|curve| curve_json(folder, curve, demand));
+        let curves = answers.curves.iter().map(|curve| curve_json(folder, curve));
         terminal::print_json(&json!({
             "study": manifest.id,
             "runs": outcomes.len(),
             "missing": answers.missing,
-            "demand": demand,
+            "demand": question.demand,
+            "lead_time": question.lead_time,
+            "leanest": leanest.map(|(curve, point)| json!({ "label": curve.label, "agents": point.agents, "chargers": manifest.variants[curve.variant].chargers })),
             "runs_csv": folder.table_file().display().to_string(),
             "report": folder.report_file().display().to_string(),
             "curves": curves.collect::<Result<Vec<_>>>()?,
         }))?;
     } else {
-        terminal::print(summary(folder, &answers, demand))?;
+        terminal::print(summary(folder, &answers))?;
     }
     if let Some(missing) = wording::missing(manifest, &answers) {
         bail!(
@@ -226,27 +267,56 @@ fn answer(folder: &Folder, outcomes: &[Outcome], options: &AnswerOptions) -> Res
     Ok(())
 }
 
-fn curve_json(folder: &Folder, curve: &Curve, demand: Option<f64>) -> Result<Value> {
-    let stations = folder.manifest.variants[curve.variant].stations.iter();
-    let smallest = demand.and_then(|demand| curve.meeting(demand));
+fn curve_json(folder: &Folder, curve: &Curve) -> Result<Value> {
+    let (variant, question) = (
+        &folder.manifest.variants[curve.variant],
+        &folder.manifest.question,
+    );
+    let stations = variant.stations.iter();
+    let quickest = question.lead_time.and_then(|seconds| curve.within(seconds));
+    let smallest = question
+        .demand
+        .map_or(quickest, |demand| curve.meeting(demand));
+    let (recommended, _) = curve.recommended(question);
+    let labelled = |point: &Point| {
+        let shares = ACTIVITY_NAMES
+            .iter()
+            .map(|(_, name)| name.to_string())
+            .zip(point.time_shares.map(Value::from));
+        let uses = variant
+            .stations
+            .iter()
+            .zip(&point.station_use)
+            .map(|(station, &share)| (station.name.clone(), share.into()));
+        let mut point = json!(point);
+        (point["time_shares_by_name"], point["station_use_by_name"]) = (
+            shares.collect::<Map<_, _>>().into(),
+            uses.collect::<Map<_, _>>().into(),
+        );
+        point
+    };
     Ok(json!({
         "label": curve.label,
         "peak": curve.peak().agents,
         "knee": curve.knee().map(|point| point.agents),
         "smallest_fleet": smallest.map(|point| point.agents),
+        "smallest_fleet_for_lead_time": quickest.map(|point| point.agents),
+        "recommended": recommended.agents,
+        "chargers": variant.chargers,
         "limit": curve.largest().limit(),
         "cautions": wording::cautions(&folder.manifest, curve),
         "stations": stations.map(|station| &station.name).collect::<Vec<_>>(),
         "jams": folder.hotspots(curve.variant, &curve.largest().runs(curve.variant))?.jams,
-        "points": curve.points,
+        "jams_of_recommended": folder.hotspots(curve.variant, &recommended.runs(curve.variant))?.jams,
+        "points": curve.points.iter().map(labelled).collect::<Vec<_>>(),
     }))
 }
 
-fn summary(folder: &Folder, answers: &Answers, demand: Option<f64>) -> String {
-    let mut text = String::new();
+fn summary(folder: &Folder, answers: &Answers) -> String {
+    let mut text = wording::leanest(&folder.manifest, answers, &folder.manifest.question)
+        .map_or(String::new(), |verdict| verdict + "\n\n");
     for curve in &answers.curves {
-        let met = demand.map(|demand| wording::demand(curve, demand));
-        let lines = met
+        let lines = wording::replies(&folder.manifest, curve, &folder.manifest.question)
             .into_iter()
             .chain(wording::findings(&folder.manifest, curve))
             .chain(wording::cautions(&folder.manifest, curve));

@@ -183,6 +183,7 @@ impl Agents {
             pixels_per_unit: view.scale as f32,
             radius: (stage.agent_radius * view.scale as f32)
                 .max(MIN_GLYPH * view.pixels_per_point),
+            outlines: bytemuck::cast::<_, [[f32; 4]; 4]>(stage.glyph.outlines()),
             dart: stage.glyph == Glyph::Dart,
         };
         self.glyphs

@@ -4,11 +4,10 @@ use egui::{
     Button, Color32, Context, CursorIcon, Frame, Key, Margin, RichText, Slider, Stroke, StrokeKind,
     TopBottomPanel, Ui, Vec2,
 };
-use swarmfloor_fleet::grid::column_and_row;
+use swarmfloor_fleet::ACTIVITY_NAMES;
 use swarmfloor_fleet::inspect::{Findings, Inspector, Question, Sighting};
 use swarmfloor_kernels::abi::fleet::{DWELLING, NO_GOAL, WAITING};
 use swarmfloor_sim::fleet::Fleet;
-use swarmfloor_study::ACTIVITY_NAMES;
 use swarmfloor_study::wording::counted;
 
 use super::shortcuts::Shortcut;
@@ -170,17 +169,36 @@ impl Inspect {
 
     fn describe(&mut self, ui: &mut Ui, own: Sighting, fleet: &Fleet, view: &View) {
         let (robot, seconds) = (own.robot, view.simulation.scene.step_seconds());
-        let [column, line] = column_and_row(robot.job.goal_place);
         let goal = match fleet.station_of(&robot) {
             Some(station) => station.to_owned(),
             None if robot.job.goal == NO_GOAL => "none".to_owned(),
-            None => format!("column {column}, row {line}"),
+            None => fleet
+                .site()
+                .describe(fleet.site().grid.cell(robot.job.goal_place)),
         };
         row(ui, "State", |ui| _ = ui.strong(activity(&own)));
         row(ui, "Goal", |ui| {
             _ = ui.add(egui::Label::new(RichText::new(goal).strong()).truncate())
         });
-        let metres = self.findings.route.len() as f64 * fleet.site().grid.cell_size;
+        if let Some(drive) = own.drive {
+            let types = fleet
+                .site()
+                .workplace
+                .iter()
+                .flat_map(|workplace| &workplace.types);
+            let kind = { types }.nth(drive.kind.into());
+            kind.into_iter()
+                .for_each(|kind| _ = row(ui, "Type", |ui| _ = ui.strong(&kind.name)));
+            figure(ui, "Speed", &format!("{:.2}", drive.speed), "m/s");
+            if kind.is_some_and(|kind| kind.run_time.is_some()) {
+                figure(ui, "Battery", &format!("{:.0}", 100.0 * drive.battery), "%");
+            }
+        }
+        let route = &self.findings.route;
+        let legs = [&own.place].into_iter().chain(route).zip(route);
+        let metres: f64 = legs
+            .map(|(from, to)| (to[0] - from[0]).abs() + (to[1] - from[1]).abs())
+            .sum();
         figure(ui, "Route ahead", &widgets::number(metres), "m");
         let planned = self.findings.plan.len() as u64;
         figure(ui, "Planned ahead", &widgets::count(planned), "steps");
@@ -234,7 +252,7 @@ impl Inspect {
 fn activity(sighting: &Sighting) -> &'static str {
     ACTIVITY_NAMES
         .get(usize::from(sighting.robot.motion.activity))
-        .unwrap_or(&"")
+        .map_or("", |(label, _)| label)
 }
 
 /// What is at the head of the queue that a robot stands in.

@@ -28,6 +28,7 @@ mod stopped;
 mod study;
 pub mod theme;
 pub mod widgets;
+mod work;
 
 use crossbeam_channel::Sender;
 use egui::{CentralPanel, Context, Frame, ScrollArea, SidePanel, Ui};
@@ -59,6 +60,7 @@ fn panels() -> Vec<Box<dyn Panel>> {
         Box::new(document::Document::new()),
         Box::new(scene::ScenePanel::default()),
         Box::new(study::Study::default()),
+        Box::new(work::Work::default()),
         Box::new(inspect::Inspect::default()),
         Box::new(parameters::Parameters::default()),
         Box::new(input::Input::default()),

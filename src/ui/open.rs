@@ -12,7 +12,8 @@ use super::{Command, Menu, Panel, View, theme};
 pub const FILTER: &str = "Plans, problems and scenarios";
 pub const EXTENSIONS: &[&str] = &[
     "png", "pgm", "pbm", "ppm", "pnm", "bmp", "jpg", "jpeg", "tif", "tiff", "gif", "webp", "svg",
-    "pdf", "dxf", "dwg", "yaml", "yml", "map", "scen", "json", "toml", "csv",
+    "pdf", "dxf", "dwg", "yaml", "yml", "map", "scen", "json", "toml", "csv", "tsv", "xlsx",
+    "xlsm", "xls", "ods",
 ];
 
 /// Where egui keeps the last pass that showed a dialog.

@@ -155,6 +155,10 @@ pub fn on_built_in(current: &Setup, index: usize) -> Setup {
     tuned.take_values(&current.params);
     setup.params.take_values(&tuned);
     (setup.agents, setup.seed) = (current.agents, current.seed);
+    setup
+        .operations
+        .robots
+        .clone_from(&current.operations.robots);
     setup.bindings.clone_from(&current.bindings);
     setup
 }

@@ -25,7 +25,7 @@ pub const INPUT: Shortcut = Shortcut::plain(Key::I, "Dials and live control…")
 pub const SCREENSHOT: Shortcut = Shortcut::plain(Key::F12, "Save a screenshot");
 pub const HELP: Shortcut = Shortcut::plain(Key::F1, "Mouse, keys and legend");
 
-pub const ALL: [&Shortcut; 23] = [
+pub const ALL: [&Shortcut; 24] = [
     &PAUSE,
     &STEP,
     &super::inspect::STEP_BACK,
@@ -41,6 +41,7 @@ pub const ALL: [&Shortcut; 23] = [
     &super::lab::LAB,
     &super::lab::CAPTURE,
     &super::study::STUDY,
+    &super::work::WORK,
     &super::editor::EDIT,
     &super::editor::UNDO,
     &super::editor::REDO,

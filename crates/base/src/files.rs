@@ -29,10 +29,12 @@ pub fn read_bytes(path: &Path, limit: u64) -> Result<Vec<u8>> {
 
 /// The file as text: UTF-8, or what its byte order mark says.
 pub fn read_text(path: &Path, limit: u64) -> Result<String> {
-    Ok(encoding_rs::UTF_8
-        .decode(&read_bytes(path, limit)?)
-        .0
-        .into_owned())
+    Ok(decode(&read_bytes(path, limit)?))
+}
+
+/// The same for bytes that have been read.
+pub fn decode(bytes: &[u8]) -> String {
+    encoding_rs::UTF_8.decode(bytes).0.into_owned()
 }
 
 /// Writes a file that appears whole or not at all.
@@ -55,6 +57,14 @@ pub fn write_within(out: &mut dyn Write, bytes: &[u8], limit: u64) -> Result<()>
         limit.div_ceil(MIB)
     );
     Ok(out.write_all(bytes)?)
+}
+
+/// A user's text for a CSV file. A spreadsheet runs a cell that begins like a formula, unless an
+/// apostrophe comes first.
+pub fn inert_cell(name: &str) -> String {
+    let is_formula =
+        name.trim_start().starts_with(['=', '+', '-', '@']) || name.starts_with(['\t', '\r']);
+    format!("{}{name}", if is_formula { "'" } else { "" })
 }
 
 /// A file being written, which replaces its destination only on `finish`. On Linux it has no name

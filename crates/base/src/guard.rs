@@ -26,6 +26,8 @@ pub enum Content {
     GridMap,
     /// The lab's table of kernels.
     KernelTable,
+    /// A fleet's tracks, log of orders or series.
+    FleetTable,
     /// A picture or a video.
     Image,
 }
@@ -71,6 +73,13 @@ impl Content {
             Self::RosMap => text.starts_with("image: \"") && has_line("mode: "),
             Self::GridMap => text.starts_with("type octile"),
             Self::KernelTable => text.starts_with("device,group,"),
+            Self::FleetTable => [
+                "time,robot,type,level,",
+                "order,robot,from,to,released,",
+                "time,released,finished,backlog,",
+            ]
+            .iter()
+            .any(|header| text.starts_with(header)),
             Self::Image => bytes.contains(&0) || text.starts_with("P6"),
         }
     }

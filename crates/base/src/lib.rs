@@ -1,6 +1,7 @@
 //! What every other crate needs: files, parameters, progress, random numbers and free memory.
 
 pub mod cache;
+pub mod duration;
 pub mod files;
 pub mod guard;
 pub mod host_room;

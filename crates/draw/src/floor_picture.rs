@@ -15,11 +15,16 @@ enum Surface {
     Wall,
     PickUp,
     DropOff,
+    /// A charger or a parking place.
+    Standby,
 }
 
 pub(crate) const SURFACE_SHIFT: u8 = 5;
 /// Under the surface come two bits of slowness, and then the lane.
 const SLOWNESS_SHIFT: u8 = 3;
+/// In place of a lane.
+const UNDER_SHELVES: u8 = 5;
+const CHARGER: u8 = 6;
 
 /// A floor at one scale.
 pub struct Level {
@@ -68,6 +73,12 @@ fn codes(floor: &Floor) -> Vec<u8> {
             .as_ref()
             .map_or(0, |speed| FULL_SPEED.saturating_sub(speed[pixel]));
         let lane = floor.lanes.as_ref().map_or(0, |lanes| lanes[pixel] as u8);
+        let is_shelved = floor.empty_only.as_ref().is_some_and(|zone| zone[pixel]);
+        let lane = if lane == 0 && is_shelved {
+            UNDER_SHELVES
+        } else {
+            lane
+        };
         (surface as u8) << SURFACE_SHIFT | lost_speed.div_ceil(34) << SLOWNESS_SHIFT | lane
     };
     let mut codes: Vec<u8> = floor.cells.par_iter().enumerate().map(code).collect();
@@ -75,10 +86,14 @@ fn codes(floor: &Floor) -> Vec<u8> {
         let surface = match station.kind {
             StationKind::PickUp => Surface::PickUp,
             StationKind::DropOff => Surface::DropOff,
+            StationKind::Charger | StationKind::Parking => Surface::Standby,
         };
         for &pixel in &station.pixels {
             let code = &mut codes[pixel as usize];
             *code = *code % (1 << SURFACE_SHIFT) + ((surface as u8) << SURFACE_SHIFT);
+            if station.kind == StationKind::Charger {
+                *code = *code >> SLOWNESS_SHIFT << SLOWNESS_SHIFT | CHARGER;
+            }
         }
     }
     codes

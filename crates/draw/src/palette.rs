@@ -27,7 +27,7 @@ pub const FORBIDDEN: Rgb = [0xf0, 0x5a, 0x6e];
 pub const SLOW: Rgb = [0xf5, 0xea, 0x5a];
 
 /// The names by which shaders know colours.
-pub const IN_SHADERS: [(&str, Rgb); 9] = [
+pub const IN_SHADERS: [(&str, Rgb); 11] = [
     ("BACKGROUND", BACKGROUND),
     ("SPACE", [0x03, 0x04, 0x09]),
     ("GROUND", [0x11, 0x15, 0x1d]),
@@ -37,6 +37,8 @@ pub const IN_SHADERS: [(&str, Rgb); 9] = [
     ("SLOW", SLOW),
     ("PICK_UP_COLOUR", station(StationKind::PickUp)),
     ("DROP_OFF_COLOUR", station(StationKind::DropOff)),
+    ("CHARGER_COLOUR", station(StationKind::Charger)),
+    ("PARKING_COLOUR", station(StationKind::Parking)),
 ];
 
 /// Blue against orange one way, and light against dark the other.
@@ -65,6 +67,8 @@ pub const fn station(kind: StationKind) -> Rgb {
     match kind {
         StationKind::PickUp => CATEGORIES[0],
         StationKind::DropOff => CATEGORIES[1],
+        StationKind::Charger => CATEGORIES[5],
+        StationKind::Parking => CATEGORIES[4],
     }
 }
 

@@ -7,7 +7,8 @@ use glam::DVec2;
 use swarmfloor_compute::{Buffer, Device, Output};
 use swarmfloor_kernels::abi::common::Instance;
 use swarmfloor_kernels::abi::render::{
-    self, SPLAT_DART, SPLAT_DISC, SPLAT_DOT, SPLAT_WHOLE, SplatAdd, SplatResolve, SplatView,
+    self, SPLAT_BOX, SPLAT_DART, SPLAT_DISC, SPLAT_DOT, SPLAT_WHOLE, SplatAdd, SplatResolve,
+    SplatView,
 };
 use swarmfloor_sim::view::{Glyph, Space, Stage};
 use swarmfloor_sim::{Appearance, Simulation};
@@ -46,6 +47,7 @@ impl Exposure {
         let shape = match stage.glyph {
             _ if radius < MIN_SHAPE => SPLAT_DOT,
             Glyph::Dart => SPLAT_DART,
+            Glyph::Boxes(_) => SPLAT_BOX,
             Glyph::Disc | Glyph::Star => SPLAT_DISC,
         };
         // Tied to the mean, the scale of density is the same at any zoom.
@@ -63,6 +65,7 @@ impl Exposure {
             radius,
             shape,
             palette_stretch: palette.stretch,
+            outlines: stage.glyph.outlines(),
         };
         Self {
             view,

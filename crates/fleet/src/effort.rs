@@ -60,6 +60,8 @@ pub struct RolloutBudget {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Approach {
     pub(crate) load: Load,
+    /// One timed robot, which has no use for lanes.
+    pub(crate) is_alone: bool,
     /// It follows from the floor, the count and the parameters.
     pub search: Search,
 }
@@ -89,14 +91,18 @@ impl Effort {
                 INTERACTIVE_WINDOWS
             };
         let is_wanted = self.choice == "best" || (self.choice == "auto" && is_interactive);
-        let search = if !is_wanted || site.task_source() == TASKS_ONE_SHOT {
+        let search = if !is_wanted || site.is_timed() || site.task_source() == TASKS_ONE_SHOT {
             Search::Pibt
         } else if suits_rollouts {
             Search::Rollouts(self.rollouts(robots))
         } else {
             Search::Lns(self.windows(load, robots))
         };
-        Ok(Approach { load, search })
+        Ok(Approach {
+            load,
+            is_alone: site.is_timed() && robots == 1,
+            search,
+        })
     }
 
     fn rollouts(self, robots: u32) -> RolloutBudget {
@@ -149,11 +155,11 @@ impl Approach {
     /// A warning for each parameter that is not at its default, and that its search has no use for.
     pub fn ignored_settings(self, site: &Site, params: &Params) -> Vec<String> {
         let (source, is_fast) = (site.task_source(), self.search == Search::Pibt);
-        let can_give_up = source == TASKS_FROM_POOL
-            || self.load >= Load::Crowded
-            || (self.load == Load::Congested && !is_fast);
+        let has_choice = source == TASKS_FROM_POOL || site.has_orders();
+        let can_give_up =
+            has_choice || self.load >= Load::Crowded || (self.load == Load::Congested && !is_fast);
         let only_fast = "only the fast planner uses it; set effort=fast";
-        let rules: [(bool, &[Param], _); 6] = [
+        let rules: [(bool, &[Param], _); 8] = [
             (
                 !can_give_up,
                 &[FAIR],
@@ -172,23 +178,22 @@ impl Approach {
                 only_fast,
             ),
             (
-                source != TASKS_FROM_POOL,
+                !has_choice,
                 &[DISPATCH],
-                "there is no pool of tasks, and each robot has its own",
+                "there are no orders and no pool, and each robot has its own tasks",
+            ),
+            (
+                site.is_timed() && params.choice(&EFFORT) == "best",
+                &[EFFORT],
+                "timed motion has a planner of its own",
+            ),
+            (
+                site.is_timed(),
+                &[WAIT_COST, LOOKAHEAD],
+                "timed motion has a planner of its own",
             ),
         ];
-        let applying = rules.into_iter().filter(|(applies, ..)| *applies);
-        let idle =
-            applying.flat_map(|(_, idle, reason)| idle.iter().map(move |param| (param, reason)));
-        idle.filter(|(param, _)| params.value(param) != param.default)
-            .map(|(param, reason)| {
-                format!(
-                    "{}={} has no effect, since {reason}",
-                    param.name,
-                    params.value(param)
-                )
-            })
-            .collect()
+        params.without_effect(&rules)
     }
 }
 

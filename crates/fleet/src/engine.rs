@@ -16,6 +16,8 @@ use swarmfloor_kernels::abi::fleet::{
     Order, Release, Robot, Run, TASKS_FROM_POOL,
 };
 use swarmfloor_kernels::abi::fleet_pool::Pool;
+use swarmfloor_kernels::abi::fleet_timed::DrawTimed;
+use swarmfloor_kernels::abi::fleet_work::{DEMAND_ENDLESS, ReleaseOrders};
 
 use super::effort::Approach;
 use super::params::Tuning;
@@ -23,6 +25,8 @@ use super::planning::Planning;
 use super::pool::Dispatcher;
 use super::state::{Parts, Snapshot, State};
 use super::tallies::Tallies;
+use super::timed::Timing;
+use super::timed::state::TimedParts;
 use super::world::World;
 
 /// A robot that has come no nearer to its goal for this many steps is reported as stuck.
@@ -39,15 +43,17 @@ pub struct RunSpec {
 
 /// A batch of runs on a device.
 pub struct Engine {
-    device: Device,
-    world: Arc<World>,
+    pub(crate) device: Device,
+    pub(crate) world: Arc<World>,
     pub(crate) tuning: Tuning,
-    steps: u32,
+    pub(crate) steps: u32,
     pub(crate) state: State,
-    planning: Planning,
+    pub(crate) planning: Planning,
     /// If the problem has a pool.
     dispatcher: Option<Dispatcher>,
-    tallies: Tallies,
+    pub(crate) tallies: Tallies,
+    /// Under timed motion.
+    pub(crate) timing: Option<Timing>,
     stats: Buffer<FleetStats>,
 }
 
@@ -92,17 +98,29 @@ impl Engine {
         parts.orders = vec![Order::zeroed(); parts.robots.len()];
         let tuning = Tuning {
             search: search.context("a batch needs a run")?,
-            ..Tuning::new(params, world.turns(), site.grid.cell_size)
+            ..Tuning::new(params, site, world.turns())
         };
-        Self::from_parts(device, world, tuning, &parts)
+        if site.is_timed() {
+            device.ensure_room(
+                parts.robots.len() as u32,
+                Footprint {
+                    on_device: TimedParts::BYTES_PER_ROBOT as u64,
+                    on_host: TimedParts::BYTES_PER_ROBOT as u64,
+                },
+            )?;
+        }
+        parts.timed = TimedParts::at_rest(&world, &parts.runs, &mut parts.robots);
+        Self::from_parts(device, world, tuning, &parts, Some(params))
     }
 
     /// The parts must be in step with each other and with the world. Robots with no job get one.
+    /// Timed motion needs the parameters.
     pub(crate) fn from_parts(
         device: &Device,
         world: Arc<World>,
         tuning: Tuning,
         parts: &Parts,
+        params: Option<&Params>,
     ) -> Result<Self> {
         device.load(&[&MODULE])?;
         let (rule, own_bytes) = (tuning.rule(&world), State::BYTES_PER_ROBOT as u64);
@@ -113,7 +131,22 @@ impl Engine {
         device.ensure_room(parts.robots.len() as u32, footprint)?;
         let state = State::new(device, parts)?;
         let has_pool = world.site().task_source() == TASKS_FROM_POOL;
+        let timing = match params.zip(parts.timed.as_ref()) {
+            Some((params, timed)) => Timing::new(
+                device,
+                &world,
+                params,
+                [parts.runs[0].seed, timed.now[0]],
+                state.count(),
+            )?,
+            None => None,
+        };
+        ensure!(
+            parts.runs.len() == 1 || !timing.as_ref().is_some_and(Timing::has_breakdowns),
+            "a run with breakdowns has routes of its own, so it cannot share a batch"
+        );
         let engine = Self {
+            timing,
             planning: Planning::new(device, &world, &state, &rule, tuning.search)?,
             dispatcher: has_pool
                 .then(|| Dispatcher::new(device, &state))
@@ -126,26 +159,61 @@ impl Engine {
             tuning,
             steps: parts.steps,
         };
-        if !has_pool {
-            engine.release_orders()?;
-            let (state, tasks) = (engine.state.arguments(), engine.world.tasks(tuning.dwell));
-            // SAFETY: each robot's waiting order was just drawn from these tasks.
-            unsafe { device.launch(engine.count(), Employ { state, tasks }) }?;
-        }
-        engine.release_orders()?;
+        engine.give_first_tasks()?;
         Ok(engine)
     }
 
-    /// Queues one step of every run.
+    fn give_first_tasks(&self) -> Result<()> {
+        if let Some(works) = self.works() {
+            let runs = self.state.runs.len() as u32;
+            // SAFETY: the state and the tables were made for this world and these runs.
+            return if works.rule.demand == DEMAND_ENDLESS {
+                Ok(())
+            } else {
+                unsafe { self.device.launch(runs, ReleaseOrders { works }) }
+            };
+        }
+        if self.dispatcher.is_none() {
+            self.release_orders()?;
+            let (state, tasks) = (self.state.arguments(), self.world.tasks(self.tuning.dwell));
+            // SAFETY: each robot's waiting order was just drawn from these tasks.
+            unsafe { self.device.launch(self.count(), Employ { state, tasks }) }?;
+        }
+        self.replenish()
+    }
+
+    /// Queues one step of every run. It waits for the device only where a robot breaks down or is
+    /// mended, or a closure begins or ends.
     pub fn step(&mut self) -> Result<()> {
+        self.step_with(&[])
+    }
+
+    pub(crate) fn step_with(&mut self, sample_times: &[f64]) -> Result<()> {
         let next = self.steps.checked_add(1);
         let next = next.context("a run can have at most 4,294,967,295 steps")?;
-        self.plan()?;
-        self.execute()?;
-        self.dispatch()?;
-        self.release_orders()?;
+        self.disrupt()?;
+        if let Some((works, timing)) = self.works().zip(self.timing.as_ref()) {
+            self.queue_timed_step(works, timing, sample_times)?;
+        } else {
+            self.plan()?;
+            self.execute()?;
+            self.dispatch()?;
+            self.replenish()?;
+        }
+        if let Some(timing) = &mut self.timing {
+            timing.now += u64::from(timing.live.pace.step_time);
+        }
         self.steps = next;
         Ok(())
+    }
+
+    /// The world whose routes robots follow now.
+    pub(crate) fn routes(&self) -> &World {
+        let detours = self
+            .timing
+            .as_ref()
+            .and_then(|timing| timing.detours.as_ref());
+        detours.map_or(&self.world, |(_, world)| world)
     }
 
     fn plan(&self) -> Result<()> {
@@ -193,11 +261,16 @@ impl Engine {
         ))
     }
 
-    fn release_orders(&self) -> Result<()> {
-        if let Some((dispatcher, pool)) = self.pool() {
+    /// Sees that there is a task for each robot to take next.
+    fn replenish(&self) -> Result<()> {
+        match self.pool() {
             // SAFETY: it was made for this state, whose tasks are of this world.
-            return unsafe { dispatcher.dispatch(pool) };
+            Some((dispatcher, pool)) => unsafe { dispatcher.dispatch(pool) },
+            None => self.release_orders(),
         }
+    }
+
+    fn release_orders(&self) -> Result<()> {
         let arguments = Release {
             state: self.state.arguments(),
             grid: self.world.grid(),
@@ -269,7 +342,7 @@ impl Engine {
         let tuning = Tuning {
             lookahead: self.tuning.lookahead,
             search: Approach::of(site, robots, params, &Progress::default())?.search,
-            ..Tuning::new(params, self.world.turns(), site.grid.cell_size)
+            ..Tuning::new(params, site, self.world.turns())
         };
         if tuning.search != self.tuning.search {
             let rule = tuning.rule(&self.world);
@@ -277,6 +350,9 @@ impl Engine {
                 Planning::new(&self.device, &self.world, &self.state, &rule, tuning.search)?;
             self.state.cancel_plans()?;
             self.planning = planning;
+        }
+        if let Some(timing) = &mut self.timing {
+            timing.tune(&self.device, &self.world, params)?;
         }
         self.tuning = tuning;
         Ok(())
@@ -311,12 +387,23 @@ impl Engine {
     /// # Safety
     /// The drawing's robots must exist, and its output must have room for them.
     pub unsafe fn draw(&self, drawing: Drawing<'_>, oldest: f32) -> Result<()> {
+        if let Some(drives) = self.drives() {
+            let arguments = DrawTimed {
+                state: self.state.arguments(),
+                drives: drives.input(),
+                drawing,
+                oldest,
+            };
+            // SAFETY: passed on from the caller.
+            return unsafe { self.device.launch(drawing.count, arguments) };
+        }
         let grid = &self.world.site().grid;
         let arguments = FleetDraw {
             motions: self.state.motions.input(),
             jobs: self.state.jobs.input(),
             drawing,
             cell_size: grid.cell_size as f32,
+            left: grid.left as f32,
             top: grid.top as f32,
             oldest,
         };
@@ -334,6 +421,7 @@ impl Engine {
         Ok(Snapshot {
             world: Arc::downgrade(&self.world),
             steps: self.steps,
+            now: self.timing.as_ref().map_or(0, |timing| timing.now),
             horizon: self.tuning.horizon(),
             search: self.tuning.search,
             state,
@@ -352,97 +440,11 @@ impl Engine {
         ensure!(self.can_restore(snapshot), "that is another fleet's state");
         self.state.copy_from(&snapshot.state)?;
         self.steps = snapshot.steps;
+        if let Some(timing) = &mut self.timing {
+            timing.set_clock(snapshot.now, self.state.count());
+        }
         self.planning.forget_claims()?;
         self.tallies.clear()
-    }
-
-    /// The first run of this engine, on another world or with another number of robots. Robots keep
-    /// their tasks, and those without room to stand move to the nearest cell that has some.
-    pub fn rearranged(&self, world: Arc<World>, count: u32) -> Result<Self> {
-        let (site, is_same_world) = (world.site(), Arc::ptr_eq(&world, &self.world));
-        let Parts {
-            steps,
-            runs,
-            mut orders,
-            mut robots,
-            mut pool,
-        } = self.state.parts()?;
-        let (grid, old) = (&site.grid, runs[0]);
-        ensure!(
-            world.turns() == self.world.turns() && site.problem == self.world.site().problem,
-            "the floor was prepared for another kind of fleet"
-        );
-        let approach = self
-            .tuning
-            .effort
-            .approach(site, count, &Progress::default())?;
-        let run = Run {
-            robots: count,
-            first_escorted: 0,
-            is_frozen: 0,
-            habits: approach.load.habits(site, count),
-            ..old
-        };
-        let has_pool = self.dispatcher.is_some();
-        if has_pool {
-            pool.rearrange(&old, count, steps);
-        }
-        let kept = count.min(old.robots) as usize;
-        robots.truncate(kept);
-        orders.truncate(kept);
-        orders.resize(count as usize, Order::zeroed());
-        if kept < count as usize {
-            let starts = site.starts(count, run.seed)?.into_iter().skip(kept);
-            robots.extend(starts.map(|cell| new_robot(grid.place(cell), 0)));
-        }
-
-        // A robot that has been walled in stays where it is, but none is put in such a place.
-        let places = robots.iter().map(|robot| robot.motion.place);
-        let mut cells: Vec<u32> = places.map(|place| grid.cell(place)).collect();
-        let mut usable = vec![false; grid.free.len()];
-        for &cell in &site.start_cells {
-            usable[cell as usize] = true;
-        }
-        for &cell in &cells[..kept] {
-            usable[cell as usize] = grid.free[cell as usize];
-        }
-        ensure!(
-            grid.relocate(&mut cells, |cell| usable[cell as usize]),
-            "that would leave {count} robots too little room to stand"
-        );
-
-        for ((robot, order), cell) in robots.iter_mut().zip(&mut orders).zip(cells) {
-            let Robot {
-                job,
-                course,
-                motion,
-            } = robot;
-            (motion.place, motion.previous_place) = (grid.place(cell), grid.place(cell));
-            motion.previous_heading = motion.heading;
-            *course = Course {
-                level: course.level,
-                nearest: course.nearest,
-                advanced_at: course.advanced_at,
-                ..Course::zeroed()
-            };
-            // Goals are numbered anew on another world, so the task in hand is drawn again.
-            if !is_same_world && !has_pool {
-                (order.number, job.order.errands, motion.hold) = (job.order.number, 0, 0);
-            }
-            order.errands = 0;
-        }
-        let parts = Parts {
-            steps,
-            runs: vec![run],
-            orders,
-            robots,
-            pool,
-        };
-        let tuning = Tuning {
-            search: approach.search,
-            ..self.tuning
-        };
-        Self::from_parts(&self.device, world, tuning, &parts)
     }
 }
 
@@ -454,7 +456,7 @@ impl Drop for Engine {
 }
 
 /// Facing east, as the League's robots start.
-fn new_robot(place: u32, run: u16) -> Robot {
+pub(crate) fn new_robot(place: u32, run: u16) -> Robot {
     Robot {
         job: Job {
             goal: NO_GOAL,

@@ -1,11 +1,18 @@
 //! A floor cut into cells of a robot's size.
 
 use std::collections::VecDeque;
+use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 use rayon::prelude::*;
 use swarmfloor_base::host_room;
 use swarmfloor_map::{Cell, FULL_SPEED, Floor, Lane, Station};
+
+use crate::streets::Streets;
+use crate::topology::NONE;
+
+/// The painted lane that forbids each direction.
+pub(crate) const AGAINST: [Lane; 4] = [Lane::West, Lane::North, Lane::East, Lane::South];
 
 const MAX_SIDE: u32 = 32_767;
 const MAX_CELLS: u64 = 1 << 26;
@@ -21,7 +28,11 @@ pub struct Grid {
     pub height: u32,
     /// In metres.
     pub cell_size: f64,
-    pixels_per_cell: f64,
+    pub(crate) pixels_per_cell: f64,
+    /// The column and the row of the pixel in its top left corner.
+    pub(crate) first_pixel: [u32; 2],
+    /// The left edge in floor metres.
+    pub left: f64,
     /// The top edge in floor metres.
     pub top: f64,
     /// For each cell, whether a robot can stand on it.
@@ -30,6 +41,8 @@ pub struct Grid {
     pub ways: Vec<u8>,
     /// The steps that a robot loses on entering, in a slow zone.
     pub delays: Vec<u8>,
+    /// Under timed motion, the roadmap whose nodes its cells hold.
+    pub streets: Option<Arc<Streets>>,
 }
 
 impl Grid {
@@ -37,30 +50,41 @@ impl Grid {
     pub fn new(floor: &Floor, robot_width: f64) -> Result<Self> {
         let cell_size = robot_width.max(floor.resolution);
         let pixels_per_cell = cell_size / floor.resolution;
-        let [width, height] = [floor.width, floor.height]
-            .map(|pixels| ((f64::from(pixels) + 0.49) / pixels_per_cell) as u32);
+        let sides = |first: [u32; 2]| {
+            [floor.width - first[0], floor.height - first[1]]
+                .map(|pixels| ((f64::from(pixels) + 0.49) / pixels_per_cell) as u32)
+        };
         ensure!(
-            width.min(height) > 0,
+            sides([0; 2]).iter().all(|&cells| cells > 0),
             "the floor is narrower than a robot of {cell_size} m"
         );
-        ensure_within_limits([width, height], cell_size)?;
+        ensure_within_limits(sides([0; 2]), cell_size)?;
+        let first_pixel = best_phase(floor, pixels_per_cell);
+        let [width, height] = sides(first_pixel);
         let mut grid = Self {
             width,
             height,
             cell_size,
             pixels_per_cell,
-            top: floor.size()[1],
+            first_pixel,
+            left: f64::from(first_pixel[0]) * floor.resolution,
+            top: floor.size()[1] - f64::from(first_pixel[1]) * floor.resolution,
+            streets: None,
             free: Vec::new(),
             ways: Vec::new(),
             delays: Vec::new(),
         };
         let cells = || (0..width * height).into_par_iter();
-        let pixels = |cell: u32| {
-            [cell, cell + 1].map(|edge| (f64::from(edge) * pixels_per_cell).round() as usize)
+        let pixels = |cell: u32, first: u32| {
+            [cell, cell + 1]
+                .map(|edge| first as usize + (f64::from(edge) * pixels_per_cell).round() as usize)
         };
         grid.free = cells()
             .map(|cell| {
-                let ([left, right], [top, bottom]) = (pixels(cell % width), pixels(cell / width));
+                let ([left, right], [top, bottom]) = (
+                    pixels(cell % width, first_pixel[0]),
+                    pixels(cell / width, first_pixel[1]),
+                );
                 (top..bottom).all(|row| {
                     floor.cells[row * floor.width as usize..][left..right]
                         .iter()
@@ -75,11 +99,10 @@ impl Grid {
                 .map_or(Lane::Any, |lanes| lanes[grid.middle_pixel(floor, cell)])
         };
         let ways = cells().map(|cell| {
-            let against = [Lane::West, Lane::North, Lane::East, Lane::South];
             let is_open = |&direction: &u8| {
                 grid.beside(cell, direction).is_some_and(|next| {
                     [cell, next].iter().all(|&end| {
-                        grid.free[end as usize] && lane(end) != against[usize::from(direction)]
+                        grid.free[end as usize] && lane(end) != AGAINST[usize::from(direction)]
                     })
                 })
             };
@@ -116,12 +139,32 @@ impl Grid {
         }
     }
 
+    /// The cell at the other end of a lane in a direction, whichever way that may be driven.
+    pub fn joined(&self, cell: u32, direction: u8) -> Option<u32> {
+        match &self.streets {
+            Some(streets) => Some(streets.links[cell as usize][usize::from(direction)])
+                .filter(|&next| next != NONE),
+            None => self
+                .beside(cell, direction)
+                .filter(|&next| self.free[next as usize]),
+        }
+    }
+
+    /// Whether loaded robots must keep off a cell.
+    pub(crate) fn is_shelved(&self, cell: u32) -> bool {
+        self.streets
+            .as_ref()
+            .is_some_and(|streets| streets.is_shelved[cell as usize])
+    }
+
     /// The cell that a robot reaches by leaving in a direction, if it may.
     pub fn drive(&self, cell: u32, direction: u8) -> Option<u32> {
         let stride = if direction & 1 == 0 { 1 } else { self.width };
         let is_open = self.ways[cell as usize] >> direction & 1 == 1;
         is_open.then(|| {
-            if direction < 2 {
+            if let Some(streets) = &self.streets {
+                streets.links[cell as usize][usize::from(direction)]
+            } else if direction < 2 {
                 cell + stride
             } else {
                 cell - stride
@@ -131,7 +174,7 @@ impl Grid {
 
     /// The cell in a direction from which a robot may come.
     pub fn come_from(&self, cell: u32, direction: u8) -> Option<u32> {
-        self.beside(cell, direction)
+        self.joined(cell, direction)
             .filter(|&from| self.drive(from, direction ^ 2).is_some())
     }
 
@@ -150,28 +193,36 @@ impl Grid {
         row.min(self.height - 1) * self.width + column.min(self.width - 1)
     }
 
-    /// In floor metres.
+    /// Where a robot stands on it, in floor metres.
     pub fn centre(&self, cell: u32) -> [f32; 2] {
+        if let Some(streets) = self.streets.as_ref().filter(|_| self.free[cell as usize]) {
+            return streets.ports[cell as usize][0].map(|metres| metres as f32);
+        }
         let [x, y] =
             [cell % self.width, cell / self.width].map(|at| (f64::from(at) + 0.5) * self.cell_size);
-        [x as f32, (self.top - y) as f32]
+        [(self.left + x) as f32, (self.top - y) as f32]
     }
 
-    /// A cell as a message names it.
-    pub(crate) fn describe(&self, cell: u32) -> String {
-        let ([column, row], [x, y]) = (self.column_and_row(cell), self.centre(cell));
-        format!("column {column}, row {row} (x {x:.1} m, y {y:.1} m)")
+    /// The cell under a point in floor metres, or the nearest one.
+    pub fn cell_at(&self, [x, y]: [f32; 2]) -> u32 {
+        // A node may lie on the edge of its cell.
+        let [column, row] = [f64::from(x) - self.left, self.top - f64::from(y)]
+            .map(|metres| (metres / self.cell_size + 1e-3) as u32);
+        row.min(self.height - 1) * self.width + column.min(self.width - 1)
     }
 
     fn middle_pixel(&self, floor: &Floor, cell: u32) -> usize {
         let [x, y] = [cell % self.width, cell / self.width]
             .map(|at| ((f64::from(at) + 0.5) * self.pixels_per_cell) as usize);
-        y * floor.width as usize + x
+        (self.first_pixel[1] as usize + y) * floor.width as usize + self.first_pixel[0] as usize + x
     }
 
     fn cell_of_pixel(&self, floor: &Floor, pixel: u32) -> u32 {
-        let [x, y] = [pixel % floor.width, pixel / floor.width]
-            .map(|at| ((f64::from(at) + 0.5) / self.pixels_per_cell) as u32);
+        let [x, y] = [
+            (pixel % floor.width).saturating_sub(self.first_pixel[0]),
+            (pixel / floor.width).saturating_sub(self.first_pixel[1]),
+        ]
+        .map(|at| ((f64::from(at) + 0.5) / self.pixels_per_cell) as u32);
         y.min(self.height - 1) * self.width + x.min(self.width - 1)
     }
 
@@ -235,6 +286,37 @@ impl Grid {
             false
         })
     }
+}
+
+/// The pixel to start a grid at, so that the most cells are free. Ties go by where the floor
+/// begins, so a shifted plan gets the same cells.
+fn best_phase(floor: &Floor, pixels_per_cell: f64) -> [u32; 2] {
+    let (width, side) = (floor.width as usize, pixels_per_cell.round() as usize);
+    if side < 2 {
+        return [0; 2];
+    }
+    // For each phase, the squares of free pixels that begin there.
+    let mut counts = vec![0u32; side * side];
+    let (mut heights, mut corner) = (vec![0; width], [usize::MAX; 2]);
+    let phase = |at: usize| (at as f64 % pixels_per_cell) as usize % side;
+    let phases: Vec<_> = (0..width).map(phase).collect();
+    for (y, row) in floor.cells.chunks(width).enumerate() {
+        let (mut run, down) = (0, phase((y + 1).saturating_sub(side)));
+        for (x, (&cell, height)) in row.iter().zip(&mut heights).enumerate() {
+            *height = if cell == Cell::Free { *height + 1 } else { 0 };
+            run = if *height >= side { run + 1 } else { 0 };
+            if run >= side {
+                corner = [corner[0].min(x + 1 - side), corner[1].min(y + 1 - side)];
+                counts[down * side + phases[x + 1 - side]] += 1;
+            }
+        }
+    }
+    let [left, top] = corner.map(|at| if at == usize::MAX { 0 } else { phase(at) });
+    let from_corner = (0..side * side)
+        .rev()
+        .map(|step| [(left + step % side) % side, (top + step / side) % side]);
+    let best = from_corner.max_by_key(|&[x, y]| counts[y * side + x]);
+    best.unwrap_or_default().map(|at| at as u32)
 }
 
 pub(crate) fn ensure_within_limits([width, height]: [u32; 2], cell_size: f64) -> Result<()> {

@@ -26,6 +26,9 @@ const BUSY_DENSITY: f64 = 1.75;
 const LOAD_COST: f64 = 0.02;
 const LOAD_ROUNDS: usize = 20;
 
+/// In steps, so that a move with all that is added to it fits the searches' buckets.
+const MAX_MOVE_COST: f64 = 256.0;
+
 /// Width and height together, in cells. On routes so long, going round a block costs next to nothing.
 const VAST_SIDES: u32 = 2000;
 
@@ -42,6 +45,7 @@ fn suited_lane_cost(site: &Site, approach: Approach, is_cluttered: bool) -> f64 
     let is_vast = site.grid.width + site.grid.height >= VAST_SIDES;
     let looks_ahead = approach.search != Search::Pibt;
     match approach.load {
+        _ if approach.is_alone => 1.0,
         Load::Sparse if looks_ahead => 1.1,
         Load::Light if looks_ahead && is_cluttered => 1.2,
         Load::Busy if looks_ahead && is_cluttered => 1.4,
@@ -65,6 +69,7 @@ pub(crate) fn optimise_guidance(
         site,
         lanes: lanes::alternating(&site.grid),
         lane_cost: 1.0,
+        turn_steps: f64::from(turn_cost) / f64::from(STEP_COST),
     };
     let rounds = CELLS_TO_SEARCH / GOALS_PER_ROUND / site.grid.cells() as usize;
     let is_cluttered = rounds >= *CLUTTER_ROUNDS.start() && guide.is_cluttered();
@@ -102,6 +107,8 @@ struct Guide<'a> {
     site: &'a Site,
     lanes: Lanes,
     lane_cost: f64,
+    /// What a cell with a jog costs more, since some ways through it take two turns.
+    turn_steps: f64,
 }
 
 impl Guide<'_> {
@@ -137,8 +144,15 @@ impl Guide<'_> {
                         .unwrap_or_else(|| f64::from(u8::from(!self.lanes.is_along(cell, way)))),
                     false => 0.0,
                 };
-                let steps = 1.0
-                    + f64::from(grid.delays[next as usize])
+                let has_jog = grid
+                    .streets
+                    .as_ref()
+                    .is_some_and(|streets| streets.has_jog(next));
+                let steps = grid
+                    .steps_to_leave(cell, way)
+                    .unwrap_or(1.0)
+                    .min(MAX_MOVE_COST)
+                    + f64::from(u8::from(has_jog)) * self.turn_steps
                     + (self.lane_cost - 1.0) * share
                     + load(next).min(MAX_LOAD_COST);
                 (steps * f64::from(STEP_COST)).round() as u16

@@ -1,10 +1,13 @@
 //! Looking into a running fleet: which robot is under the pointer, and what holds one up.
 
 use anyhow::Result;
+use bytemuck::Zeroable;
+use glam::Vec2;
 use swarmfloor_compute::Buffer;
 use swarmfloor_kernels::abi::fleet::{
     Inspect, Inspection, Locate, MAX_QUEUE, MAX_ROUTE, NO_GOAL, NO_ROBOT, Robot,
 };
+use swarmfloor_kernels::abi::fleet_timed::{Drive, LEG_MOVE, Leg, MAX_LEGS, TICKS};
 
 use super::engine::Engine;
 use super::grid::Grid;
@@ -54,6 +57,8 @@ pub struct Sighting {
     pub id: u32,
     /// Its state.
     pub robot: Robot,
+    /// Under timed motion, the rest of it.
+    pub drive: Option<Drive>,
     /// Where it is drawn, and where it is headed, in floor metres.
     pub place: [f64; 2],
     /// In floor metres.
@@ -63,7 +68,7 @@ pub struct Sighting {
 impl Engine {
     /// Waits for the device. `kept` holds the buffers between questions.
     pub fn inspect(&self, kept: &mut Option<Inspector>, question: Question) -> Result<Findings> {
-        let (device, grid, world) = (self.device(), &self.world().site().grid, self.world());
+        let (device, grid, world) = (self.device(), &self.world().site().grid, self.routes());
         let cells = grid.cells() as usize;
         kept.take_if(|kept| {
             kept.occupants.len() != cells || !kept.found.device().is_same_stream(device)
@@ -99,9 +104,13 @@ impl Engine {
             occupants: buffers.occupants.input(),
             turns: world.turns().into(),
             followed: question.followed.unwrap_or(NO_ROBOT),
-            pointer: [x, grid.top - y]
+            pointer: [x - grid.left, grid.top - y]
                 .map(|metres| (metres / grid.cell_size).clamp(-1e6, 1e6) as f32),
-            reach: ((reach / grid.cell_size) as f32).min(MAX_REACH),
+            reach: if self.timing.is_some() {
+                0.0
+            } else {
+                ((reach / grid.cell_size) as f32).min(MAX_REACH)
+            },
             blend: question.blend,
             found: buffers.found.output(),
             route: buffers.route.output(),
@@ -114,7 +123,60 @@ impl Engine {
         if let Some(followed) = findings.queue.first() {
             findings.plan = planned_places(grid, &followed.robot, self.tuning.steps_planned());
         }
+        self.place_timed(&mut findings, question)?;
         Ok(findings)
+    }
+
+    /// Timed robots are behind the cells that they have planned, so they are looked for where they are.
+    fn place_timed(&self, findings: &mut Findings, question: Question) -> Result<()> {
+        let Some(state) = self
+            .state
+            .timed
+            .as_ref()
+            .filter(|_| question.pointer.is_some() || question.followed.is_some())
+        else {
+            return Ok(());
+        };
+        let (drives, grid) = (state.drives.to_vec()?, &self.world().site().grid);
+        let place = |id: u32| {
+            let (trail, ticks) = (drives[id as usize].trail, question.blend * TICKS as f32);
+            let tick = (ticks as usize).min(TICKS as usize - 1);
+            let [from, to] = [tick, tick + 1].map(|tick| Vec2::from_slice(&trail[tick]));
+            from.lerp(to, ticks - tick as f32).as_dvec2()
+        };
+        if let Some((pointer, reach)) = question.pointer {
+            let distance = |&id: &u32| place(id).distance(pointer.into());
+            let nearest = (0..self.count()).min_by(|a, b| distance(a).total_cmp(&distance(b)));
+            if let Some(id) = nearest.filter(|id| distance(id) <= reach) {
+                findings.hovered = Some(sighting(
+                    grid,
+                    question.blend,
+                    id,
+                    self.robots()?[id as usize],
+                ));
+            }
+        }
+        for seen in findings.hovered.iter_mut().chain(&mut findings.queue) {
+            seen.place = place(seen.id).into();
+            seen.drive = Some(drives[seen.id as usize]);
+        }
+        if let Some(followed) = findings.queue.first() {
+            let (drive, mut legs) = (
+                drives[followed.id as usize],
+                [Leg::zeroed(); MAX_LEGS as usize],
+            );
+            state
+                .legs
+                .read((followed.id * MAX_LEGS) as usize, &mut legs)?;
+            let own =
+                (drive.first_leg..drive.end_leg).map(|number| legs[(number % MAX_LEGS) as usize]);
+            let moves = own.filter(|leg| u32::from(leg.kind) == LEG_MOVE);
+            findings.plan = moves
+                .map(|leg| grid.centre(grid.cell(leg.place)).map(f64::from))
+                .collect();
+            findings.route.splice(..0, findings.plan.iter().copied());
+        }
+        Ok(())
     }
 }
 
@@ -133,21 +195,7 @@ impl Inspector {
     fn read(&self, grid: &Grid, blend: f32) -> Result<Findings> {
         let (found, seen) = (self.found.to_vec()?[0], self.seen.to_vec()?);
         let centre = |place| grid.centre(grid.cell(place)).map(f64::from);
-        let sighting = |id, robot: Robot| {
-            let [from, to] = [robot.motion.previous_place, robot.motion.place].map(centre);
-            let place = [0, 1].map(|axis| from[axis] + f64::from(blend) * (to[axis] - from[axis]));
-            let has_goal = robot.job.goal != NO_GOAL;
-            Sighting {
-                id,
-                robot,
-                place,
-                goal: if has_goal {
-                    centre(robot.job.goal_place)
-                } else {
-                    place
-                },
-            }
-        };
+        let sighting = |id, robot| sighting(grid, blend, id, robot);
         let ids = self.queue.to_vec()?;
         let ids = &ids[..found.queue as usize];
         let repeat = (1..ids.len()).find(|&index| ids[..index].contains(&ids[index]));
@@ -164,5 +212,24 @@ impl Inspector {
                 .map(centre)
                 .collect(),
         })
+    }
+}
+
+fn sighting(grid: &Grid, blend: f32, id: u32, robot: Robot) -> Sighting {
+    let centre = |place| grid.centre(grid.cell(place)).map(f64::from);
+
+    let [from, to] = [robot.motion.previous_place, robot.motion.place].map(centre);
+    let place = [0, 1].map(|axis| from[axis] + f64::from(blend) * (to[axis] - from[axis]));
+    let has_goal = robot.job.goal != NO_GOAL;
+    Sighting {
+        id,
+        robot,
+        place,
+        drive: None,
+        goal: if has_goal {
+            centre(robot.job.goal_place)
+        } else {
+            place
+        },
     }
 }

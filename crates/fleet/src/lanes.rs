@@ -39,38 +39,41 @@ pub(crate) fn alternating(grid: &Grid) -> Lanes {
         // For each position along a line, the latest stretches there: length, and +1 or -1.
         let mut earlier = vec![[(0usize, 0i32); REMEMBERED]; length];
         for line in 0..lines {
-            let cell = |along: usize| line * strides[0] + along * strides[1];
-            let mut end = 0;
-            while let Some(start) = (end..length).find(|&along| grid.free[cell(along)]) {
-                end = (start..length)
-                    .find(|&along| !grid.free[cell(along)])
-                    .unwrap_or(length);
-                let stretch = end - start;
-                let vote_at = |along: usize| {
-                    let alike = earlier[along]
+            for start in (0..length).map(|along| (line * strides[0] + along * strides[1]) as u32) {
+                if !grid.free[start as usize] || grid.joined(start, axis + 2).is_some() {
+                    continue;
+                }
+                let cells: Vec<_> =
+                    std::iter::successors(Some(start), |&cell| grid.joined(cell, axis)).collect();
+                let (stretch, along) = (cells.len(), |cell: u32| {
+                    grid.column_and_row(cell)[usize::from(axis)] as usize
+                });
+                let vote_at = |&cell: &u32| {
+                    let alike = earlier[along(cell)]
                         .iter()
                         .find(|(other, _)| 2 * other >= stretch);
                     alike.map_or(0, |(_, sign)| -sign)
                 };
                 // A painted lane decides the stretch that it lies on.
-                let painted = |along: usize| {
-                    let here = cell(along) as u32;
+                let painted = |&here: &u32| {
                     i32::from(grid.drive(here, axis).is_some())
                         - i32::from(grid.come_from(here, axis).is_some())
                 };
                 let by_parity = if line % 2 == 1 { 1 } else { -1 };
                 let votes = [
-                    (start..end).map(painted).sum(),
-                    (start..end).map(vote_at).sum(),
+                    cells.iter().map(painted).sum(),
+                    cells.iter().map(vote_at).sum(),
                     by_parity,
                 ];
                 let sign = votes
                     .into_iter()
                     .find(|&vote| vote != 0)
                     .map_or(1, i32::signum);
-                for (along, latest) in (start..end).zip(&mut earlier[start..end]) {
-                    lanes[cell(along)][usize::from(axis)] = if sign > 0 { axis } else { axis + 2 };
-                    long[cell(along)][usize::from(axis)] = stretch > LONG_STRETCH;
+                for &cell in &cells {
+                    let latest = &mut earlier[along(cell)];
+                    lanes[cell as usize][usize::from(axis)] =
+                        if sign > 0 { axis } else { axis + 2 };
+                    long[cell as usize][usize::from(axis)] = stretch > LONG_STRETCH;
                     if stretch > 1 {
                         latest.rotate_right(1);
                         latest[0] = (stretch, sign);

@@ -6,6 +6,7 @@
 
 pub mod checks;
 mod dijkstra;
+mod districts;
 mod effort;
 pub mod engine;
 pub mod grid;
@@ -14,17 +15,23 @@ pub mod inspect;
 mod lanes;
 mod lns;
 mod load;
+pub mod motion;
+pub mod operations;
 pub mod params;
 mod pibt;
 mod planning;
 mod pool;
+mod rearranging;
+pub mod robots;
 mod rollout;
 pub mod site;
 mod state;
+mod streets;
 pub mod tallies;
 #[cfg(test)]
 mod tests;
 pub mod throughput_bound;
+pub mod timed;
 mod topology;
 mod traffic;
 mod trouble;
@@ -32,7 +39,20 @@ pub mod warehouse;
 pub mod world;
 mod zones;
 
-use swarmfloor_kernels::abi::{fleet, fleet_lns, fleet_pool, fleet_rollout};
+use swarmfloor_kernels::abi::{
+    fleet, fleet_lns, fleet_pool, fleet_rollout, fleet_timed, fleet_work,
+};
+
+/// By the kernels' numbers for activities: as the window labels each, and as files name it.
+pub const ACTIVITY_NAMES: [(&str, &str); fleet::ACTIVITIES as usize] = [
+    ("Driving empty", "driving_empty"),
+    ("Driving loaded", "driving_loaded"),
+    ("Waiting", "waiting"),
+    ("Dwelling", "dwelling"),
+    ("Parked", "parked"),
+    ("Charging", "charging"),
+    ("Broken down", "broken"),
+];
 
 pub use effort::{Approach, LnsBudget, RolloutBudget, Search};
 pub use state::{Snapshot, hash_of};
@@ -47,6 +67,8 @@ pub fn fingerprint() -> String {
         &fleet_lns::MODULE,
         &fleet_pool::MODULE,
         &fleet_rollout::MODULE,
+        &fleet_timed::MODULE,
+        &fleet_work::MODULE,
     ];
     for (_, text) in modules.into_iter().flat_map(swarmfloor_kernels::sources) {
         hasher.update(text.as_bytes());

@@ -8,6 +8,9 @@ use swarmfloor_kernels::abi::fleet_pool::{
 };
 
 use super::effort::{Effort, Search};
+use super::site::Site;
+use super::timed::pace::Pace;
+use super::timed::tables::service_times;
 use super::world::World;
 pub use swarmfloor_map::mapf::MAX_ROBOTS;
 
@@ -21,6 +24,58 @@ pub const FLEET_SIZE: Param = Param::integer("fleet_size", 0, 1..=MAX_ROBOTS as 
     .automatic()
     .logarithmic()
     .help("Adds or removes robots while the fleet runs. On auto, as many as it started with.");
+/// How moves are carried out.
+pub const MOTION: Param = Param::choice("motion", &["auto", "lockstep", "timed"]).restarts().help(
+    "In lockstep every move takes one step on a square grid. Timed robots accelerate, brake and turn \
+     at their own rates, on lanes fitted to the walls. On auto, lockstep where that is true to the floor.",
+);
+/// A type of robot, for a scenario that describes none.
+pub const ROBOT: Param = Param::choice("robot", &["none", "tote", "shelf", "pallet"]).restarts().help(
+    "A class of robot: a tote AMR, a shelf carrier or a pallet mover. With none, robots are discs of \
+     robot_width that start and stop at once.",
+);
+/// Poisson arrivals.
+pub const ORDER_RATE: Param = Param::number("order_rate", 0.0, 0.0..=1e6).unit("per hour").logarithmic().restarts().help(
+    "How many orders arrive, at random times. At 0, and with no file of orders, robots always have work.",
+);
+/// The time that an order may take.
+pub const SERVICE_LEVEL: Param = Param::number("due_after", 0.0, 0.0..=1e7)
+    .unit("s")
+    .logarithmic()
+    .restarts()
+    .help("How long after its release an order is due, unless its file says. At 0 it never is.");
+/// Goods to person.
+pub const LOADS_RETURN: Param = Param::flag("loads_return", false)
+    .restarts()
+    .help("Goods to person: after each drop-off, the load goes back to where it came from.");
+/// How many chargers are in use.
+pub const CHARGERS: Param = Param::integer("chargers", 0, 1..=1024).automatic().logarithmic().restarts().help(
+    "How many robots can charge at once. Any beyond the plan's own chargers are placed where little traffic passes. On auto, the plan's.",
+);
+/// The mean time between one robot's failures.
+pub const BREAKDOWN_EVERY: Param = Param::number("breakdown_every", 0.0, 0.0..=1e5)
+    .unit("h")
+    .logarithmic()
+    .restarts()
+    .help(
+        "The mean time for which a robot works before it breaks down where it is. At 0 none does.",
+    );
+/// The mean time to repair.
+pub const REPAIR_TIME: Param = Param::number("repair_time", 900.0, 1.0..=1e6)
+    .unit("s")
+    .logarithmic()
+    .restarts()
+    .help("The mean time for which a robot stays broken down.");
+/// Whether a scenario's closures happen.
+pub const CLOSURES: Param = Param::flag("closures", true)
+    .restarts()
+    .help("The scenario's closures of aisles and stations take place.");
+/// Moves all closures in time.
+pub const CLOSURE_DELAY: Param = Param::number("closure_delay", 0.0, 0.0..=1e7)
+    .unit("s")
+    .logarithmic()
+    .restarts()
+    .help("How much later than the scenario says its closures begin and end.");
 /// Whether a turn takes time.
 pub const TURNS: Param = Param::flag("turns", true)
     .restarts()
@@ -30,9 +85,9 @@ pub const SPEED: Param = Param::number("speed", 1.0, 0.05..=10.0)
     .unit("m/s")
     .help("How fast a robot drives. A step lasts as long as it takes to cross a cell.");
 /// How long a quarter turn takes.
-pub const TURN_TIME: Param = Param::number("turn_time", 0.5, 0.0..=30.0).unit("s").help(
-    "How long a quarter turn takes. If that is longer than crossing a cell, so is every step.",
-);
+pub const TURN_TIME: Param = Param::number("turn_time", 0.5, 0.0..=30.0)
+    .unit("s")
+    .help("How long a quarter turn takes. In lockstep, no step is shorter.");
 /// The dwell at a pick-up.
 pub const PICK_UP_TIME: Param = Param::number("pick_up_time", 4.0, 0.0..=600.0)
     .unit("s")
@@ -58,7 +113,7 @@ pub const FAIR: Param = Param::flag("fair", true).help(
 );
 /// Who gets which task of a pool.
 pub const DISPATCH: Param = Param::choice("dispatch", &["auto", "round_robin", "random", "nearest", "matching"]).help(
-    "Who gets which task of a pool. With matching, which auto stands for, robots trade tasks until they open one.",
+    "Who gets which order, or task of a pool: robots in turn, any, the nearest to the oldest order, or the nearest pairs, which auto stands for.",
 );
 /// The fast search's budget.
 pub const ROUNDS: Param = Param::integer("rounds", 8, 1..=32).help(
@@ -118,11 +173,21 @@ pub const FLOOR_FILL: Param = Param::number("floor_fill", 20.0, 1.0..=90.0)
 /// All of the fleet's parameters.
 pub const PARAMS: &[Param] = &[
     FLEET_SIZE,
+    ROBOT,
+    MOTION,
     TURNS,
     SPEED,
     TURN_TIME,
     PICK_UP_TIME,
     DROP_OFF_TIME,
+    ORDER_RATE,
+    SERVICE_LEVEL,
+    LOADS_RETURN,
+    CHARGERS,
+    BREAKDOWN_EVERY,
+    REPAIR_TIME,
+    CLOSURES,
+    CLOSURE_DELAY,
     EFFORT,
     FAIR,
     DISPATCH,
@@ -154,7 +219,7 @@ pub struct Tuning {
     pub(crate) wait_cost: u32,
     /// The least steps that the first escort gets before all other robots are stopped for it.
     pub(crate) escort_patience: Option<u32>,
-    /// Steps at a pick-up and at a drop-off.
+    /// Steps at a pick-up and at a drop-off. Under timed motion, both are the longest service.
     pub dwell: [u32; 2],
     /// The simulated time of a step.
     pub step_seconds: f64,
@@ -163,8 +228,29 @@ pub struct Tuning {
 }
 
 impl Tuning {
-    /// Rounds times to whole steps.
-    pub fn new(params: &Params, turns: bool, cell_size: f64) -> Self {
+    /// In lockstep, rounds times to whole steps.
+    pub fn new(params: &Params, site: &Site, turns: bool) -> Self {
+        let in_lockstep = Self::in_lockstep(params, turns, site.grid.cell_size);
+        let Some(workplace) = &site.workplace else {
+            return in_lockstep;
+        };
+        let step_seconds =
+            f64::from(Pace::new(&workplace.types, params, site.grid.cell_size).step_time) / 1000.0;
+        let services = site
+            .floor
+            .stations
+            .iter()
+            .flat_map(|station| service_times(station.service, params));
+        let longest = (services.fold(0.0, f64::max) / step_seconds).ceil() as u32;
+        Self {
+            lookahead: 1,
+            dwell: [longest; 2],
+            step_seconds,
+            ..in_lockstep
+        }
+    }
+
+    fn in_lockstep(params: &Params, turns: bool, cell_size: f64) -> Self {
         let turn_time = if turns {
             params.number(&TURN_TIME)
         } else {
@@ -241,7 +327,11 @@ impl Tuning {
             is_fair: self.is_fair.into(),
             turns: turns.into(),
             // One more than a robot can have, for the mark at their end.
-            options: if turns { 18 } else { 22 },
+            options: match (site.is_timed(), turns) {
+                (true, _) => 6,
+                (_, true) => 18,
+                (_, false) => 22,
+            },
             wait_cost: self.wait_cost,
             search: self.visits,
             escort_patience: self.escort_patience.unwrap_or(patience),
@@ -257,7 +347,7 @@ pub fn held_back(speed: f64, cell_size: f64, step_seconds: f64) -> Option<String
     (reached < 0.99 * speed).then(|| {
         format!(
             "Robots drive at {reached:.2} m/s, not {speed:.2}, because no step is shorter than a turn. \
-             Lower turn_time to {:.3} s.",
+             Lower turn_time to {:.3} s, or start again with motion=timed.",
             cell_size / speed
         )
     })

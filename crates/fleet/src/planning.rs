@@ -114,6 +114,27 @@ impl Planning {
         self.claims.fill(0)
     }
 
+    /// Queues what comes before any search: the reservations, and the escorts.
+    ///
+    /// # Safety
+    /// As for `plan`.
+    pub(crate) unsafe fn begin(&self, planner: Planner<'_>, steps: u32) -> Result<()> {
+        let device = self.intents.device();
+        if steps > 0 && steps.is_multiple_of(1 << CLAIM_STEP_BITS) {
+            self.forget_claims()?;
+        }
+        let escort = Escort {
+            planner,
+            marks: self.marks.output(),
+            lists: self.lists.output(),
+        };
+        // SAFETY: `new` sized the buffers for these robots, runs and cells.
+        unsafe {
+            device.launch(planner.state.count, Book { planner })?;
+            device.launch(self.nominees.len() as u32 / MAX_ESCORTS, escort)
+        }
+    }
+
     /// Queues the planning of the step that follows `steps` others.
     ///
     /// # Safety
@@ -126,14 +147,6 @@ impl Planning {
         rounds: u32,
     ) -> Result<()> {
         let (device, count) = (self.intents.device(), planner.state.count);
-        if steps > 0 && steps.is_multiple_of(1 << CLAIM_STEP_BITS) {
-            self.forget_claims()?;
-        }
-        let escort = Escort {
-            planner,
-            marks: self.marks.output(),
-            lists: self.lists.output(),
-        };
         let decide = Decide {
             planner,
             is_in_course: (!matches!(self.searcher, Searcher::Pibt)).into(),
@@ -141,8 +154,7 @@ impl Planning {
         };
         // SAFETY: `new` sized the buffers for these robots, runs and cells.
         unsafe {
-            device.launch(count, Book { planner })?;
-            device.launch(self.nominees.len() as u32 / MAX_ESCORTS, escort)?;
+            self.begin(planner, steps)?;
             match &self.searcher {
                 Searcher::Pibt => pibt::search(device, planner, rounds)?,
                 Searcher::Lns(lns) => lns.search(planner, tasks, rounds)?,

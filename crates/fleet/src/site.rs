@@ -1,21 +1,26 @@
 //! A floor made ready for robots: its grid, its goals, and how tasks are drawn from them.
 
-use std::cmp::Reverse;
-use std::collections::HashSet;
 use std::ops::Deref;
 use std::sync::{Arc, OnceLock};
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
+use glam::{DVec2, Vec2};
 use swarmfloor_base::params::Params;
 use swarmfloor_base::random::Random;
 use swarmfloor_kernels::abi::fleet::{
     Goal, Span32, TASKS_FROM_LIST, TASKS_FROM_POOL, TASKS_FROM_STATIONS, TASKS_ONE_SHOT,
 };
 use swarmfloor_map::mapf::Problem;
+use swarmfloor_map::roadmap::{Body, Roadmap};
 use swarmfloor_map::settings::ROBOT_WIDTH;
-use swarmfloor_map::{Cell, Floor, StationKind};
+use swarmfloor_map::{Cell, Floor, Station, StationKind};
 
 use super::grid::Grid;
+use super::operations::Operations;
+use super::params::CHARGERS;
+use super::robots::total_count;
+use super::timed::Workplace;
+use super::timed::pace::Pace;
 use super::topology::{self, NONE, Topology};
 
 /// With no count given, one cell in this many has a robot.
@@ -59,14 +64,19 @@ pub struct SiteParts {
     pub(crate) districts: Vec<u32>,
     /// The cells that robots can be put on, in order.
     pub start_cells: Vec<u32>,
-    /// With a pool: the cells that the map marks as pick-ups and as drop-offs, or else all.
-    likely_goals: Option<[Vec<u32>; 2]>,
+    /// Its robots and their work, under timed motion.
+    pub workplace: Option<Workplace>,
+    /// What the grid has room for.
+    pub body: Body,
+    /// Where listed orders begin and end. With a pool: the cells that the map marks as pick-ups and
+    /// as drop-offs, or else all.
+    pub(crate) likely_goals: Option<[Vec<u32>; 2]>,
     /// A cell of the painted lane that cuts off the first station without tasks, if one does.
-    cutting_lane: Option<u32>,
+    pub(crate) cutting_lane: Option<u32>,
 }
 
 impl Site {
-    /// Fails if no task could be done.
+    /// For lockstep. Fails if no task could be done.
     pub fn new(floor: Arc<Floor>, problem: Option<Arc<Problem>>, params: &Params) -> Result<Self> {
         // A problem's cells are its pixels, whatever the robot's width.
         let robot_width = if problem.is_some() {
@@ -74,32 +84,111 @@ impl Site {
         } else {
             params.number(&ROBOT_WIDTH)
         };
-        let mut site = SiteParts {
-            grid: Grid::new(&floor, robot_width)?,
-            floor,
-            problem: problem.clone(),
-            goals: Vec::new(),
-            lists: Vec::new(),
-            items: Vec::new(),
-            stations: Vec::new(),
-            districts: Vec::new(),
-            start_cells: Vec::new(),
-            cutting_lane: None,
-            likely_goals: None,
-        };
+        let grid = Grid::new(&floor, robot_width)?;
+        let mut site = SiteParts::new(
+            floor.clone(),
+            Body::disc(grid.cell_size),
+            grid,
+            problem.clone(),
+        );
         match problem {
             Some(problem) => site.list_tasks(&problem)?,
-            None => site.serve_stations()?,
+            None => {
+                let bays = |station: &Station| {
+                    let (mut bays, capacity) = (
+                        site.grid.bays(&floor, station),
+                        floor.capacity_of(station, site.grid.cell_size),
+                    );
+                    if bays.len() > capacity {
+                        let centre = DVec2::from(floor.station_centre(station));
+                        bays.sort_by_key(|&bay| {
+                            (Vec2::from(site.grid.centre(bay))
+                                .as_dvec2()
+                                .distance(centre)
+                                * 1e3)
+                                .round() as u64
+                        });
+                        bays.truncate(capacity);
+                    }
+                    bays
+                };
+                site.serve_stations(floor.stations.iter().map(bays).collect())?
+            }
         }
-        let cells = 0..site.grid.cells();
-        site.start_cells = cells
-            .filter(|&cell| site.districts[cell as usize] != NONE)
-            .collect();
-        Ok(Self {
-            parts: site,
+        Ok(Self::of(site))
+    }
+
+    /// For timed motion, on a roadmap that has room for the largest robot.
+    pub fn timed(floor: Arc<Floor>, operations: &Operations, params: &Params) -> Result<Self> {
+        operations.check()?;
+        let body = operations.body(params);
+        let roadmap = Roadmap::new(&floor, body)?;
+        let (grid, cells) = Grid::on_roadmap(&floor, &roadmap)?;
+        let mut notes = Vec::new();
+        let bays = |(index, station): (usize, &Station)| {
+            let capacity = floor.capacity_of(station, body.diameter.max(floor.resolution));
+            let usable = if station.service.capacity.is_some() {
+                usize::MAX
+            } else {
+                roadmap.snug_bays[index].max(1)
+            };
+            // A load must be able to get out from under the shelves.
+            let has_way_out = |&cell: &u32| {
+                !grid.is_shelved(cell)
+                    || (0..4).any(|way| {
+                        grid.drive(cell, way)
+                            .is_some_and(|next| !grid.is_shelved(next))
+                    })
+            };
+            let near = roadmap.bays[index]
+                .iter()
+                .take(usable)
+                .map(|&node| cells[node as usize]);
+            let bays: Vec<_> = near.filter(has_way_out).take(capacity).collect();
+            if station.service.capacity.is_some() && (1..capacity).contains(&bays.len()) {
+                notes.push(format!(
+                    "{} has a capacity of {capacity}, but room for only {} robots",
+                    station.name,
+                    bays.len()
+                ));
+            }
+            bays
+        };
+        let bays = floor.stations.iter().enumerate().map(bays).collect();
+        let (mut site, types) = (
+            SiteParts::new(floor.clone(), body, grid, None),
+            operations.types(params),
+        );
+        let widest = types
+            .iter()
+            .filter(|robot| robot.count != Some(0))
+            .max_by(|a, b| a.body().diameter.total_cmp(&b.body().diameter));
+        match widest {
+            Some(robot) => site
+                .serve_stations(bays)
+                .with_context(|| format!("robot {:?}", robot.name))?,
+            None => site.serve_stations(bays)?,
+        }
+        if types
+            .iter()
+            .any(|robot| robot.count != Some(0) && robot.body().diameter < body.diameter)
+        {
+            notes.push(format!("all types share lanes {:.2} m apart that suit the largest, so smaller robots take no way that only they fit", roadmap.pitch));
+        }
+        notes.extend(Pace::new(&types, params, roadmap.pitch).note(&types, roadmap.pitch));
+        notes.extend(operations.orders.iter().flat_map(|list| list.notes.clone()));
+        site.find_start_cells();
+        site.furnish(operations, params, notes)?;
+        Ok(Self::of(site))
+    }
+
+    fn of(mut parts: SiteParts) -> Self {
+        parts.find_start_cells();
+        Self {
+            parts,
             topology: OnceLock::new(),
             concentration: OnceLock::new(),
-        })
+        }
     }
 
     pub(crate) fn topology(&self) -> &Topology {
@@ -116,6 +205,81 @@ impl Site {
 }
 
 impl SiteParts {
+    fn new(floor: Arc<Floor>, body: Body, grid: Grid, problem: Option<Arc<Problem>>) -> Self {
+        Self {
+            floor,
+            grid,
+            problem,
+            body,
+            goals: Vec::new(),
+            lists: Vec::new(),
+            items: Vec::new(),
+            stations: Vec::new(),
+            districts: Vec::new(),
+            start_cells: Vec::new(),
+            workplace: None,
+            cutting_lane: None,
+            likely_goals: None,
+        }
+    }
+
+    fn find_start_cells(&mut self) {
+        let cells = 0..self.grid.cells();
+        self.start_cells = cells
+            .filter(|&cell| self.districts[cell as usize] != NONE)
+            .collect();
+    }
+
+    /// A cell as a message names it.
+    pub fn describe(&self, cell: u32) -> String {
+        let ([column, row], metres) = (
+            self.grid.column_and_row(cell),
+            self.floor.describe(self.grid.centre(cell).map(f64::from)),
+        );
+        match self.grid.streets {
+            Some(_) => metres,
+            None => format!("column {column}, row {row} ({metres})"),
+        }
+    }
+
+    /// Whether its robots move at their own rates, and not in lockstep.
+    pub fn is_timed(&self) -> bool {
+        self.workplace.is_some()
+    }
+
+    /// Whether any of its types of robot has a battery.
+    pub fn has_batteries(&self) -> bool {
+        self.workplace
+            .iter()
+            .flat_map(|workplace| &workplace.types)
+            .any(|robot| robot.run_time.is_some())
+    }
+
+    /// How many robots can charge at once.
+    pub fn chargers(&self, params: &Params) -> u32 {
+        let marked = self
+            .floor
+            .stations
+            .iter()
+            .zip(&self.stations)
+            .filter(|(station, _)| station.kind == StationKind::Charger);
+        let asked = Some(params.integer(&CHARGERS) as u32).filter(|&count| count > 0);
+        u32::from(self.has_batteries()) * asked.unwrap_or(marked.map(|(_, bays)| bays.count).sum())
+    }
+
+    /// Whether orders arrive in time, so that robots can run out of them.
+    pub fn has_orders(&self) -> bool {
+        self.workplace
+            .as_ref()
+            .is_some_and(|workplace| workplace.has_orders)
+    }
+
+    /// The goals of one of the floor's stations.
+    pub fn bays(&self, station: usize) -> &[Goal] {
+        let Span32 { first, count } = self.stations[station];
+        &self.goals[first as usize..][..count as usize]
+    }
+
     fn list_tasks(&mut self, problem: &Problem) -> Result<()> {
         ensure!(
             [problem.floor.width, problem.floor.height] == [self.grid.width, self.grid.height],
@@ -185,113 +349,6 @@ impl SiteParts {
         Ok(())
     }
 
-    fn serve_stations(&mut self) -> Result<()> {
-        let (floor, grid) = (&*self.floor, &mut self.grid);
-        let bays: Vec<_> = floor
-            .stations
-            .iter()
-            .map(|station| grid.bays(floor, station))
-            .collect();
-        let components = topology::strong_components(grid, bays.iter().flatten().copied());
-        let mut sizes = vec![
-            0u32;
-            components
-                .iter()
-                .map(|label| label.wrapping_add(1))
-                .max()
-                .unwrap_or(0) as usize
-        ];
-        components
-            .iter()
-            .filter(|&&label| label != NONE)
-            .for_each(|&label| sizes[label as usize] += 1);
-
-        // A station that straddles components belongs to the largest.
-        let mut members = vec![[Vec::new(), Vec::new()]; sizes.len()];
-        for (index, (station, bays)) in (0u32..).zip(floor.stations.iter().zip(&bays)) {
-            let labels = bays.iter().map(|&bay| components[bay as usize] as usize);
-            if let Some(label) = labels.max_by_key(|&label| sizes[label]) {
-                members[label][usize::from(station.kind == StationKind::DropOff)].push(index);
-            }
-        }
-        let has_both = |&label: &usize| members[label].iter().all(|kind| !kind.is_empty());
-        let mut served: Vec<_> = (0..sizes.len()).filter(has_both).collect();
-        served.sort_by_key(|&label| Reverse(sizes[label]));
-        served.truncate(1 << u16::BITS);
-        if served.is_empty() {
-            let of_kind = |kind| {
-                let stations = floor.stations.iter().zip(&bays);
-                let own = stations.filter(|(station, _)| station.kind == kind);
-                own.flat_map(|(_, bays)| bays.iter().copied()).collect()
-            };
-            let [pick_ups, drop_offs]: [HashSet<u32>; 2] = StationKind::ALL.map(of_kind);
-            let is_drop_off = |cell| drop_offs.contains(&cell);
-            match topology::lane_between(grid, &components, pick_ups, is_drop_off) {
-                Some(lane) => bail!(
-                    "the one-way lane at {} leaves no way back between the pick-ups and the drop-offs",
-                    grid.describe(lane)
-                ),
-                None => bail!(
-                    "no robot {} m wide can drive from a pick-up to a drop-off and back; check robot_width, the scale and the stations",
-                    grid.cell_size
-                ),
-            }
-        }
-
-        let mut district_of = vec![NONE; sizes.len()];
-        self.stations = vec![Span32 { first: 0, count: 0 }; bays.len()];
-        for (district, &label) in (0..).zip(&served) {
-            district_of[label] = district;
-            for stations in &members[label] {
-                self.lists.push(Span32 {
-                    first: self.items.len() as u32,
-                    count: stations.len() as u32,
-                });
-                self.items.extend(stations);
-                for &station in stations {
-                    let first = self.goals.len() as u32;
-                    let own = bays[station as usize]
-                        .iter()
-                        .filter(|&&bay| components[bay as usize] as usize == label);
-                    self.goals.extend(own.map(|&bay| Goal {
-                        place: grid.place(bay),
-                        station,
-                    }));
-                    self.stations[station as usize] = Span32 {
-                        first,
-                        count: self.goals.len() as u32 - first,
-                    };
-                }
-            }
-        }
-        self.districts = components
-            .iter()
-            .map(|&label| *district_of.get(label as usize).unwrap_or(&NONE))
-            .collect();
-
-        let unserved = self.stations.iter().position(|goals| goals.count == 0);
-        self.cutting_lane = unserved.and_then(|station| {
-            let is_served = |cell: u32| self.districts[cell as usize] != NONE;
-            topology::lane_between(grid, &components, bays[station].clone(), is_served)
-        });
-
-        // A robot that left by a one-way lane could never come back.
-        for (cell, &district) in (0..)
-            .zip(&self.districts)
-            .filter(|&(_, &district)| district != NONE)
-        {
-            for way in 0..4 {
-                if grid
-                    .drive(cell, way)
-                    .is_some_and(|next| self.districts[next as usize] != district)
-                {
-                    grid.ways[cell as usize] &= !(1 << way);
-                }
-            }
-        }
-        Ok(())
-    }
-
     /// One of the kernels' `TASKS_` constants.
     pub fn task_source(&self) -> u32 {
         match &self.problem {
@@ -327,9 +384,15 @@ impl SiteParts {
     /// The fleet's size when none is asked for.
     pub fn usual_robots(&self) -> u32 {
         let by_area = (self.start_cells.len() / CELLS_PER_ROBOT).max(1);
-        self.problem
+        let counted = self
+            .workplace
             .as_ref()
-            .map_or(by_area, |problem| problem.starts.len()) as u32
+            .and_then(|workplace| total_count(&workplace.types));
+        let listed = self
+            .problem
+            .as_ref()
+            .map(|problem| problem.starts.len() as u32);
+        listed.or(counted).unwrap_or(by_area as u32)
     }
 
     /// As many as it has starts for.
@@ -338,7 +401,9 @@ impl SiteParts {
             .problem
             .as_ref()
             .map_or(usize::MAX, |problem| problem.starts.len());
-        self.start_cells.len().min(listed) as u32
+        // Timed robots cannot all move at once, so they need a free cell.
+        (self.start_cells.len() - usize::from(self.is_timed() && self.start_cells.len() > 1))
+            .min(listed) as u32
     }
 
     /// Fails if it has too few starts.
@@ -367,36 +432,5 @@ impl SiteParts {
         }
         cells.truncate(robots as usize);
         Ok(cells)
-    }
-
-    /// What to say about stations that get no tasks, and where the first is.
-    pub fn unserved_stations(&self) -> Option<(String, [f32; 2])> {
-        let mut unserved = self
-            .floor
-            .stations
-            .iter()
-            .zip(&self.stations)
-            .filter(|(_, goals)| goals.count == 0);
-        let (first, _) = unserved.next()?;
-        let others = match unserved.count() {
-            0 => String::new(),
-            1 => " and 1 other station".to_owned(),
-            others => format!(" and {others} other stations"),
-        };
-        let text = match self.cutting_lane {
-            Some(lane) => format!(
-                "the one-way lane at {} leaves no way to {}{others} and back, so no task goes there",
-                self.grid.describe(lane),
-                first.name
-            ),
-            None => format!(
-                "robots {} m wide cannot reach {}{others}, so no task goes there",
-                self.grid.cell_size, first.name
-            ),
-        };
-        Some((
-            text,
-            self.floor.station_centre(first).map(|metres| metres as f32),
-        ))
     }
 }

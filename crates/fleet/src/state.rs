@@ -9,6 +9,7 @@ use swarmfloor_kernels::abi::fleet_pool::{Holding, PoolTask};
 
 use super::effort::Search;
 use super::pool::PoolContents;
+use super::timed::state::{TimedParts, TimedState};
 use super::world::World;
 
 /// Robots are listed run after run.
@@ -25,6 +26,8 @@ pub(crate) struct State {
     courses: Buffer<Course>,
     /// Execution's.
     pub(crate) motions: Buffer<Motion>,
+    /// Every layer's, under timed motion.
+    pub(crate) timed: Option<TimedState>,
 }
 
 /// A `State`, on the host.
@@ -36,12 +39,15 @@ pub(crate) struct Parts {
     pub(crate) robots: Vec<Robot>,
     /// Empty unless the problem has a pool.
     pub(crate) pool: PoolContents,
+    pub(crate) timed: Option<TimedParts>,
 }
 
 /// A copy of an engine's whole state, on its device. Restoring it gives the same steps again.
 pub struct Snapshot {
     pub(crate) world: Weak<World>,
     pub(crate) steps: u32,
+    /// In milliseconds, under timed motion.
+    pub(crate) now: u64,
     pub(crate) horizon: u32,
     pub(crate) search: Search,
     pub(crate) state: State,
@@ -57,6 +63,7 @@ impl State {
             orders,
             robots,
             pool,
+            timed,
         } = parts;
         fn part<T>(robots: &[Robot], of: fn(&Robot) -> T) -> Vec<T> {
             robots.iter().map(of).collect()
@@ -64,6 +71,10 @@ impl State {
         assert_eq!(orders.len(), robots.len());
         let what = "the robots";
         Ok(Self {
+            timed: timed
+                .as_ref()
+                .map(|parts| TimedState::new(device, parts))
+                .transpose()?,
             clock: device.upload(&[*steps], what)?,
             pool: device.upload(&pool.tasks, what)?,
             holdings: device.upload(&pool.holdings, what)?,
@@ -79,6 +90,7 @@ impl State {
     pub(crate) fn blank(&self) -> Result<Self> {
         let (device, count, what) = (self.clock.device(), self.motions.len(), "the history");
         Ok(Self {
+            timed: self.timed.as_ref().map(TimedState::blank).transpose()?,
             clock: device.zeros(1, what)?,
             runs: device.zeros(self.runs.len(), what)?,
             orders: device.zeros(count, what)?,
@@ -91,6 +103,9 @@ impl State {
     }
 
     pub(crate) fn copy_from(&self, other: &Self) -> Result<()> {
+        if let Some((own, other)) = self.timed.as_ref().zip(other.timed.as_ref()) {
+            own.copy_from(other)?;
+        }
         self.clock.copy_from(&other.clock)?;
         self.runs.copy_from(&other.runs)?;
         self.orders.copy_from(&other.orders)?;
@@ -107,6 +122,7 @@ impl State {
 
     pub(crate) fn parts(&self) -> Result<Parts> {
         Ok(Parts {
+            timed: self.timed.as_ref().map(TimedState::parts).transpose()?,
             steps: self.clock.to_vec()?[0],
             runs: self.runs.to_vec()?,
             orders: self.orders.to_vec()?,
@@ -157,6 +173,7 @@ impl Snapshot {
         self.state.motions.len() * State::BYTES_PER_ROBOT
             + self.state.pool.len() * size_of::<PoolTask>()
             + self.state.holdings.len() * size_of::<Holding>()
+            + self.state.timed.as_ref().map_or(0, TimedState::bytes)
     }
 
     pub(crate) fn fits(&self, world: &Arc<World>, state: &State) -> bool {

@@ -3,6 +3,7 @@
 use anyhow::Result;
 use swarmfloor_compute::{Buffer, Device};
 use swarmfloor_kernels::abi::fleet::{ACTIVITIES, EXACT_TASK_BINS, FleetTallies};
+use swarmfloor_kernels::abi::fleet_timed::LEAD_BINS;
 
 use super::site::Site;
 
@@ -16,6 +17,8 @@ pub struct Tallies {
     pub stations: Buffer<u32>,
     /// For each run, `2 * EXACT_TASK_BINS` counts of finished tasks by the steps that they took.
     pub task_times: Buffer<u32>,
+    /// Under timed motion, `LEAD_BINS` counts of finished orders for each run.
+    pub lead_times: Buffer<u32>,
     station_count: u32,
 }
 
@@ -28,8 +31,22 @@ impl Tallies {
             cells: zeros(runs * site.grid.cells() as usize * 2)?,
             stations: zeros(runs * site.stations.len() * 2)?,
             task_times: zeros(runs * 2 * EXACT_TASK_BINS as usize)?,
+            lead_times: zeros(runs * LEAD_BINS as usize * usize::from(site.is_timed()))?,
             station_count: site.stations.len() as u32,
         })
+    }
+
+    /// For each activity, the steps that all robots have spent on it. Waits for the device.
+    pub fn activity_sums(&self) -> Result<[u64; ACTIVITIES as usize]> {
+        let steps = self.activity.to_vec()?;
+        let robots = steps.len() / ACTIVITIES as usize;
+        Ok(std::array::from_fn(|kind| {
+            steps[kind * robots..][..robots]
+                .iter()
+                .copied()
+                .map(u64::from)
+                .sum()
+        }))
     }
 
     /// Queues a fresh start of all counts.
@@ -39,6 +56,7 @@ impl Tallies {
             &self.cells,
             &self.stations,
             &self.task_times,
+            &self.lead_times,
         ]
         .into_iter()
         .try_for_each(|counts| counts.fill(0))

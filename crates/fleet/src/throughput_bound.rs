@@ -2,17 +2,27 @@
 //! station with a robot always ready. Paths are found here, not read from the routing tables,
 //! whose lanes make detours.
 
+use std::collections::HashMap;
+
 use rayon::prelude::*;
-use swarmfloor_kernels::abi::fleet::Span32;
+use swarmfloor_base::params::Params;
+use swarmfloor_base::random::Random;
+use swarmfloor_kernels::abi::fleet::{STEP_COST, Span32};
+use swarmfloor_kernels::abi::fleet_work::STOP_BITS;
 
 use crate::dijkstra::{UNREACHED, costs_by_heading};
 use crate::grid::Grid;
 use crate::site::Site;
+use crate::timed::pace::Pace;
+use crate::timed::tables::service_times;
 
 /// Paths are found from at most this many bays of a kind, spread evenly, to every other.
 const MAX_SOURCES: usize = 64;
 /// The same for the tasks of a problem's list.
 const LISTED_SOURCES: usize = 256;
+/// Under timed motion: the orders that stand for all, and the legs of theirs that are routed.
+const SAMPLED_TOURS: usize = 1 << 14;
+const TIMED_SOURCES: usize = 384;
 /// Smaller districts are taken to be like these.
 const MAX_DISTRICTS: usize = 16;
 
@@ -153,4 +163,68 @@ fn steps_from(grid: &Grid, turns: bool, source: u32) -> Vec<u32> {
     let steps = costs_by_heading(grid.free.len(), source, [1, turns.into()], edge);
     let fewest = |steps: [u32; 4]| steps.into_iter().fold(UNREACHED, u32::min);
     steps.into_iter().map(fewest).collect()
+}
+
+/// Under timed motion: the tasks a second of a robot that meets no other, and the most that the
+/// stations can serve. The first is an estimate, since it charges every turn the same stop.
+pub fn timed_rates(site: &Site, params: &Params) -> Option<[f64; 2]> {
+    const UNIT: f64 = 16.0;
+    let (workplace, grid) = (site.workplace.as_ref()?, &site.grid);
+    let pace = Pace::new(&workplace.types, params, grid.cell_size);
+    let edge = |cell, way| {
+        Some((
+            grid.drive(cell, way)?,
+            (grid.steps_to_leave(cell, way)?.min(256.0) * UNIT) as u32,
+        ))
+    };
+    let turn_cost = pace.turn_cost() * UNIT as u32 / STEP_COST;
+    let service = |stop: u32| {
+        let station = site.floor.stations.get((stop >> STOP_BITS) as usize);
+        service_times(
+            station.map(|station| station.service).unwrap_or_default(),
+            params,
+        )[(stop & 3) as usize]
+    };
+    let tours = workplace.sample_tours(site, params, SAMPLED_TOURS);
+    let stops = tours.concat();
+    let bays = |stop: u32| workplace.bays_of(site, stop >> STOP_BITS);
+    let cell = |index: usize| {
+        let bays = bays(stops[index % stops.len()]);
+        grid.cell(
+            site.goals[(bays.first + Random::new(index as u64).below(bays.count)) as usize].place,
+        )
+    };
+    let leg = |index: usize| {
+        let costs = costs_by_heading(grid.free.len(), cell(index), [UNIT as u32, turn_cost], edge);
+        let cost = costs[cell(index + 1) as usize]
+            .into_iter()
+            .min()
+            .filter(|&cost| cost != UNREACHED)?;
+        Some(
+            f64::from(cost) / UNIT * pace.cell_time
+                + if cost > 0 {
+                    pace.stop_time + pace.turn_time
+                } else {
+                    0.0
+                },
+        )
+    };
+    // A stride that no tour's length divides, so that every kind of leg has its share.
+    let stride = (stops.len() / TIMED_SOURCES / 6) * 6 + 1;
+    let legs: Vec<f64> = (0..stops.len())
+        .into_par_iter()
+        .step_by(stride)
+        .filter_map(leg)
+        .collect();
+    let driving = legs.iter().sum::<f64>() / legs.len().max(1) as f64 * stops.len() as f64;
+    let cycle = (driving + stops.iter().copied().map(service).sum::<f64>()) / tours.len() as f64;
+    let mut loads = HashMap::<u32, f64>::new();
+    for &stop in &stops {
+        *loads.entry(stop >> STOP_BITS).or_default() +=
+            (service(stop) + pace.cell_time) / f64::from(bays(stop).count);
+    }
+    Some([
+        cycle.max(1e-3).recip(),
+        tours.len() as f64 / loads.into_values().fold(0.0, f64::max),
+    ])
 }

@@ -64,7 +64,7 @@ pub(crate) fn lane_between(
         if is_target(cell) && lane.is_some() {
             return lane;
         }
-        for next in (0..4).filter_map(|way| grid.beside(cell, way)) {
+        for next in (0..4).filter_map(|way| grid.joined(cell, way)) {
             if grid.free[next as usize] && !std::mem::replace(&mut seen[next as usize], true) {
                 let leaves = components[next as usize] != components[cell as usize];
                 queue.push_back((next, lane.or(leaves.then_some(next))));

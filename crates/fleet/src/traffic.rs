@@ -82,7 +82,7 @@ impl<'a> Network<'a> {
             for way in 0..4 {
                 if grid
                     .drive(cell, way)
-                    .is_some_and(|next| network.node_of(next) != node)
+                    .is_some_and(|next| network.node_of(next) == network.beside(node, way))
                 {
                     network.costs[node as usize][usize::from(way)] = STEP_COST as u16;
                 }
@@ -147,6 +147,9 @@ impl<'a> Network<'a> {
 
     /// It may be off the network, or in another row, where there is no way.
     fn beside(&self, node: u32, way: u8) -> u32 {
+        if let Some(streets) = self.site.grid.streets.as_ref().filter(|_| self.shift == 0) {
+            return streets.links[node as usize][usize::from(way)];
+        }
         let stride = if way & 1 == 0 { 1 } else { self.width };
         if way < 2 {
             node + stride

@@ -5,7 +5,6 @@ use std::collections::HashMap;
 use swarmfloor_kernels::abi::fleet::{FleetStats, LOST, NO_GOAL, Robot};
 
 use super::engine::PATIENCE;
-use super::grid::column_and_row;
 use super::site::Site;
 
 /// Whether there is no route from where a robot is to its goal.
@@ -45,7 +44,7 @@ impl Site {
             let text = format!(
                 "{robots} robots cannot all pass each other in the one-lane passage at {}, so some may \
                  never reach their goals. That part of the floor has room for {most} to do so",
-                self.grid.describe(passage.cell)
+                self.describe(passage.cell)
             );
             (robots > most).then(|| (text, self.grid.centre(passage.cell)))
         })
@@ -62,10 +61,10 @@ pub fn troubles(site: &Site, stats: &FleetStats) -> Vec<(String, [f32; 2])> {
         }
     };
     let at = |place, text: String| {
-        let [x, y] = column_and_row(place);
+        let cell = site.grid.cell(place);
         (
-            format!("{text} at column {x}, row {y}"),
-            site.grid.centre(site.grid.cell(place)),
+            format!("{text} at {}", site.describe(cell)),
+            site.grid.centre(cell),
         )
     };
     let lost = (stats.lost > 0).then(|| {

@@ -62,6 +62,7 @@ pub fn generate(robots: u32, params: &Params) -> Result<Floor> {
                     .iter()
                     .for_each(|&pixel| floor.cells[pixel as usize] = Cell::Free);
                 floor.stations.push(Station {
+                    service: Default::default(),
                     name: format!("{} {number}", kind.label()),
                     kind,
                     pixels,

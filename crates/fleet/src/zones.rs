@@ -9,10 +9,9 @@ use anyhow::{Result, bail};
 use rayon::prelude::*;
 use swarmfloor_base::files::MIB;
 use swarmfloor_base::random::Random;
-use swarmfloor_kernels::abi::fleet::Field;
+use swarmfloor_kernels::abi::fleet::{Field, Goal};
 
 use super::grid::Grid;
-use super::site::Site;
 use super::topology::{NONE, flood};
 
 /// In cells, or for larger tiles in as many parts of a tile. Wider ones no longer shorten routes.
@@ -20,6 +19,16 @@ const MAX_MARGIN: u32 = 24;
 /// Levels are added until this margin fits: with less, lanes lead out of the small windows.
 const USEFUL_MARGIN: u32 = 8;
 
+/// What tables lead to.
+#[derive(Clone, Copy)]
+pub(crate) struct Targets<'a> {
+    pub(crate) grid: &'a Grid,
+    pub(crate) goals: &'a [Goal],
+    /// The goals from this one on are for loaded robots, which keep out from under shelves.
+    pub(crate) first_loaded: usize,
+}
+
+#[derive(Clone)]
 pub(crate) struct TableLayout {
     /// Level by level.
     pub(crate) fields: Vec<Field>,
@@ -35,6 +44,8 @@ pub(crate) struct TableLayout {
 struct Level {
     index: u32,
     pivots: Vec<u32>,
+    /// The zones from this one on are for loaded robots.
+    first_loaded: usize,
     zone_of_goal: Vec<u32>,
 }
 
@@ -44,18 +55,27 @@ fn tile_shift(level: u32) -> u32 {
 }
 
 impl Level {
-    fn new(site: &Site, index: u32) -> Self {
-        let (grid, shift) = (&site.grid, tile_shift(index));
+    fn new(targets: Targets, index: u32) -> Self {
+        let (grid, shift) = (targets.grid, tile_shift(index));
         let tile_of = |cell: u32| grid.column_and_row(cell).map(|at| at >> shift);
         let mut labels = vec![NONE; grid.cells() as usize];
         let mut pivots = Vec::new();
-        let zone_of_goal = site.goals.iter().map(|goal| {
+        let mut first_loaded = usize::MAX;
+        let zone_of_goal = targets.goals.iter().enumerate().map(|(number, goal)| {
+            if number == targets.first_loaded {
+                labels.fill(NONE);
+                first_loaded = pivots.len();
+            }
+            let is_barred = |cell| number >= targets.first_loaded && grid.is_shelved(cell);
             let cell = grid.cell(goal.place);
             if labels[cell as usize] == NONE {
                 let tile = tile_of(cell);
                 let both_ways = |cell, way| {
                     grid.drive(cell, way).filter(|&next| {
-                        grid.drive(next, way ^ 2).is_some() && tile_of(next) == tile
+                        grid.drive(next, way ^ 2).is_some()
+                            && tile_of(next) == tile
+                            && !is_barred(cell)
+                            && !is_barred(next)
                     })
                 };
                 let zone = flood(cell, &mut labels, pivots.len() as u32, both_ways);
@@ -70,6 +90,7 @@ impl Level {
         Self {
             index,
             zone_of_goal: zone_of_goal.collect(),
+            first_loaded,
             pivots,
         }
     }
@@ -115,8 +136,8 @@ fn pivot(grid: &Grid, zone: &[u32], tile: [u32; 2], shift: u32) -> u32 {
 
 impl TableLayout {
     /// The fewest levels that fit with a useful margin, and then the widest margin.
-    pub(crate) fn choose(site: &Site, budget: u64) -> Result<Self> {
-        let grid = &site.grid;
+    pub(crate) fn choose(targets: Targets, budget: u64) -> Result<Self> {
+        let grid = targets.grid;
         let free_cells = grid.free.iter().filter(|&&free| free).count() as u64;
         let bytes = |levels: &[Level], top: usize, margin: u32| {
             let below = levels[..top]
@@ -125,12 +146,12 @@ impl TableLayout {
             let entries = below.sum::<u64>() + levels[top].pivots.len() as u64 * free_cells;
             entries * size_of::<u32>() as u64
         };
-        let mut levels = vec![Level::new(site, 0)];
+        let mut levels = vec![Level::new(targets, 0)];
         if bytes(&levels, 0, 0) > budget {
             let longer_side = grid.width.max(grid.height);
             let last = (1..).find(|&level| 1 << tile_shift(level) >= longer_side);
             let indices = (1..=last.unwrap_or(1)).into_par_iter();
-            levels.par_extend(indices.map(|index| Level::new(site, index)));
+            levels.par_extend(indices.map(|index| Level::new(targets, index)));
         }
         let mut least = u64::MAX;
         for wanted in (0..=USEFUL_MARGIN).rev() {
@@ -139,7 +160,7 @@ impl TableLayout {
                 if least <= budget {
                     let fits = |&margin: &u32| bytes(&levels, top, margin) <= budget;
                     let margin = (wanted..=MAX_MARGIN).rfind(fits).unwrap_or(wanted);
-                    return Ok(Self::new(site, &levels[..=top], margin, free_cells));
+                    return Ok(Self::new(targets, &levels[..=top], margin, free_cells));
                 }
             }
         }
@@ -149,12 +170,12 @@ impl TableLayout {
         );
     }
 
-    fn new(site: &Site, levels: &[Level], margin: u32, free_cells: u64) -> Self {
-        let grid = &site.grid;
+    fn new(targets: Targets, levels: &[Level], margin: u32, free_cells: u64) -> Self {
+        let grid = targets.grid;
         let mut layout = Self {
             fields: Vec::new(),
             level_ends: Vec::new(),
-            goal_fields: vec![0; site.goals.len() * levels.len()],
+            goal_fields: vec![0; targets.goals.len() * levels.len()],
             reaches: vec![0],
             entries: 0,
         };
@@ -163,7 +184,7 @@ impl TableLayout {
             for (goal, zone) in level.zone_of_goal.iter().enumerate() {
                 layout.goal_fields[goal * levels.len() + index] = layout.fields.len() as u32 + zone;
             }
-            for &pivot in &level.pivots {
+            for (zone, &pivot) in level.pivots.iter().enumerate() {
                 let window = match is_top {
                     true => [0, 0, grid.width, grid.height],
                     false => level.window(grid, pivot, margin),
@@ -177,6 +198,7 @@ impl TableLayout {
                     height,
                     target: grid.place(pivot),
                     tile: 1 << tile_shift(level.index),
+                    is_loaded: (zone >= level.first_loaded).into(),
                 });
                 layout.entries += match is_top {
                     true => free_cells,

@@ -4,9 +4,10 @@
 //! with 0,0 at the image's lower left corner; the ROS map frame is those moved and turned by
 //! `origin`.
 
+use glam::DVec2;
 use serde::{Deserialize, Serialize};
 
-use super::Provenance;
+use super::{Provenance, Service};
 
 /// What covers one pixel. Only `Free` can be entered.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -47,23 +48,31 @@ pub enum StationKind {
     PickUp,
     /// A load is delivered.
     DropOff,
+    /// A robot of the fleet charges its battery.
+    Charger,
+    /// A robot of the fleet waits for work.
+    Parking,
 }
 
 impl StationKind {
-    /// In the order of a task.
+    /// Those that every floor has, in the order of a task.
     pub const ALL: [Self; 2] = [Self::PickUp, Self::DropOff];
+    /// Those, and the ones that only the fleet uses.
+    pub const EVERY: [Self; 4] = [Self::PickUp, Self::DropOff, Self::Charger, Self::Parking];
 
     /// As users read it.
     pub fn label(self) -> &'static str {
         match self {
             Self::PickUp => "pick-up",
             Self::DropOff => "drop-off",
+            Self::Charger => "charger",
+            Self::Parking => "parking",
         }
     }
 }
 
 /// An area where agents take or leave loads.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Station {
     /// Unique on its floor.
     pub name: String,
@@ -71,7 +80,24 @@ pub struct Station {
     pub kind: StationKind,
     /// The indices of its area, ascending; never empty, and all `Free`.
     pub pixels: Vec<u32>,
+    /// How it serves the fleet.
+    pub service: Service,
 }
+
+impl Station {
+    /// With the usual service.
+    pub fn new(name: String, kind: StationKind, pixels: Vec<u32>) -> Self {
+        Self {
+            name,
+            kind,
+            pixels,
+            service: Service::default(),
+        }
+    }
+}
+
+/// In metres: more than rounding moves a point that lies on the edge of a pixel.
+const NUDGE: f64 = 1e-6;
 
 /// The `speed` of a pixel outside every slow zone.
 pub const FULL_SPEED: u8 = 100;
@@ -93,10 +119,18 @@ pub struct Floor {
     pub speed: Option<Vec<u8>>,
     /// For each pixel; None if no lane is painted.
     pub lanes: Option<Vec<Lane>>,
-    /// Of both kinds.
+    /// For each pixel, whether loaded robots must keep off it, as under stored shelves.
+    pub empty_only: Option<Vec<bool>>,
+    /// Of every kind.
     pub stations: Vec<Station>,
     /// What to say of it beside any result.
     pub provenance: Provenance,
+}
+
+/// Floor metres to the ROS map frame, for a floor whose corner is at x, y and a yaw.
+pub fn to_world([origin_x, origin_y, yaw]: [f64; 3], [x, y]: [f64; 2]) -> [f64; 2] {
+    let (sin, cos) = yaw.sin_cos();
+    [origin_x + cos * x - sin * y, origin_y + sin * x + cos * y]
 }
 
 impl Floor {
@@ -111,6 +145,7 @@ impl Floor {
             cells,
             speed: None,
             lanes: None,
+            empty_only: None,
             stations: Vec::new(),
             provenance: Provenance::default(),
         }
@@ -145,10 +180,14 @@ impl Floor {
     }
 
     /// Floor metres to the ROS map frame.
-    pub fn to_world(&self, [x, y]: [f64; 2]) -> [f64; 2] {
-        let [origin_x, origin_y, yaw] = self.origin;
-        let (sin, cos) = yaw.sin_cos();
-        [origin_x + cos * x - sin * y, origin_y + sin * x + cos * y]
+    pub fn to_world(&self, point: [f64; 2]) -> [f64; 2] {
+        to_world(self.origin, point)
+    }
+
+    /// A point in floor metres as a message names it: in the ROS map frame, as all outputs are.
+    pub fn describe(&self, point: [f64; 2]) -> String {
+        let [x, y] = self.to_world(point);
+        format!("x {x:.1} m, y {y:.1} m")
     }
 
     /// The ROS map frame to floor metres.
@@ -182,7 +221,6 @@ impl Floor {
     }
 
     /// The centre of a pixel in floor metres.
-    #[cfg(any(test, feature = "testing"))]
     pub fn pixel_centre(&self, index: u32) -> [f64; 2] {
         self.to_metres([index % self.width, index / self.width].map(|at| f64::from(at) + 0.5))
     }
@@ -195,6 +233,34 @@ impl Floor {
             .find(|station| station.pixels.binary_search(&pixel).is_ok())
     }
 
+    /// Whether a point in floor metres is on a station. One on an edge counts as below it and to its right.
+    pub fn is_on(&self, station: &Station, [x, y]: [f64; 2]) -> bool {
+        let pixel = self.pixel_at([x + NUDGE, y - NUDGE]);
+        pixel.is_some_and(|pixel| station.pixels.binary_search(&(pixel as u32)).is_ok())
+    }
+
+    /// Whether all pixels on the line between two points in floor metres can be entered.
+    pub fn is_in_sight(&self, from: [f64; 2], to: [f64; 2]) -> bool {
+        let [from, to] =
+            [from, to].map(|[x, y]| DVec2::from(self.to_pixels([x + NUDGE, y - NUDGE])));
+        let samples = (2.0 * from.distance(to)) as u32 + 1;
+        (0..=samples).all(|sample| {
+            let at = from
+                .lerp(to, f64::from(sample) / f64::from(samples))
+                .floor();
+            self.is_free(at.x as i64, at.y as i64)
+        })
+    }
+
+    /// The centre of the station's pixel that is nearest to its own, in floor metres.
+    pub fn innermost_point(&self, station: &Station) -> [f64; 2] {
+        let centre = DVec2::from(self.station_centre(station));
+        let points = station.pixels.iter().map(|&pixel| self.pixel_centre(pixel));
+        let nearest =
+            points.min_by_key(|&point| (centre.distance(point.into()) / NUDGE).round() as u64);
+        nearest.unwrap_or(centre.into())
+    }
+
     /// The lower left and upper right corners of a station's area, in floor metres.
     pub fn station_bounds(&self, station: &Station) -> [[f64; 2]; 2] {
         let (mut low, mut high) = ([u32::MAX; 2], [0; 2]);
@@ -204,6 +270,18 @@ impl Floor {
             high = [high[0].max(column + 1), high[1].max(row + 1)];
         }
         [[low[0], high[1]], [high[0], low[1]]].map(|corner| self.to_metres(corner.map(f64::from)))
+    }
+
+    /// How many robots of a diameter a station serves at once: its capacity, or as many as fit.
+    pub fn capacity_of(&self, station: &Station, diameter: f64) -> usize {
+        let [low, high] = self.station_bounds(station);
+        // Drawn edges are a pixel out at most, which must not cost a row of robots.
+        let slack = self.resolution.min(diameter / 4.0) + NUDGE;
+        let fitting = |axis: usize| (((high[axis] - low[axis] + slack) / diameter) as usize).max(1);
+        station
+            .service
+            .capacity
+            .map_or(fitting(0) * fitting(1), |capacity| capacity as usize)
     }
 
     /// The middle of a station's bounds, in floor metres.
@@ -239,7 +317,7 @@ impl Floor {
                 .collect();
             if !pixels.is_empty() {
                 let name = floor.unused_station_name(kind);
-                floor.stations.push(Station { name, kind, pixels });
+                floor.stations.push(Station::new(name, kind, pixels));
             }
         }
         floor

@@ -103,6 +103,7 @@ pub(crate) fn add_painted(floor: &mut Floor, kind: StationKind, mut painted: Vec
     floor
         .stations
         .extend(numbered.map(|(number, &size)| Station {
+            service: Default::default(),
             name: format!("{} {number}", kind.label()),
             kind,
             pixels: Vec::with_capacity(size as usize),
@@ -140,7 +141,7 @@ pub(crate) fn add_missing(floor: &mut Floor, robot_width: f64) -> Option<String>
         let pixels = floor.area_around(centre, DVec2::splat(reach), usize::MAX);
         if let Some(kind) = kinds.next_if(|_| !pixels.is_empty()) {
             let name = floor.unused_station_name(kind);
-            let station = Station { name, kind, pixels };
+            let station = Station::new(name, kind, pixels);
             floor.provenance.generated.push(station.clone());
             floor.stations.push(station);
         }
@@ -176,7 +177,8 @@ fn working_region(floor: &Floor) -> Option<Vec<bool>> {
 /// Where the robot's centre can be: the largest such region, among those at a station if any is,
 /// and its share of them all. None if it has no room for stations, as when the robot fits nowhere.
 fn drivable_area(floor: &Floor, clearances: &[u32], robot_width: f64) -> Option<(Vec<bool>, f64)> {
-    let fits = (robot_width / floor.resolution / 2.0)
+    // Clearances are to the centre of a wall's pixel, half a pixel past its edge.
+    let fits = (robot_width / floor.resolution / 2.0 + 0.5)
         .powi(2)
         .ceil()
         .max(1.0) as u32;

@@ -1,12 +1,12 @@
 //! Where a robot of some width can get to, and a picture of that.
 
-use std::collections::BTreeMap;
-
+use anyhow::Result;
 use image::RgbImage;
 use rayon::prelude::*;
 
 use super::raster::{Regions, dilate, morphology, regions, shrunk, squared_distances};
-use super::{Cell, Floor, Station, StationKind};
+use super::roadmap::{Body, Roadmap, explain_gap};
+use super::{Cell, Floor, StationKind};
 
 /// What a pixel is to a robot. Where a picture is too small to show all, the later class wins.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -23,6 +23,8 @@ pub enum Class {
     PickUp,
     /// Part of a drop-off.
     DropOff,
+    /// Part of a charger or a parking place.
+    Standby,
     /// Free, but a robot does not fit.
     TooNarrow,
     /// An obstacle.
@@ -31,7 +33,7 @@ pub enum Class {
 
 impl Class {
     /// Each with its label, in the order of a legend.
-    pub const LEGEND: [(Self, &str); 8] = [
+    pub const LEGEND: [(Self, &str); 9] = [
         (Self::Free, "Free"),
         (Self::Wall, "Wall"),
         (Self::Unknown, "Unknown"),
@@ -40,6 +42,7 @@ impl Class {
         (Self::KeepOut, "Keep-out"),
         (Self::PickUp, "Pick-up"),
         (Self::DropOff, "Drop-off"),
+        (Self::Standby, "Charger, parking"),
     ];
 
     /// Stations are blue and orange as in the window, and no two classes differ only in red and green.
@@ -51,6 +54,7 @@ impl Class {
             Self::KeepOut => [160, 50, 70],
             Self::PickUp => [30, 120, 220],
             Self::DropOff => [224, 120, 10],
+            Self::Standby => [70, 70, 150],
             Self::TooNarrow => [250, 222, 60],
             Self::Wall => [28, 32, 40],
         }
@@ -63,12 +67,15 @@ pub struct Survey {
     classes: Vec<Class>,
     /// The stations that the robot cannot reach from most of the others.
     pub cut_off: Vec<String>,
+    /// What keeps it from the first of those.
+    gap: Option<String>,
     robot_width: f64,
 }
 
 impl Survey {
-    /// The robot is a disc, `robot_width` metres across, and ignores one-way lanes.
-    pub fn new(floor: &Floor, robot_width: f64) -> Self {
+    /// It goes by the fleet's roadmap, and ignores one-way lanes.
+    pub fn new(floor: &Floor, body: Body) -> Result<Self> {
+        let (roadmap, robot_width) = (Roadmap::new(floor, body)?, body.width);
         let (width, height) = (floor.width, floor.height);
         let radius = (robot_width / floor.resolution / 2.0).min(f64::from(width.min(height)));
         let free = floor.free_mask();
@@ -79,8 +86,7 @@ impl Survey {
             .map(|squared| squared >= fits)
             .collect();
         let rooms = regions(&free, width, height);
-        let (driven, cut_off) =
-            driven_area(floor, &regions(&centres, width, height), &rooms, radius);
+        let driven = driven_area(floor, &regions(&centres, width, height), &roadmap);
         // The diagonal, so that the corners of a room do not count as narrow passages.
         let swept = dilate(&driven, width, radius * 2f64.sqrt() + 1.0);
         if radius >= 1.5 {
@@ -107,15 +113,27 @@ impl Survey {
                 classes[pixel as usize] = match station.kind {
                     StationKind::PickUp => Class::PickUp,
                     StationKind::DropOff => Class::DropOff,
+                    StationKind::Charger | StationKind::Parking => Class::Standby,
                 };
             }
         }
-        Self {
+        let cut_off = roadmap.cut_off();
+        let reached = (0..floor.stations.len()).find(|station| !cut_off.contains(station));
+        let ends = reached
+            .or(cut_off.get(1).copied())
+            .zip(cut_off.first().copied());
+        Ok(Self {
             width,
             classes,
-            cut_off,
+            gap: ends.map(|(from, to)| {
+                explain_gap(floor, body, [&floor.stations[from], &floor.stations[to]])
+            }),
+            cut_off: cut_off
+                .iter()
+                .map(|&station| floor.stations[station].name.clone())
+                .collect(),
             robot_width,
-        }
+        })
     }
 
     /// The pixels of any of these classes.
@@ -129,7 +147,13 @@ impl Survey {
 
     /// The free pixels that are joined to a station, however narrowly.
     pub fn reachable(&self) -> u64 {
-        self.count(&[Class::Free, Class::TooNarrow, Class::PickUp, Class::DropOff])
+        self.count(&[
+            Class::Free,
+            Class::TooNarrow,
+            Class::PickUp,
+            Class::DropOff,
+            Class::Standby,
+        ])
     }
 
     /// A sentence on the stations that are cut off, if any are.
@@ -141,8 +165,12 @@ impl Survey {
             1..=NAMED => String::new(),
             count => format!(" and {} more", count - NAMED),
         };
+        let gap = self
+            .gap
+            .as_ref()
+            .map_or(String::new(), |gap| format!(": {gap}"));
         Some(format!(
-            "a robot {} m wide cannot reach {named}{others} from the other stations",
+            "a robot {} m wide cannot reach {named}{others} from the other stations{gap}",
             self.robot_width
         ))
     }
@@ -159,40 +187,19 @@ impl Survey {
     }
 }
 
-/// Where the robot's centre can be among the most stations, and the names of the other stations.
-fn driven_area(
-    floor: &Floor,
-    drivable: &Regions,
-    rooms: &Regions,
-    radius: f64,
-) -> (Vec<bool>, Vec<String>) {
-    let serving = |station: &Station| {
-        // A robot serves a station that it touches, which may be a strip along a wall.
-        let room = rooms.labels[station.pixels[0] as usize];
-        let [[left, bottom], [right, top]] = (floor.station_bounds(station))
-            .map(|corner| floor.to_pixels(corner).map(|at| at.round() as i64));
-        let reach = radius as i64;
-        let mut labels: Vec<u32> = (top - reach..bottom + reach)
-            .flat_map(|y| (left - reach..right + reach).filter_map(move |x| floor.index(x, y)))
-            .filter(|&pixel| rooms.labels[pixel] == room)
-            .map(|pixel| drivable.labels[pixel])
-            .filter(|&label| label != Regions::NONE)
-            .collect();
-        labels.sort_unstable();
-        labels.dedup();
-        labels
-    };
-    let served: Vec<Vec<u32>> = floor.stations.par_iter().map(serving).collect();
-    let mut stations_of = BTreeMap::<u32, usize>::new();
-    for &label in served.iter().flatten() {
-        *stations_of.entry(label).or_default() += 1;
+/// Where the robot's centre can be: the regions that hold the roadmap's main part.
+fn driven_area(floor: &Floor, drivable: &Regions, roadmap: &Roadmap) -> Vec<bool> {
+    let (main, mut is_driven) = (roadmap.main_part(), vec![false; drivable.sizes.len()]);
+    let nodes = roadmap
+        .nodes
+        .iter()
+        .zip(&roadmap.parts)
+        .filter(|&(_, &part)| Some(part) == main);
+    for pixel in nodes.filter_map(|(node, _)| floor.pixel_at(node.ports[0])) {
+        if let Some(is_driven) = is_driven.get_mut(drivable.labels[pixel] as usize) {
+            *is_driven = true;
+        }
     }
-    let main = (stations_of.into_iter())
-        .max_by_key(|&(label, stations)| (stations, drivable.sizes[label as usize]))
-        .map(|(label, _)| label);
-    let cut_off = (floor.stations.iter().zip(served))
-        .filter(|(_, labels)| main.is_none_or(|main| !labels.contains(&main)))
-        .map(|(station, _)| station.name.clone());
-    let driven = drivable.labels.iter().map(|&label| Some(label) == main);
-    (driven.collect(), cut_off.collect())
+    let is_driven = |&label: &u32| is_driven.get(label as usize) == Some(&true);
+    drivable.labels.iter().map(is_driven).collect()
 }

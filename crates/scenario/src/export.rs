@@ -8,8 +8,7 @@ use swarmfloor_base::guard::{Content, Guard};
 use swarmfloor_base::progress::Progress;
 use swarmfloor_fleet::grid::Grid;
 use swarmfloor_map::mapf;
-use swarmfloor_map::settings::ROBOT_WIDTH;
-use swarmfloor_map::{self as map, Cell, Floor, Station, export};
+use swarmfloor_map::{self as map, Cell, Floor, Station, StationKind, export};
 use swarmfloor_sim::Setup;
 
 /// Writes the edited floor as a ROS map or a MovingAI map, by the extension.
@@ -24,7 +23,7 @@ pub fn export(path: &Path, setup: &Setup, guard: &mut Guard, progress: &Progress
             let robot_width = if is_problem {
                 0.0
             } else {
-                setup.params.number(&ROBOT_WIDTH)
+                setup.body().diameter
             };
             let cells = in_cells(&*setup.floor(progress)?, robot_width)?;
             files::save(path, |out| mapf::write_map(&cells, out))
@@ -49,11 +48,17 @@ fn in_cells(floor: &Floor, robot_width: f64) -> Result<Floor> {
         .iter()
         .map(|&free| if free { Cell::Free } else { Cell::Wall });
     let mut coarse = Floor::new(grid.width, grid.height, grid.cell_size, cells.collect());
-    let stations = floor.stations.iter().map(|station| Station {
-        name: station.name.clone(),
-        kind: station.kind,
-        pixels: grid.bays(floor, station),
-    });
+    let stations = floor
+        .stations
+        .iter()
+        .filter(|station| StationKind::ALL.contains(&station.kind))
+        .map(|station| {
+            Station::new(
+                station.name.clone(),
+                station.kind,
+                grid.bays(floor, station),
+            )
+        });
     coarse.stations = stations
         .filter(|station| !station.pixels.is_empty())
         .collect();

@@ -10,6 +10,7 @@ mod read;
 mod recording;
 #[cfg(test)]
 mod tests;
+mod work;
 mod write;
 
 use std::path::Path;

@@ -7,7 +7,7 @@ use image::RgbImage;
 use swarmfloor_base::params::{Param, Params};
 use swarmfloor_base::progress::Progress;
 use swarmfloor_map::settings::{
-    INVERT, RESOLUTION, ROBOT_WIDTH, ROTATE, STATION_COLOURS, SVG_SCALE, THRESHOLD, UNITS,
+    INVERT, RESOLUTION, ROTATE, STATION_COLOURS, SVG_SCALE, THRESHOLD, UNITS,
 };
 use swarmfloor_map::survey::Survey;
 use swarmfloor_map::{Crop, Floor, Plan, StationKind, Vector};
@@ -162,7 +162,9 @@ impl Original {
         }
 
         progress.stage("Finding what is reachable")?;
-        let survey = Survey::new(&floor, import.number(&ROBOT_WIDTH));
+        let mut tried = setup.clone();
+        tried.params.take_values(&import);
+        let survey = Survey::new(&floor, tried.body())?;
         // The plan was read by an earlier job, whose warnings the floor has kept.
         floor
             .provenance

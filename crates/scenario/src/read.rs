@@ -9,12 +9,15 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use swarmfloor_base::files::read_text;
 use swarmfloor_base::params::{Binding, Kind, Params, nearest};
+use swarmfloor_fleet::operations::Closure;
+use swarmfloor_fleet::robots::RobotType;
 use swarmfloor_map::edit::Placed;
 use swarmfloor_map::{self as map, BUILT_IN, Edit};
-use swarmfloor_sim::{SceneKind, Setup, Source};
+use swarmfloor_sim::{SceneKind, Setup, Source, fleet};
 use toml::Spanned;
 
 use super::location::Location;
+use super::work::{LocationsTable, OrdersTable};
 use super::{MAX_BYTES, MAX_STATIONS, VERSION, recording};
 
 type Settings = BTreeMap<Spanned<String>, toml::Value>;
@@ -37,6 +40,13 @@ struct File {
     edit: Vec<Spanned<Edit>>,
     #[serde(default)]
     station: Vec<Placed>,
+    #[serde(default)]
+    robot: Vec<Spanned<RobotType>>,
+    #[serde(default)]
+    closure: Vec<Spanned<Closure>>,
+    #[serde(default)]
+    orders: OrdersTable,
+    locations: Option<LocationsTable>,
     binding: Option<Vec<Spanned<Binding>>>,
     recording: Option<recording::Table>,
 }
@@ -90,6 +100,7 @@ impl Text {
         };
         let kind = match &file.scene {
             Some(name) => self.with(name, |name| SceneKind::named(name))?,
+            None if !file.robot.is_empty() || file.orders.is_given() => &fleet::KIND,
             None => suited(&source),
         };
         ensure!(
@@ -126,6 +137,16 @@ impl Text {
             let first_line = self.line_number(table.changes.span().start) + 1;
             setup.replay = Some(Arc::new(table.read(kind.params, first_line)?));
         }
+        file.robot
+            .iter()
+            .try_for_each(|robot| self.with(robot, RobotType::check))?;
+        file.closure
+            .iter()
+            .try_for_each(|closure| self.with(closure, Closure::check))?;
+        setup.operations.robots = file.robot.into_iter().map(Spanned::into_inner).collect();
+        setup.operations.closures = file.closure.into_iter().map(Spanned::into_inner).collect();
+        file.orders.put_in(file.locations, folder, &mut setup)?;
+        setup.operations.check()?;
         for edit in &file.edit {
             self.with(edit, Edit::check)?;
         }

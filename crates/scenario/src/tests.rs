@@ -473,7 +473,9 @@ fn the_examples_open_with_every_station_in_reach() {
     for path in examples {
         let floor = opened(&path).unwrap().floor.unwrap();
         assert_eq!(
-            swarmfloor_map::survey::Survey::new(&floor, 1.0).warning(),
+            swarmfloor_map::survey::Survey::new(&floor, swarmfloor_map::roadmap::Body::disc(1.0))
+                .unwrap()
+                .warning(),
             None
         );
     }

@@ -13,6 +13,7 @@ use swarmfloor_map::{self as map, BUILT_IN, Edit};
 use swarmfloor_sim::{Setup, Source, fleet};
 
 use super::location::{Location, real_folder};
+use super::work::OrdersTable;
 use super::{MAX_BYTES, MAX_STATIONS, VERSION};
 
 /// Saves every parameter and every station, so that no later change of a default alters the run.
@@ -53,6 +54,7 @@ pub(super) fn write(out: &mut dyn Write, path: &Path, setup: &Setup) -> Result<(
         settings(out, "import", map::PARAMS, setup, &folder)?;
     }
     settings(out, "parameters", setup.kind.params, setup, &folder)?;
+    work(out, setup, &folder)?;
     if setup.kind.uses_floor && !is_generated(setup)? {
         floor(out, setup)?;
     }
@@ -112,6 +114,26 @@ fn settings(
     Ok(())
 }
 
+fn work(out: &mut dyn Write, setup: &Setup, folder: &Path) -> Result<()> {
+    let (orders, locations) = OrdersTable::of(setup, folder)?;
+    orders
+        .iter()
+        .try_for_each(|orders| fields(out, "[orders]", orders))?;
+    locations
+        .iter()
+        .try_for_each(|locations| fields(out, "[locations]", locations))?;
+    setup
+        .operations
+        .robots
+        .iter()
+        .try_for_each(|robot| table(out, "robot", robot))?;
+    setup
+        .operations
+        .closures
+        .iter()
+        .try_for_each(|closure| table(out, "closure", closure))
+}
+
 fn floor(out: &mut dyn Write, setup: &Setup) -> Result<()> {
     let listed = (setup.floor.as_deref()).filter(|floor| floor.stations.len() <= MAX_STATIONS);
     for edit in &setup.edits {
@@ -131,9 +153,14 @@ fn floor(out: &mut dyn Write, setup: &Setup) -> Result<()> {
     Ok(())
 }
 
-/// One of a list of tables, a line for each field, in the order of their declaration.
+/// One of a list of tables.
 fn table(out: &mut dyn Write, list: &str, value: impl Serialize) -> Result<()> {
-    writeln!(out, "\n[[{list}]]")?;
+    fields(out, &format!("[[{list}]]"), value)
+}
+
+/// A line for each, in the order of their declaration.
+fn fields(out: &mut dyn Write, heading: &str, value: impl Serialize) -> Result<()> {
+    writeln!(out, "\n{heading}")?;
     let fields = serde_json::to_value(value)?;
     for (key, value) in fields.as_object().context("a table has fields")? {
         entry(out, key, value)?;

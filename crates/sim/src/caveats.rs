@@ -2,8 +2,9 @@
 
 use swarmfloor_base::params::{Param, Params};
 use swarmfloor_fleet::params::{
-    AISLE_WIDTH, DROP_OFF_TIME, FLOOR_FILL, LOOKAHEAD, PICK_UP_TIME, RACK_LENGTH, TURN_TIME, TURNS,
-    WAREHOUSE,
+    AISLE_WIDTH, BREAKDOWN_EVERY, CHARGERS, CLOSURE_DELAY, CLOSURES, DROP_OFF_TIME, FLOOR_FILL,
+    LOADS_RETURN, LOOKAHEAD, MOTION, ORDER_RATE, PICK_UP_TIME, RACK_LENGTH, REPAIR_TIME, ROBOT,
+    SERVICE_LEVEL, SPEED, TURN_TIME, TURNS, WAREHOUSE,
 };
 use swarmfloor_map::settings::{
     DRAWING_SCALE, HAIRLINES, LAYERS, PAGE, ROBOT_WIDTH, SPEED_MASK, SPEED_MASK_BASE,
@@ -17,23 +18,23 @@ use super::{Setup, Source, fleet, lab, nbody};
 impl Setup {
     /// A warning for each parameter that is not at its default, and has no effect here.
     pub fn ignored_settings(&self) -> Vec<String> {
-        let idle = self.idle_parameters();
-        let changed = self
-            .params
-            .iter()
-            .filter(|(param, value)| *value != param.default);
-        let ignored = changed.filter_map(|(param, value)| {
-            let (_, reason) = idle
-                .iter()
-                .find(|(idle, _)| idle.iter().any(|idle| idle.name == param.name))?;
-            Some(format!(
-                "{}={value} has no effect, since {reason}",
-                param.name
-            ))
-        });
+        let ignored = self.idle_parameters().into_iter();
         let count = (self.kind.name == lab::KIND.name && self.agents.is_some())
             .then(|| "the number of agents has no effect, since the lab has none".to_owned());
-        ignored.chain(count).collect()
+        let operations = &self.operations;
+        let has_work = !operations.robots.is_empty()
+            || !operations.closures.is_empty()
+            || self.order_file.is_some();
+        let work = (has_work && self.kind.name != fleet::KIND.name).then(|| {
+            "types of robot, orders and closures have no effect, since only the fleet has them"
+                .to_owned()
+        });
+        let is_generating = self.order_file.is_none() && self.params.number(&ORDER_RATE) > 0.0;
+        let profile = (!operations.profile.is_empty() && !is_generating).then(|| {
+            "the orders' profile has no effect, since no orders are generated; set order_rate"
+                .to_owned()
+        });
+        ignored.chain(count).chain(work).chain(profile).collect()
     }
 
     /// What the program chose in place of the user: the stations, or the whole warehouse.
@@ -68,8 +69,7 @@ impl Setup {
                 .is_some_and(|floor| !floor.provenance.is_imported)
     }
 
-    /// Groups of parameters that do nothing here, each with the first reason why.
-    fn idle_parameters(&self) -> Vec<(Vec<Param>, &'static str)> {
+    fn idle_parameters(&self) -> Vec<String> {
         let (params, file): (&Params, _) = (&self.params, self.source.file());
         let (is_problem, is_generated) = (self.is_fleet_problem(), self.has_generated_warehouse());
         let is_picture = self.kind.name == lab::KIND.name && self.floor.is_none();
@@ -82,7 +82,59 @@ impl Setup {
             .filter(|param| *param != ROBOT_WIDTH)
             .collect();
         let (not_for_the_format, format) = idle_for(file.and_then(Vector::of));
-        let rules: [(bool, &[Param], _); 13] = [
+        let types = if self.kind.name == fleet::KIND.name {
+            self.operations.types(params)
+        } else {
+            Vec::new()
+        };
+        let has_orders = self.order_file.is_some() || params.number(&ORDER_RATE) > 0.0;
+        let rules: &[(bool, &[Param], _)] = &[
+            (
+                is_problem,
+                &[ROBOT, ORDER_RATE, LOADS_RETURN, BREAKDOWN_EVERY],
+                "a problem has rules of its own",
+            ),
+            (
+                is_problem && params.choice(&MOTION) == "timed",
+                &[MOTION],
+                "a problem is run in lockstep",
+            ),
+            (
+                !self.operations.robots.is_empty(),
+                &[ROBOT],
+                "the scenario has its own types of robot",
+            ),
+            (
+                !types.is_empty() && params.choice(&MOTION) != "lockstep",
+                &[SPEED, TURN_TIME, TURNS],
+                "each type of robot has its own",
+            ),
+            (
+                !types.is_empty(),
+                &[ROBOT_WIDTH],
+                "each type of robot has its own",
+            ),
+            (
+                self.order_file.is_some(),
+                &[ORDER_RATE],
+                "the orders come from a file",
+            ),
+            (!has_orders, &[SERVICE_LEVEL], "there are no orders"),
+            (
+                types.iter().all(|robot| robot.run_time.is_none()),
+                &[CHARGERS],
+                "no robot has a battery",
+            ),
+            (
+                params.number(&BREAKDOWN_EVERY) == 0.0,
+                &[REPAIR_TIME],
+                "no robot breaks down",
+            ),
+            (
+                self.operations.closures.is_empty(),
+                &[CLOSURES, CLOSURE_DELAY],
+                "the scenario has no closures",
+            ),
             (is_problem, map::PARAMS, "a problem's map is used as it is"),
             (
                 is_picture,
@@ -133,10 +185,7 @@ impl Setup {
                 "the bodies come from a file",
             ),
         ];
-        let applying = rules.into_iter().filter(|(applies, ..)| *applies);
-        applying
-            .map(|(_, idle, reason)| (idle.to_vec(), reason))
-            .collect()
+        params.without_effect(rules)
     }
 }
 

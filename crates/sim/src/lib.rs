@@ -72,6 +72,16 @@ pub struct SceneKind {
 /// Slow work that prepares a change for `Scene::adopt_floor`, off the window's thread.
 pub type FloorJob = Box<dyn FnOnce(&Progress) -> Result<Box<dyn Any + Send>> + Send>;
 
+/// What a `FloorJob` fails with if the scene can have that floor only by starting again.
+#[derive(Debug)]
+pub struct MustRestart;
+
+impl std::fmt::Display for MustRestart {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("that floor needs timed motion, so the fleet must start again")
+    }
+}
+
 /// A running simulation. Only `adopt_floor` and the last four methods may wait for the device.
 pub trait Scene: Any + Send {
     /// How many there are now.

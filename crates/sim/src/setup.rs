@@ -7,9 +7,14 @@ use anyhow::{Context, Result, ensure};
 use swarmfloor_base::guard::Guard;
 use swarmfloor_base::params::{Binding, Params};
 use swarmfloor_base::progress::Progress;
+use swarmfloor_fleet::operations::Operations;
 use swarmfloor_map::mapf;
+use swarmfloor_map::roadmap::Body;
+use swarmfloor_map::settings::ROBOT_WIDTH;
 use swarmfloor_map::{self as map, Edit, Floor};
+use swarmfloor_orders::OrderFile;
 
+use super::fleet::{self, Logs};
 use super::journal::Recording;
 use super::state::State;
 use super::{SCENES, SceneKind};
@@ -58,6 +63,12 @@ pub struct Setup {
     pub state_in: Option<PathBuf>,
     /// Where the fleet writes its paths.
     pub paths: Option<PathBuf>,
+    /// Where it writes its tables.
+    pub logs: Logs,
+    /// Its robots, its profile of demand and its closures, without the orders that `order_file` holds.
+    pub operations: Operations,
+    /// With None, its orders are generated or never run out.
+    pub order_file: Option<OrderFile>,
 }
 
 impl Setup {
@@ -79,6 +90,9 @@ impl Setup {
             recording: None,
             state_in: None,
             paths: None,
+            logs: Logs::default(),
+            operations: Operations::default(),
+            order_file: None,
         }
     }
 
@@ -113,9 +127,28 @@ impl Setup {
             return Ok(floor.clone());
         }
         self.with_edits(
-            self.plan(progress)?.floor(&self.params, progress)?,
+            self.plan(progress)?
+                .floor(&self.import_params(), progress)?,
             progress,
         )
+    }
+
+    /// The outline that its robots need room for.
+    pub fn body(&self) -> Body {
+        match self.kind.name == fleet::KIND.name {
+            true => self.operations.body(&self.params),
+            false => Body::disc(self.params.number(&ROBOT_WIDTH)),
+        }
+    }
+
+    /// Its parameters, with a `robot_width` in which its types of robot can turn, so that stations
+    /// are generated where those can go.
+    pub fn import_params(&self) -> Params {
+        let mut params = self.params.clone();
+        params
+            .set(ROBOT_WIDTH.name, ROBOT_WIDTH.closest(self.body().diameter))
+            .expect("a scene with a floor has a robot_width");
+        params
     }
 
     /// The floor that the edits make of the source's own.
@@ -136,6 +169,18 @@ impl Setup {
         let others = [&self.scenario, &self.recording, &self.state_in];
         Guard::default()
             .reading(plans.flat_map(map::files_of))
+            .reading(
+                self.order_file
+                    .iter()
+                    .flat_map(|file| {
+                        [
+                            Some(&file.path),
+                            file.locations.as_ref().map(|locations| &locations.path),
+                        ]
+                    })
+                    .flatten()
+                    .cloned(),
+            )
             .reading(others.into_iter().flatten().cloned())
     }
 

@@ -345,6 +345,10 @@ impl Simulation {
         let generated = floor
             .filter(|_| self.setup.has_stations_in_use())
             .map(Floor::generated_stations);
+        let mut results = self.scene.results()?;
+        results
+            .entry("simulated_seconds")
+            .or_insert((self.steps as f64 * self.scene.step_seconds()).into());
         Ok(Report {
             generated_stations: generated
                 .map(|names| names.into_iter().map(str::to_owned).collect()),
@@ -359,7 +363,7 @@ impl Simulation {
             setup_ms: self.setup_ms,
             device_bytes: self.device.used_bytes(),
             state_hash: format!("{:016x}", self.scene.state_hash()?),
-            results: self.scene.results()?,
+            results,
             params: self.setup.params.clone(),
             kernels: self.timings.summary(),
         })

@@ -1,6 +1,7 @@
 //! Particle state as a table, and its CSV file.
 
-use std::io::Write;
+use std::fs::File;
+use std::io::{Read, Write};
 use std::path::Path;
 use std::slice::ChunksExact;
 
@@ -77,6 +78,17 @@ impl State {
         ensure!(!values.is_empty(), "it has no rows under its header");
         Ok(Self { columns, values })
     }
+}
+
+/// Whether a file begins as a state with these columns does.
+pub fn is_in_file(path: &Path, columns: &[&str]) -> bool {
+    let mut start = Vec::new();
+    _ = File::open(path).and_then(|file| file.take(MAX_LINE_BYTES as u64).read_to_end(&mut start));
+    let text = files::decode(&start);
+    !columns.is_empty()
+        && text
+            .split(['\n', '\r'])
+            .any(|line| Header::of(line, columns).is_some())
 }
 
 /// How a file's rows are laid out.

@@ -41,14 +41,26 @@ pub enum Space {
 }
 
 /// How an agent is drawn where it is large enough to have a shape.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Glyph {
     /// An arrowhead.
     Dart,
     /// A disc with a mark at its front.
     Disc,
+    /// Rectangles with that mark: half of each one's length and width, in radii.
+    Boxes([[f32; 2]; 8]),
     /// A glow that adds to those behind it.
     Star,
+}
+
+impl Glyph {
+    /// Those of boxes; zeros for any other.
+    pub fn outlines(self) -> [[f32; 2]; 8] {
+        match self {
+            Self::Boxes(outlines) => outlines,
+            Self::Dart | Self::Disc | Self::Star => Default::default(),
+        }
+    }
 }
 
 /// One meaning of `Instance::shade`.

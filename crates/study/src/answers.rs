@@ -1,20 +1,11 @@
 //! What a study's runs say about capacity.
 
-use serde::Serialize;
-use swarmfloor_kernels::abi::fleet::{ACTIVITIES, WAITING};
+use serde::{Serialize, Serializer};
+use swarmfloor_kernels::abi::fleet::{ACTIVITIES, CHARGING, PARKED, WAITING};
 
 use super::manifest::Variant;
 use super::statistics::{Estimate, greatest, mean};
-use super::{Manifest, Outcome, RunKey};
-
-/// By the kernels' numbers for activities.
-pub const ACTIVITY_NAMES: [&str; ACTIVITIES as usize] = [
-    "Driving empty",
-    "Driving loaded",
-    "Waiting",
-    "Dwelling",
-    "Parked",
-];
+use super::{Manifest, Outcome, Question, RunKey};
 
 /// Past the knee, an added robot brings less than this share of what a robot does alone.
 const KNEE_SLOPE: f64 = 0.5;
@@ -22,6 +13,10 @@ const KNEE_SLOPE: f64 = 0.5;
 const BUSY_STATION: f64 = 0.7;
 /// Robots that wait beside stations which are all in use less than this wait for the way there.
 const IDLE_STATION: f64 = 0.2;
+/// Robots that are idle for this share of the time are short of orders.
+const OFTEN_IDLE: f64 = 0.1;
+/// Chargers that are in use for this share of the time hold robots back.
+const BUSY_CHARGERS: f64 = 0.85;
 /// A fleet that does this share of the bound is short of robots more than of room.
 const FREE_FLOWING: f64 = 0.75;
 /// So is one that waits less than this: what it loses, it loses to the detours of its lanes.
@@ -66,7 +61,15 @@ pub struct Point {
     pub task_median_seconds: Option<f64>,
     /// The same for the 95th percentile.
     pub task_p95_seconds: Option<f64>,
-    /// In the order of `ACTIVITY_NAMES`.
+    /// Where robots can run out of orders.
+    #[serde(flatten)]
+    pub orders: Option<OrderFigures>,
+    /// The share of the time that the chargers are in use.
+    pub(crate) charger_use: f64,
+    /// The times that a battery ran out, in a run.
+    pub(crate) flat_batteries: f64,
+    /// In the order of `ACTIVITY_NAMES`. The bare array in JSON has those of lockstep.
+    #[serde(serialize_with = "shares_of_lockstep")]
     pub time_shares: [f64; ACTIVITIES as usize],
     /// For each station, the share of its capacity in use.
     pub station_use: Vec<f64>,
@@ -79,6 +82,67 @@ pub struct Point {
     pub(crate) locked_runs: usize,
 }
 
+/// A fleet's orders after the warm-up, as means over its seeds.
+#[derive(Serialize)]
+pub struct OrderFigures {
+    /// Those released.
+    pub orders_per_hour: f64,
+    /// In seconds, over the orders that finished; None if none did.
+    pub lead_time_mean: Option<Estimate>,
+    /// The same for the 95th percentile.
+    pub lead_time_p95: Option<Estimate>,
+    /// Of those.
+    pub share_late: f64,
+    /// The orders that are open at even times up to the end.
+    pub backlog: Vec<f64>,
+    /// In at least half of the runs it kept rising, so lead times depend on the length of the run.
+    pub backlog_grows: bool,
+}
+
+fn shares_of_lockstep<S: Serializer>(
+    shares: &[f64; ACTIVITIES as usize],
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    shares[..CHARGING as usize].serialize(serializer)
+}
+
+impl OrderFigures {
+    fn new(variant: &Variant, runs: &[Outcome], steps: u32) -> Option<Self> {
+        let finished = |run: &Outcome| (run.steady_tasks[0] + run.steady_tasks[1]) as f64;
+        let each: Vec<_> = runs
+            .iter()
+            .filter(|_| variant.has_orders)
+            .filter_map(|run| Some((run.orders.as_ref()?, finished(run))))
+            .collect();
+        let served = || each.iter().filter(|(_, finished)| *finished > 0.0);
+        let open_at = |sample: usize| {
+            mean(
+                each.iter()
+                    .filter_map(|(orders, _)| Some(*orders.backlog.get(sample)? as f64)),
+            )
+        };
+        Some(Self {
+            orders_per_hour: variant.per_hour(
+                mean(each.iter().map(|(orders, _)| orders.released as f64))? / f64::from(steps),
+            ),
+            lead_time_mean: Estimate::of(
+                served().map(|(orders, finished)| orders.lead_time_sum as f64 / 1000.0 / finished),
+            ),
+            lead_time_p95: Estimate::of(
+                served().filter_map(|(orders, _)| Some(orders.lead_time_p95? as f64 / 1000.0)),
+            ),
+            share_late: mean(served().map(|(orders, finished)| orders.late as f64 / finished))
+                .unwrap_or(0.0),
+            backlog: (0..).map_while(open_at).collect(),
+            backlog_grows: 2 * each
+                .iter()
+                .filter(|(orders, _)| orders.pile_up(runs[0].key.agents))
+                .count()
+                >= each.len(),
+        })
+    }
+}
+
 /// What holds a fleet back.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -86,6 +150,9 @@ pub enum Limit {
     Robots,
     Stations,
     Aisles,
+    /// Robots keep up with them, and stand idle.
+    Orders,
+    Chargers,
     /// Robots keep each other from their goals, so nothing can be said of the others.
     Lock,
 }
@@ -113,6 +180,17 @@ impl Answers {
             missing,
         }
     }
+
+    /// Of all curves, the fewest robots that finish 95% of orders within some seconds, and with
+    /// those the fewest chargers.
+    pub fn leanest(&self, manifest: &Manifest, lead_time: f64) -> Option<(&Curve, &Point)> {
+        let meeting = self
+            .curves
+            .iter()
+            .filter_map(|curve| Some((curve, curve.within(lead_time)?)));
+        meeting
+            .min_by_key(|(curve, point)| (point.agents, manifest.variants[curve.variant].chargers))
+    }
 }
 
 impl Outcome {
@@ -134,10 +212,11 @@ impl Outcome {
 
 impl Point {
     fn new(manifest: &Manifest, runs: &[Outcome], all: &[Outcome]) -> Self {
-        let (key, steps) = (runs[0].key, manifest.steady_steps());
+        let (key, steps) = (runs[0].key, manifest.steady_steps(runs[0].key.variant));
         let variant = &manifest.variants[key.variant];
         let per_hour = |run: &Outcome| {
-            manifest.variants[run.key.variant].per_hour(run.steady_throughput(steps))
+            manifest.variants[run.key.variant]
+                .per_hour(run.steady_throughput(manifest.steady_steps(run.key.variant)))
         };
         let differences = runs.iter().filter(|_| key.variant > 0).filter_map(|run| {
             Some(
@@ -172,7 +251,18 @@ impl Point {
         let is_locked = |(run, uses): &(&Outcome, &Vec<f64>)| {
             run.locked_in > 0 || (run.stuck > 0 && uses.iter().all(|&share| share < BUSY_STATION))
         };
+        let count = runs.len() as f64;
         Self {
+            orders: OrderFigures::new(variant, runs, steps),
+            charger_use: total(|run| run.downtime[0])
+                / count
+                / f64::from(variant.chargers.max(1))
+                / f64::from(steps),
+            flat_batteries: total(|run| {
+                run.orders
+                    .as_ref()
+                    .map_or(0, |orders| orders.flat_batteries)
+            }) / count,
             locked_runs: runs.iter().zip(&uses).filter(is_locked).count(),
             agents: key.agents,
             seeds: runs.iter().map(|run| run.key.seed).collect(),
@@ -218,6 +308,15 @@ impl Point {
         let most_use = self.station_use.iter().copied().fold(0.0, f64::max);
         if self.locked_runs > 0 {
             Limit::Lock
+        } else if self
+            .orders
+            .as_ref()
+            .is_some_and(|orders| !orders.backlog_grows)
+            && self.time_shares[PARKED as usize] >= OFTEN_IDLE
+        {
+            Limit::Orders
+        } else if self.charger_use >= BUSY_CHARGERS {
+            Limit::Chargers
         } else if most_use >= BUSY_STATION {
             Limit::Stations
         } else if self.tasks_per_hour.mean >= FREE_FLOWING * self.bound
@@ -270,7 +369,44 @@ impl Curve {
         points.find(|point| point.locked_runs == 0 && point.tasks_per_hour.mean >= demand)
     }
 
-    /// The smallest whose whole interval does.
+    /// The smallest fleet that keeps up, and finishes 95% of its orders within some seconds.
+    pub fn within(&self, lead_time: f64) -> Option<&Point> {
+        let is_quick = |orders: &OrderFigures| {
+            !orders.backlog_grows
+                && orders
+                    .lead_time_p95
+                    .is_some_and(|p95| p95.mean <= lead_time)
+        };
+        self.points
+            .iter()
+            .find(|point| point.locked_runs == 0 && point.orders.as_ref().is_some_and(is_quick))
+    }
+
+    /// The fleet to look at, with the reason: the one that answers the question, or else the knee.
+    pub fn recommended(&self, question: &Question) -> (&Point, &'static str) {
+        let keeps_up = self
+            .within(f64::INFINITY)
+            .map(|point| (point, "the smallest that keeps up with the orders"));
+        let answers = [
+            question
+                .lead_time
+                .and_then(|seconds| self.within(seconds))
+                .map(|point| (point, "the smallest that meets the service level")),
+            question
+                .demand
+                .and_then(|demand| self.meeting(demand))
+                .map(|point| (point, "the smallest that meets the demand")),
+            keeps_up,
+            self.knee().map(|point| (point, "the knee")),
+        ];
+        answers
+            .into_iter()
+            .flatten()
+            .next()
+            .unwrap_or((self.peak(), "the one that does the most"))
+    }
+
+    /// The smallest whose whole interval meets a demand.
     pub(crate) fn surely_meeting(&self, demand: f64) -> Option<&Point> {
         let mut points = self.points.iter().filter(|point| point.locked_runs == 0);
         points.find(|point| {

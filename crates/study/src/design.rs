@@ -4,11 +4,12 @@ use std::cmp::Reverse;
 use std::str::FromStr;
 
 use anyhow::{Context, Error, Result, ensure};
+use swarmfloor_base::duration;
 use swarmfloor_base::params::{Param, Value};
 use swarmfloor_fleet::params::{FLEET_SIZE, MAX_ROBOTS, WAREHOUSE};
 use swarmfloor_sim::{Setup, Source};
 
-use super::{Folder, RunKey};
+use super::{Folder, Question, RunKey};
 
 pub(crate) const MAX_RUNS: u64 = 100_000;
 /// Layouts times the combinations of varied values.
@@ -29,12 +30,52 @@ pub struct Design {
     pub first_seed: u64,
     /// Runs of each size.
     pub seeds: u32,
-    /// In each run, the warm-up included.
-    pub steps: u32,
-    /// With None, the first quarter of the steps.
-    pub warm_up: Option<u32>,
-    /// Tasks per hour.
-    pub demand: Option<f64>,
+    /// Of each run, the warm-up included.
+    pub length: Length,
+    /// With None, the first quarter, or nothing where orders come from a file.
+    pub warm_up: Option<Length>,
+    /// What it is to find.
+    pub question: Question,
+}
+
+/// How long a run, or a part of one, lasts.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Length {
+    /// However long each is.
+    Steps(u32),
+    /// Of simulated time.
+    Seconds(f64),
+}
+
+impl Length {
+    fn steps(self, step_seconds: f64) -> Result<u32> {
+        match self {
+            Self::Steps(steps) => Ok(steps),
+            Self::Seconds(seconds) => duration::steps(seconds, step_seconds)
+                .try_into()
+                .with_context(|| format!("{self} is more than {} steps", u32::MAX)),
+        }
+    }
+}
+
+impl FromStr for Length {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        text.trim()
+            .parse()
+            .map(Self::Steps)
+            .or_else(|_| duration::parse(text).map(Self::Seconds))
+    }
+}
+
+impl std::fmt::Display for Length {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match *self {
+            Self::Steps(steps) => steps.fmt(f),
+            Self::Seconds(seconds) => duration::typed(seconds).fmt(f),
+        }
+    }
 }
 
 /// A layout with one value for each varied parameter.
@@ -55,18 +96,36 @@ impl Design {
             .collect()
     }
 
-    /// The steps that are not measured.
-    pub fn warm_up(&self) -> u32 {
-        self.warm_up.unwrap_or(self.steps / 4)
+    /// What is not measured.
+    fn warm_up(&self) -> Length {
+        self.warm_up.unwrap_or(match self.length {
+            _ if self
+                .layouts
+                .iter()
+                .any(|layout| layout.order_file.is_some()) =>
+            {
+                Length::Steps(0)
+            }
+            Length::Steps(steps) => Length::Steps(steps / 4),
+            Length::Seconds(seconds) => Length::Seconds(seconds / 4.0),
+        })
     }
 
-    /// Checks the design, and lists its curves.
-    pub(crate) fn combinations(&self) -> Result<Vec<Combination>> {
-        let (steps, warm_up) = (self.steps, self.warm_up());
+    /// The steps of a run, and of its warm-up.
+    pub(crate) fn schedule(&self, step_seconds: f64) -> Result<[u32; 2]> {
+        let (steps, warm_up) = (
+            self.length.steps(step_seconds)?,
+            self.warm_up().steps(step_seconds)?,
+        );
         ensure!(
             warm_up < steps,
             "a warm-up of {warm_up} steps leaves none of the {steps} to measure"
         );
+        Ok([steps, warm_up])
+    }
+
+    /// Checks the design, and lists its curves.
+    pub(crate) fn combinations(&self) -> Result<Vec<Combination>> {
         ensure!(self.seeds > 0, "a study needs at least one seed");
         let last_seed = self.first_seed.checked_add(u64::from(self.seeds) - 1);
         last_seed.with_context(|| format!("seeds go up to {}", u64::MAX))?;
@@ -113,6 +172,7 @@ impl Design {
             agents: self.sizes.counts.last().copied(),
             floor: None,
             paths: None,
+            logs: Default::default(),
             replay: None,
             ..layout.clone()
         };
@@ -123,7 +183,7 @@ impl Design {
         Ok(setup)
     }
 
-    /// For a POSIX shell.
+    /// For a POSIX shell, without the question.
     pub fn command(&self) -> Result<String> {
         let mut words = vec!["swarmfloor".to_owned(), "sweep".to_owned()];
         words.extend(self.inputs.iter().cloned());
@@ -133,7 +193,14 @@ impl Design {
         option("agents", &self.sizes.text);
         option("seeds", &self.seeds);
         option("seed", &self.first_seed);
-        option("steps", &self.steps);
+        option(
+            if matches!(self.length, Length::Steps(_)) {
+                "steps"
+            } else {
+                "duration"
+            },
+            &self.length,
+        );
         option("warm-up", &self.warm_up());
         self.varied
             .iter()

@@ -12,14 +12,14 @@ use swarmfloor_base::files::{self, MIB};
 use swarmfloor_base::guard::Guard;
 use swarmfloor_base::params::Value;
 use swarmfloor_base::progress::Progress;
-use swarmfloor_fleet::params::{FLEET_SIZE, WAREHOUSE};
+use swarmfloor_fleet::params::{FLEET_SIZE, SERVICE_LEVEL, WAREHOUSE};
 use swarmfloor_scenario as scenario;
 use swarmfloor_sim::Setup;
 use swarmfloor_sim::fleet;
 
-use super::manifest::FORMAT;
+use super::manifest::{FORMAT, Variant};
 use super::outcome::Maps;
-use super::{Answers, Hotspots, Manifest, Outcome, RunKey, page, table};
+use super::{Answers, Hotspots, Manifest, Outcome, Question, RunKey, page, table};
 
 const MANIFEST: &str = "study.json";
 const RUNS: &str = "runs";
@@ -210,7 +210,10 @@ impl Folder {
 
     /// Where the robots of some runs of one variant drove and waited.
     pub fn hotspots(&self, variant: usize, runs: &[RunKey]) -> Result<Hotspots> {
-        let variant = &self.manifest.variants[variant];
+        let (steps, variant) = (
+            self.manifest.steady_steps(variant),
+            &self.manifest.variants[variant],
+        );
         let mut sum = Maps::empty(&variant.ground);
         for &run in runs {
             sum.add(&read::<Saved<IgnoredAny, Maps>>(&self.run_file(run))?.maps);
@@ -218,17 +221,56 @@ impl Folder {
         Ok(Hotspots::new(
             variant,
             &sum,
-            runs.len() as f64 * f64::from(self.manifest.steady_steps()),
+            runs.len() as f64 * f64::from(steps),
         ))
     }
 
+    /// A question, with what it leaves out as the sweep was asked. A lead time that neither gives is
+    /// the `due_after` that all variants share.
+    pub fn completed(&self, question: Question) -> Question {
+        let due_after = |variant: &Variant| {
+            variant
+                .params
+                .iter()
+                .find(|(name, _)| name == SERVICE_LEVEL.name)?
+                .1
+                .parse()
+                .ok()
+        };
+        let (variants, mut question) = (
+            &self.manifest.variants,
+            question.or(&self.manifest.question),
+        );
+        let shared = due_after(&variants[0]).filter(|&seconds: &f64| {
+            seconds > 0.0
+                && variants
+                    .iter()
+                    .all(|variant| due_after(variant) == Some(seconds))
+        });
+        question.lead_time = question.lead_time.or(shared);
+        question
+    }
+
+    /// The same study, with that question.
+    pub fn asking(&self, question: Question) -> Self {
+        let question = self.completed(question);
+        Self {
+            path: self.path.clone(),
+            manifest: Manifest {
+                question,
+                ..self.manifest.clone()
+            }
+            .labelled(),
+        }
+    }
+
     /// Writes `runs.csv` and `report.html`. `outcomes` are in order.
-    pub fn report(&self, outcomes: &[Outcome], demand: Option<f64>) -> Result<Answers> {
+    pub fn report(&self, outcomes: &[Outcome]) -> Result<Answers> {
         let answers = Answers::new(&self.manifest, outcomes);
         files::save(&self.table_file(), |out| {
             table::write(out, &self.manifest, outcomes)
         })?;
-        let page = page::render(self, &answers, demand)?;
+        let page = page::render(self, &answers)?;
         files::save(&self.report_file(), |out| {
             Ok(out.write_all(page.as_bytes())?)
         })?;

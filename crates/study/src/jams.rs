@@ -2,11 +2,15 @@
 
 use serde::Serialize;
 
-use super::manifest::{Ground, Variant};
+use super::ground::Ground;
+use super::manifest::Variant;
 use super::outcome::Maps;
 use super::statistics::greatest;
 
 const MAX_JAMS: usize = 8;
+/// A place is no jam if it has less of all waiting, or fewer robots on average.
+const MIN_SHARE: f64 = 0.02;
+const MIN_ROBOTS: f64 = 0.01;
 /// A jam is the waiting within this many cells of a place, each way.
 const JAM_REACH: u32 = 4;
 /// A robot that waits within this many cells of a bay is taken to queue for it.
@@ -27,7 +31,11 @@ pub struct Hotspots {
 #[derive(Serialize)]
 pub struct Jam {
     /// Its worst tile, in floor metres.
+    #[serde(rename = "on_floor")]
     pub place: [f64; 2],
+    /// The same in the ROS map frame.
+    #[serde(rename = "place")]
+    pub position: [f64; 2],
     /// How many wait there, on average.
     pub robots: f64,
     /// Of all waiting.
@@ -65,13 +73,17 @@ impl Hotspots {
             around(ground, middle, 3 * reach).for_each(|tile| sums[tile] = near(&left, tile));
             Some(Jam {
                 place,
+                position: ground.to_world(place),
                 robots: sum / steps,
                 share: sum / all,
                 station: station_near(variant, place),
             })
         });
         Self {
-            jams: jams.take(MAX_JAMS).collect(),
+            jams: jams
+                .take_while(|jam| jam.share >= MIN_SHARE && jam.robots >= MIN_ROBOTS)
+                .take(MAX_JAMS)
+                .collect(),
             traffic: maps
                 .traffic
                 .iter()
@@ -95,7 +107,7 @@ impl Hotspots {
 
 impl Jam {
     pub fn name(&self) -> String {
-        let [x, y] = self.place;
+        let [x, y] = self.position;
         match &self.station {
             Some(station) => format!("Near {station}, at {x:.1}, {y:.1} m"),
             None => format!("Aisle at {x:.1}, {y:.1} m"),

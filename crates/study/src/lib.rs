@@ -5,11 +5,14 @@
 
 mod answers;
 mod design;
+mod facts;
 mod folder;
+mod ground;
 mod jams;
 mod manifest;
 mod outcome;
 mod page;
+mod question;
 mod runner;
 mod statistics;
 mod sweep;
@@ -18,11 +21,12 @@ mod table;
 mod tests;
 pub mod wording;
 
-pub use answers::{ACTIVITY_NAMES, Answers, Curve, Point};
-pub use design::{Design, Shard, Sizes, Varied};
+pub use answers::{Answers, Curve, Point};
+pub use design::{Design, Length, Shard, Sizes, Varied};
 pub use folder::Folder;
 pub use jams::Hotspots;
 pub use manifest::{Manifest, RunKey, hash_of as site_hash};
 pub use outcome::Outcome;
+pub use question::Question;
 pub use statistics::Estimate;
 pub use sweep::Sweep;

@@ -6,11 +6,11 @@ use swarmfloor_fleet::site::Site;
 use swarmfloor_map::StationKind;
 use xxhash_rust::xxh3::Xxh3Default;
 
+use super::Question;
 use super::design::{MAX_RUNS, MAX_VARIANTS};
+use super::ground::Ground;
 
 pub(crate) const FORMAT: u32 = 1;
-/// Maps of larger floors are kept in tiles of several cells.
-const MAX_TILES: u32 = 100_000;
 
 /// What a study runs, and on what.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -31,12 +31,13 @@ pub struct Manifest {
     pub first_seed: u64,
     /// Runs of each size.
     pub seeds: u32,
-    /// In each run, the warm-up included.
+    /// In each run, the warm-up included, unless its variant has a schedule of its own.
     pub steps: u32,
     /// The steps that are not measured.
     pub warm_up: u32,
-    /// The tasks an hour that the user needs.
-    pub demand: Option<f64>,
+    /// As the sweep was asked it.
+    #[serde(flatten)]
+    pub question: Question,
     /// One for each curve.
     pub variants: Vec<Variant>,
 }
@@ -54,6 +55,20 @@ pub struct Variant {
     /// Of the starts that a problem lists.
     pub(crate) starts_hash: u64,
     pub step_seconds: f64,
+    /// Where a study lasts for a time, and so not for as many steps of each variant: those, and its warm-up's.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) schedule: Option<[u32; 2]>,
+    #[serde(default)]
+    pub(crate) is_timed: bool,
+    /// Robots can run out of orders.
+    #[serde(default)]
+    pub has_orders: bool,
+    /// The robots that can charge at once.
+    #[serde(default)]
+    pub chargers: u32,
+    /// Its floor, robots and work in words, each under a heading.
+    #[serde(default)]
+    pub(crate) facts: Vec<(String, String)>,
     pub turns: bool,
     /// Steps at a pick-up and at a drop-off; None where tasks come from a problem's list.
     pub(crate) dwell: Option<[u32; 2]>,
@@ -76,19 +91,9 @@ pub struct Station {
     pub(crate) bays: u32,
     /// In floor metres.
     pub centre: [f64; 2],
-}
-
-/// The floor as robots see it, in tiles from the top left.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Ground {
-    pub columns: u32,
-    pub rows: u32,
-    pub(crate) cells_per_tile: u32,
-    pub cell_size: f64,
-    /// The top edge in floor metres.
-    pub top: f64,
-    /// `#` where no robot drives, `.` where they do, and `S` on a station.
-    pub tiles: String,
+    /// Of its bounds.
+    #[serde(default)]
+    pub(crate) size: [f64; 2],
 }
 
 /// Names a run within its study.
@@ -133,14 +138,40 @@ impl Manifest {
                 .is_some_and(|index| index < self.seeds.into())
     }
 
-    /// The steps that are measured.
-    pub fn steady_steps(&self) -> u32 {
-        self.steps - self.warm_up
+    /// The steps of a variant's runs, and of their warm-up.
+    pub fn schedule(&self, variant: usize) -> [u32; 2] {
+        self.variants[variant]
+            .schedule
+            .unwrap_or([self.steps, self.warm_up])
     }
 
-    /// The step that halves them.
-    pub(crate) fn midway(&self) -> u32 {
-        self.warm_up + self.steady_steps() / 2
+    /// Those of a variant that are measured.
+    pub fn steady_steps(&self, variant: usize) -> u32 {
+        let [steps, warm_up] = self.schedule(variant);
+        steps - warm_up
+    }
+
+    /// With its layouts called as its question says.
+    pub(crate) fn labelled(mut self) -> Self {
+        let is_named = self.variants.iter().any(|variant| variant.layout > 0);
+        for variant in &mut self.variants {
+            if let Some(label) = self.question.labels.get(variant.layout) {
+                let values = variant
+                    .settings
+                    .iter()
+                    .map(|(name, value)| format!("{name}={value}"));
+                let named = (is_named || variant.settings.is_empty()).then(|| label.clone());
+                (variant.label, variant.layout_name) = (
+                    named
+                        .into_iter()
+                        .chain(values)
+                        .collect::<Vec<_>>()
+                        .join(", "),
+                    label.clone(),
+                );
+            }
+        }
+        self
     }
 
     /// A run, as a message names it.
@@ -161,13 +192,19 @@ impl Manifest {
                 .collect::<Vec<_>>()
                 .join("\n")
         };
+        let of_each = |part: usize| {
+            (0..self.variants.len())
+                .map(|variant| self.schedule(variant)[part].to_string())
+                .collect::<Vec<_>>()
+                .join(" ")
+        };
         [
             ("release", self.release.clone()),
             ("planner", self.planner.clone()),
             ("fleet sizes", format!("{:?}", self.sizes)),
             ("seeds", format!("{} {}", self.first_seed, self.seeds)),
-            ("steps", self.steps.to_string()),
-            ("warm-up", self.warm_up.to_string()),
+            ("steps", of_each(0)),
+            ("warm-up", of_each(1)),
             (
                 "layouts",
                 each(|variant| {
@@ -195,6 +232,9 @@ impl Manifest {
             tiles > 0
                 && tiles == ground.tiles.len() as u64
                 && variant.step_seconds > 0.0
+                && variant
+                    .schedule
+                    .is_none_or(|[steps, warm_up]| warm_up < steps)
                 && variant.settings.len() == self.variants[0].settings.len()
         };
         let is_sound = (1..=MAX_RUNS).contains(&runs)
@@ -213,57 +253,6 @@ impl Variant {
     }
 }
 
-impl Ground {
-    pub fn of(site: &Site) -> Self {
-        let grid = &site.grid;
-        let cells_per_tile = (f64::from(grid.cells()) / f64::from(MAX_TILES))
-            .sqrt()
-            .ceil() as u32;
-        let [columns, rows] = [grid.width, grid.height].map(|side| side.div_ceil(cells_per_tile));
-        let mut ground = Self {
-            columns,
-            rows,
-            cells_per_tile,
-            cell_size: grid.cell_size,
-            top: grid.top,
-            tiles: String::new(),
-        };
-        let mut tiles = vec!['#'; (columns * rows) as usize];
-        for &cell in &site.start_cells {
-            tiles[ground.tile_of(cell, grid.width)] = '.';
-        }
-        for goal in site.goals.iter().filter(|_| site.problem.is_none()) {
-            tiles[ground.tile_of(grid.cell(goal.place), grid.width)] = 'S';
-        }
-        ground.tiles = tiles.into_iter().collect();
-        ground
-    }
-
-    pub(crate) fn tile_of(&self, cell: u32, grid_width: u32) -> usize {
-        let [column, row] =
-            [cell % grid_width, cell / grid_width].map(|at| at / self.cells_per_tile);
-        (row * self.columns + column) as usize
-    }
-
-    /// In metres.
-    pub fn tile_size(&self) -> f64 {
-        self.cell_size * f64::from(self.cells_per_tile)
-    }
-
-    /// Floor metres to fractional columns and rows.
-    pub(crate) fn to_tiles(&self, [x, y]: [f64; 2]) -> [f64; 2] {
-        [x, self.top - y].map(|metres| metres / self.tile_size())
-    }
-
-    /// In floor metres.
-    pub fn centre(&self, tile: usize) -> [f64; 2] {
-        let columns = self.columns as usize;
-        let [x, down] =
-            [tile % columns, tile / columns].map(|at| (at as f64 + 0.5) * self.tile_size());
-        [x, self.top - down]
-    }
-}
-
 /// Of the cells, the goals and the tasks, whatever the size of the fleet.
 pub fn hash_of(site: &Site) -> String {
     let (grid, mut hasher) = (&site.grid, Xxh3Default::new());
@@ -279,5 +268,8 @@ pub fn hash_of(site: &Site) -> String {
     for bytes in [&grid.ways[..], &grid.delays, &grid.cell_size.to_le_bytes()] {
         hasher.update(bytes);
     }
+    site.workplace
+        .iter()
+        .for_each(|workplace| workplace.hash_into(site, &mut hasher));
     format!("{:016x}", hasher.digest())
 }

@@ -1,9 +1,10 @@
 //! What one run counted. All are integers, so every back end saves the same file.
 
 use serde::{Deserialize, Serialize};
-use swarmfloor_kernels::abi::fleet::{ACTIVITIES, EXACT_TASK_BINS, WIDE_TASK_BIN};
+use swarmfloor_kernels::abi::fleet::{ACTIVITIES, CHARGING, EXACT_TASK_BINS, WIDE_TASK_BIN};
 
-use super::manifest::{Ground, RunKey};
+use super::ground::Ground;
+use super::manifest::RunKey;
 
 /// What one run came to.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -25,12 +26,47 @@ pub struct Outcome {
     pub(crate) steady_tasks: [u64; 2],
     /// The median and the 95th percentile; None if no task finished.
     pub(crate) task_steps: Option<[u32; 2]>,
-    /// Robot-steps.
-    pub activity: [u64; ACTIVITIES as usize],
+    /// Robot-steps, for each activity of lockstep.
+    pub activity: [u64; CHARGING as usize],
+    /// The same for charging and for being broken down.
+    #[serde(default)]
+    pub(crate) downtime: [u64; 2],
+    /// Under timed motion.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) orders: Option<Orders>,
     /// For each station, the bay-steps in which a robot was arriving or dwelling.
     pub(crate) station_steps: Vec<u64>,
     /// The robot-steps of waiting that were on or beside a station.
     pub(crate) station_waiting: u64,
+}
+
+/// What became of a run's orders after its warm-up.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Orders {
+    pub(crate) released: u64,
+    pub(crate) late: u64,
+    pub(crate) flat_batteries: u64,
+    /// In milliseconds: the sum of the lead times, and their 95th percentile if any finished.
+    pub(crate) lead_time_sum: u64,
+    pub(crate) lead_time_p95: Option<u64>,
+    /// The orders that were open at even times, from the end of the warm-up to that of the run.
+    pub(crate) backlog: Vec<u64>,
+}
+
+impl Orders {
+    /// Whether the backlog rose through both halves of the run, by more than chance would give.
+    pub(crate) fn pile_up(&self, robots: u32) -> bool {
+        let at = |index: usize| self.backlog.get(index).copied().unwrap_or(0) as f64;
+        let [first, middle, last] = [
+            0,
+            self.backlog.len() / 2,
+            self.backlog.len().saturating_sub(1),
+        ]
+        .map(at);
+        first < middle
+            && middle < last
+            && last - first > f64::from(robots) + 2.0 * (self.released as f64).sqrt()
+    }
 }
 
 /// For each tile of a `Ground`: entries, and robot-steps spent waiting.
@@ -48,8 +84,9 @@ impl Outcome {
 
     /// Of robot time, for each activity.
     pub fn shares(&self) -> [f64; ACTIVITIES as usize] {
-        let all: f64 = self.activity.iter().map(|&steps| steps as f64).sum();
-        self.activity.map(|steps| steps as f64 / all.max(1.0))
+        let steps = [&self.activity[..], &self.downtime].concat();
+        let all: f64 = steps.iter().map(|&steps| steps as f64).sum();
+        std::array::from_fn(|kind| steps[kind] as f64 / all.max(1.0))
     }
 }
 

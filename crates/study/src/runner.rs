@@ -10,12 +10,14 @@ use swarmfloor_base::params::Params;
 use swarmfloor_base::progress::Progress;
 use swarmfloor_compute::Device;
 use swarmfloor_fleet::engine::{Engine, RunSpec};
+use swarmfloor_fleet::params::BREAKDOWN_EVERY;
+use swarmfloor_fleet::timed::OrderCounts;
 use swarmfloor_fleet::world::World;
 use swarmfloor_fleet::{Search, hash_of, is_locked_in, is_lost, is_stuck};
-use swarmfloor_kernels::abi::fleet::Run;
+use swarmfloor_kernels::abi::fleet::{BROKEN, CHARGING, Run};
 use swarmfloor_sim::Simulation;
 
-use super::outcome::{Maps, percentile};
+use super::outcome::{Maps, Orders, percentile};
 use super::{Folder, Outcome, RunKey, jams};
 
 /// A launch lasts as long as its longest chain of pushes, and other streams fill that time.
@@ -26,6 +28,10 @@ const MAX_BATCH_RUNS: usize = 1 << 15;
 /// Upper estimates of what a run takes, on the device and when it is read back.
 const BYTES_PER_CELL: u64 = 64;
 const BYTES_PER_ROBOT: u64 = 512;
+const TIMED_BYTES_PER_RUN: u64 = 1 << 17;
+const TIMED_BYTES_PER_ROBOT: u64 = 1 << 12;
+/// How often the backlog is noted after the warm-up.
+const BACKLOG_SAMPLES: u64 = 96;
 const MAX_BATCH_BYTES: u64 = 1 << 30;
 /// How often a GPU is waited for, so that progress is true and cancelling is quick.
 const STEPS_PER_WAIT: u32 = 200;
@@ -60,7 +66,10 @@ impl<'a> Runner<'a> {
         progress: &'a Progress,
         finished: &'a (dyn Fn(Outcome) + Sync),
     ) -> Self {
-        let work = robots(runs).saturating_mul(folder.manifest.steps.into());
+        let work = runs
+            .iter()
+            .map(|run| u64::from(run.agents) * u64::from(folder.manifest.schedule(run.variant)[0]))
+            .fold(0, u64::saturating_add);
         Self {
             device,
             folder,
@@ -85,7 +94,9 @@ impl<'a> Runner<'a> {
         let bytes = |group: &Group, runs: &[RunKey]| {
             let (count, robots) = (runs.len() as u64, robots(runs));
             let search = count * group.search.extra_bytes(cells, robots.div_ceil(count));
-            count * cells * BYTES_PER_CELL + robots * BYTES_PER_ROBOT + search
+            let timed = u64::from(group.world.site().is_timed())
+                * (count * TIMED_BYTES_PER_RUN + robots * TIMED_BYTES_PER_ROBOT);
+            count * cells * BYTES_PER_CELL + robots * BYTES_PER_ROBOT + search + timed
         };
         let room = self.device.free_bytes()? / 2;
         let (workers, max_robots) = match self.device.is_gpu() {
@@ -102,6 +113,8 @@ impl<'a> Runner<'a> {
             robots(batch) >= max_robots
                 || bytes(group, batch) >= max_bytes
                 || batch.len() >= MAX_BATCH_RUNS
+// A run with breakdowns has routes of its own.
+|| self.params[batch[0].variant].number(&BREAKDOWN_EVERY) > 0.0
         };
         let batches: Vec<_> = groups
             .iter()
@@ -163,11 +176,27 @@ impl<'a> Runner<'a> {
             &specs,
             &self.params[batch[0].variant],
         )?;
-        let warm = self.step_to(device, &mut engine, manifest.warm_up)?;
-        engine.tallies().clear()?;
-        let midway = self.step_to(device, &mut engine, manifest.midway())?;
-        let end = self.step_to(device, &mut engine, manifest.steps)?;
-        self.save(&engine, batch, [&warm, &midway, &end])
+        let [steps, warm_up] = manifest.schedule(batch[0].variant);
+        let parts = if world.site().has_orders() {
+            BACKLOG_SAMPLES
+        } else {
+            2
+        };
+        let (mut runs, mut orders) = (Vec::new(), Vec::new());
+        for part in 0..=parts {
+            let end = warm_up + (u64::from(steps - warm_up) * part / parts) as u32;
+            runs.push(self.step_to(device, &mut engine, end)?);
+            orders.push(engine.order_counts()?);
+            if part == 0 {
+                engine.tallies().clear()?;
+            }
+        }
+        self.save(
+            &engine,
+            batch,
+            [0, parts / 2, parts].map(|part| &runs[part as usize][..]),
+            &orders,
+        )
     }
 
     fn step_to(&self, device: &Device, engine: &mut Engine, end: u32) -> Result<Vec<Run>> {
@@ -190,11 +219,12 @@ impl<'a> Runner<'a> {
         engine: &Engine,
         batch: &[RunKey],
         [warm, midway, end]: [&[Run]; 3],
+        orders: &[Vec<OrderCounts>],
     ) -> Result<()> {
         let (robots, tallies) = (engine.robots()?, engine.tallies());
         let (activity, cells) = (tallies.activity.to_vec()?, tallies.cells.to_vec()?);
         let (stations, task_times) = (tallies.stations.to_vec()?, tallies.task_times.to_vec()?);
-        let oldest_tasks = engine.oldest_tasks()?;
+        let (oldest_tasks, lead_times) = (engine.oldest_tasks()?, engine.lead_times()?);
         let (steps, grid_width) = (engine.steps(), engine.world().site().grid.width);
         batch.par_iter().enumerate().try_for_each(|(index, &key)| {
             let [cells, stations, task_times] = [&cells, &stations, &task_times].map(|all| {
@@ -209,7 +239,26 @@ impl<'a> Runner<'a> {
             let stuck = own.iter().filter(|robot| is_stuck(robot, steps));
             let ground = &self.folder.manifest.variants[key.variant].ground;
             let maps = Maps::of(cells, grid_width, ground);
+            let spent = |kind: usize| sum(&activity[kind * robots.len()..][ids.clone()]);
+            let orders = lead_times.get(index).map(|lead_times| {
+                let (first, last) = (orders[0][index], orders[orders.len() - 1][index]);
+                Orders {
+                    released: last.released - first.released,
+                    late: last.late - first.late,
+                    flat_batteries: last.flat_batteries,
+                    lead_time_sum: last.lead_time_sum - first.lead_time_sum,
+                    lead_time_p95: lead_times
+                        .quantile(0.95)
+                        .map(|seconds| (seconds * 1000.0).round() as u64),
+                    backlog: orders
+                        .iter()
+                        .map(|runs| runs[index].released - runs[index].finished)
+                        .collect(),
+                }
+            });
             let outcome = Outcome {
+                orders,
+                downtime: [CHARGING, BROKEN].map(|kind| spent(kind as usize)),
                 key,
                 tasks_finished: end,
                 oldest_task: oldest_tasks[index],
@@ -221,9 +270,7 @@ impl<'a> Runner<'a> {
                 task_steps: percentile(task_times, 50)
                     .zip(percentile(task_times, 95))
                     .map(Into::into),
-                activity: std::array::from_fn(|kind| {
-                    sum(&activity[kind * robots.len()..][ids.clone()])
-                }),
+                activity: std::array::from_fn(spent),
                 station_steps: stations.chunks(2).map(sum).collect(),
                 station_waiting: jams::waiting_at_stations(ground, &maps),
             };

@@ -1,15 +1,15 @@
 //! A design with its floors read, ready to run.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
-use swarmfloor_base::params::Params;
+use swarmfloor_base::params::{Param, Params};
 use swarmfloor_base::progress::Progress;
 use swarmfloor_compute::Device;
-use swarmfloor_fleet::params::{PARAMS, TURNS, Tuning};
+use swarmfloor_fleet::params::{EFFORT, PARAMS, SPEED, TURN_TIME, TURNS, Tuning};
 use swarmfloor_fleet::site::Site;
 use swarmfloor_fleet::world::World;
 use swarmfloor_fleet::{Approach, throughput_bound};
@@ -17,10 +17,11 @@ use swarmfloor_kernels::abi::fleet::{TASKS_FROM_POOL, TASKS_ONE_SHOT};
 use swarmfloor_sim::{Setup, Source};
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::design::{Combination, Design};
-use super::manifest::{self, FORMAT, Ground, Manifest, RunKey, Station, Variant};
+use super::design::{Combination, Design, Length};
+use super::ground::Ground;
+use super::manifest::{self, FORMAT, Manifest, RunKey, Station, Variant};
 use super::runner::{Group, Runner};
-use super::{Folder, Outcome};
+use super::{Folder, Outcome, facts};
 
 const MAX_SHARED_TABLE_BYTES: u64 = 128 << 20;
 
@@ -40,19 +41,29 @@ impl Sweep {
     pub fn prepare(design: &Design, progress: &Progress) -> Result<Self> {
         let combinations = design.combinations()?;
         let (mut sites, mut variants) = (Vec::<(Site, Vec<usize>)>::new(), Vec::new());
+        let mut warnings = Vec::new();
         for (index, combination) in combinations.iter().enumerate() {
             let known = sites
                 .iter()
                 .position(|(_, members)| share_a_world(&combinations[members[0]], combination));
             if known.is_none() {
-                sites.push((open(&combination.setup, progress)?, Vec::new()));
+                let (site, said) = open(&combination.setup, progress)?;
+                sites.push((site, Vec::new()));
+                warnings.push(said);
             }
             let position = known.unwrap_or(sites.len() - 1);
             let (site, members) = &mut sites[position];
             members.push(index);
             progress.stage("Finding the shortest paths")?;
-            variants.push(describe(design, combination, site, progress));
+            variants.push(describe(
+                design,
+                combination,
+                site,
+                &warnings[position],
+                progress,
+            )?);
         }
+        let [steps, warm_up] = design.schedule(variants[0].step_seconds)?;
         let mut manifest = Manifest {
             format: FORMAT,
             id: String::new(),
@@ -62,9 +73,9 @@ impl Sweep {
             sizes: design.sizes.counts.clone(),
             first_seed: design.first_seed,
             seeds: design.seeds,
-            steps: design.steps,
-            warm_up: design.warm_up(),
-            demand: design.demand,
+            steps,
+            warm_up,
+            question: design.question.clone(),
             variants,
         };
         manifest.id = format!(
@@ -142,12 +153,16 @@ impl Sweep {
 
 fn share_a_world(a: &Combination, b: &Combination) -> bool {
     let mut params = a.setup.params.iter();
+    // These decide the motion and what routes count for a turn, though they are live once a run has begun.
+    let is_live = |param: &Param| param.live && ![SPEED, TURN_TIME, EFFORT].contains(param);
     a.layout == b.layout
-        && params.all(|(param, value)| param.live || b.setup.params.value(param) == value)
+        && params.all(|(param, value)| is_live(param) || b.setup.params.value(param) == value)
 }
 
-fn open(setup: &Setup, progress: &Progress) -> Result<Site> {
-    let site = swarmfloor_sim::fleet::open_site(setup, progress)?;
+fn open(setup: &Setup, progress: &Progress) -> Result<(Site, Vec<String>)> {
+    let (site, warnings) =
+        progress.warnings_of(|| swarmfloor_sim::fleet::open_site(setup, progress));
+    let site = site?;
     ensure!(
         site.task_source() != TASKS_ONE_SHOT,
         "{} gives each robot one goal, so it has no throughput to study; sweep its .map instead",
@@ -158,7 +173,13 @@ fn open(setup: &Setup, progress: &Progress) -> Result<Site> {
     if let Some((warning, _)) = site.impasse(site.starts(setup.agents.unwrap_or(0), setup.seed)?) {
         progress.warn(warning);
     }
-    Ok(site)
+    let notes = site
+        .workplace
+        .iter()
+        .flat_map(|workplace| workplace.notes.clone())
+        .collect::<Vec<_>>();
+    notes.iter().for_each(|note| progress.warn(note));
+    Ok((site, [warnings, notes].concat()))
 }
 
 fn name_of(layout: &Setup) -> String {
@@ -174,8 +195,9 @@ fn describe(
     design: &Design,
     combination: &Combination,
     site: &Site,
+    warnings: &[String],
     progress: &Progress,
-) -> Variant {
+) -> Result<Variant> {
     let Combination {
         layout,
         settings,
@@ -200,7 +222,15 @@ fn describe(
         dwell,
         step_seconds,
         ..
-    } = Tuning::new(&setup.params, turns, site.grid.cell_size);
+    } = Tuning::new(&setup.params, site, turns);
+    let (rate_alone, station_limit) = match throughput_bound::timed_rates(site, &setup.params) {
+        Some([alone, limit]) => (alone * step_seconds, Some(limit * step_seconds)),
+        None => (
+            throughput_bound::rate(site, turns, dwell, setup.agents.unwrap_or(1)),
+            throughput_bound::station_limit(site, dwell),
+        ),
+    };
+    let schedule = design.schedule(step_seconds)?;
     let stations = site
         .floor
         .stations
@@ -211,8 +241,12 @@ fn describe(
             kind: station.kind,
             bays: bays.count,
             centre: site.floor.station_centre(station),
+            size: [0, 1].map(|axis| {
+                let [low, high] = site.floor.station_bounds(station);
+                high[axis] - low[axis]
+            }),
         });
-    Variant {
+    Ok(Variant {
         label: named
             .into_iter()
             .chain(values)
@@ -232,13 +266,21 @@ fn describe(
             .map_or(0, |problem| xxh3_64(bytemuck::cast_slice(&problem.starts))),
         step_seconds,
         turns,
-        dwell: site.problem.is_none().then_some(dwell),
-        rate_alone: throughput_bound::rate(site, turns, dwell, setup.agents.unwrap_or(1)),
-        station_limit: throughput_bound::station_limit(site, dwell),
+        dwell: (site.problem.is_none() && !site.is_timed()).then_some(dwell),
+        schedule: [Some(design.length), design.warm_up]
+            .iter()
+            .any(|length| matches!(length, Some(Length::Seconds(_))))
+            .then_some(schedule),
+        is_timed: site.is_timed(),
+        has_orders: site.has_orders(),
+        chargers: site.chargers(&setup.params),
+        facts: facts::of(setup, site),
+        rate_alone,
+        station_limit,
         stations: stations.collect(),
-        ground: Ground::of(site),
-        caveats: caveats(setup, &design.sizes.counts, site, progress),
-    }
+        ground: Ground::of(site)?,
+        caveats: caveats(setup, &design.sizes.counts, site, warnings, progress),
+    })
 }
 
 /// What to know of the searches that plan a study's fleets, from the smallest to the largest.
@@ -279,26 +321,32 @@ fn of_searches(setup: &Setup, site: &Site, sizes: &[u32], progress: &Progress) -
     notes
 }
 
-fn caveats(setup: &Setup, sizes: &[u32], site: &Site, progress: &Progress) -> Vec<String> {
+fn caveats(
+    setup: &Setup,
+    sizes: &[u32],
+    site: &Site,
+    warnings: &[String],
+    progress: &Progress,
+) -> Vec<String> {
     let setup = Setup {
         floor: Some(site.floor.clone()),
         ..setup.clone()
     };
     let ignored = setup.ignored_settings();
     ignored.iter().for_each(|warning| progress.warn(warning));
-    let unserved = site.unserved_stations().map(|(warning, _)| warning);
-    let of_plan = site
+    let mut known = HashSet::new();
+    let of_site = site
         .floor
         .provenance
         .warnings
         .iter()
-        .cloned()
-        .chain(unserved);
-    setup
+        .chain(warnings)
+        .cloned();
+    let all = setup
         .invented()
         .into_iter()
-        .chain(of_plan)
+        .chain(of_site)
         .chain(ignored)
-        .chain(of_searches(&setup, site, sizes, progress))
-        .collect()
+        .chain(of_searches(&setup, site, sizes, progress));
+    all.filter(|caveat| known.insert(caveat.clone())).collect()
 }

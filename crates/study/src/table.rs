@@ -3,11 +3,13 @@
 use std::io::Write;
 
 use anyhow::Result;
+use swarmfloor_base::files::inert_cell as text;
 
+use super::outcome::Orders;
 use super::statistics::greatest;
 use super::{Manifest, Outcome};
 
-const COLUMNS: [&str; 21] = [
+const COLUMNS: [&str; 30] = [
     "agents",
     "seed",
     "steps",
@@ -29,6 +31,15 @@ const COLUMNS: [&str; 21] = [
     "stuck",
     "unreachable",
     "state_hash",
+    "simulated_seconds",
+    "share_charging",
+    "share_broken",
+    "orders_released",
+    "orders_late",
+    "backlog",
+    "lead_time_mean",
+    "lead_time_p95",
+    "flat_batteries",
 ];
 
 pub(crate) fn write(out: &mut dyn Write, manifest: &Manifest, outcomes: &[Outcome]) -> Result<()> {
@@ -59,22 +70,33 @@ pub(crate) fn write(out: &mut dyn Write, manifest: &Manifest, outcomes: &[Outcom
 
 fn cells(manifest: &Manifest, run: &Outcome) -> [String; COLUMNS.len()] {
     let variant = &manifest.variants[run.key.variant];
-    let steady = run.steady_throughput(manifest.steady_steps());
+    let ([steps, _], steady_steps) = (
+        manifest.schedule(run.key.variant),
+        manifest.steady_steps(run.key.variant),
+    );
+    let steady = run.steady_throughput(steady_steps);
     let rounded = |value: f64| ((value * 1e6).round() / 1e6).to_string();
     let task_seconds = |which: usize| {
         run.task_steps.map_or_else(String::new, |steps| {
             rounded(f64::from(steps[which]) * variant.step_seconds)
         })
     };
-    let [empty, loaded, waiting, dwelling, parked] = run.shares().map(rounded);
-    let uses = run.station_use(variant, manifest.steady_steps());
+    let [empty, loaded, waiting, dwelling, parked, charging, broken] = run.shares().map(rounded);
+    let uses = run.station_use(variant, steady_steps);
+    let finished = (run.steady_tasks[0] + run.steady_tasks[1]) as f64;
+    let of_orders = |figure: &dyn Fn(&Orders) -> Option<f64>| {
+        run.orders
+            .as_ref()
+            .and_then(figure)
+            .map_or_else(String::new, rounded)
+    };
     let busiest = greatest(uses.iter().copied());
     [
         run.key.agents.to_string(),
         run.key.seed.to_string(),
-        manifest.steps.to_string(),
+        steps.to_string(),
         run.tasks_finished.to_string(),
-        (run.tasks_finished as f64 / f64::from(manifest.steps)).to_string(),
+        (run.tasks_finished as f64 / f64::from(steps)).to_string(),
         steady.to_string(),
         rounded(variant.per_hour(steady)),
         rounded(variant.per_hour(variant.rate_alone * f64::from(run.key.agents))),
@@ -91,12 +113,16 @@ fn cells(manifest: &Manifest, run: &Outcome) -> [String; COLUMNS.len()] {
         run.stuck.to_string(),
         run.unreachable.to_string(),
         run.state_hash.clone(),
+        rounded(f64::from(steps) * variant.step_seconds),
+        charging,
+        broken,
+        of_orders(&|orders| Some(orders.released as f64)),
+        of_orders(&|orders| Some(orders.late as f64)),
+        of_orders(&|orders| Some(*orders.backlog.last()? as f64)),
+        of_orders(&|orders| {
+            (finished > 0.0).then(|| orders.lead_time_sum as f64 / 1000.0 / finished)
+        }),
+        of_orders(&|orders| Some(orders.lead_time_p95? as f64 / 1000.0)),
+        of_orders(&|orders| Some(orders.flat_batteries as f64)),
     ]
-}
-
-/// A spreadsheet runs a cell that begins like a formula, unless an apostrophe comes first.
-fn text(name: &str) -> String {
-    let is_formula =
-        name.trim_start().starts_with(['=', '+', '-', '@']) || name.starts_with(['\t', '\r']);
-    format!("{}{name}", if is_formula { "'" } else { "" })
 }

@@ -1,11 +1,12 @@
 //! The answers in sentences, the same in the terminal, the window and the report.
 
+use swarmfloor_base::duration::in_words;
 use swarmfloor_fleet::params::{SPEED, held_back};
-use swarmfloor_kernels::abi::fleet::WAITING;
+use swarmfloor_kernels::abi::fleet::{PARKED, WAITING};
 
 use super::answers::Limit;
 use super::statistics::{Estimate, greatest};
-use super::{Answers, Curve, Manifest, Point, RunKey};
+use super::{Answers, Curve, Manifest, Point, Question, RunKey};
 
 /// A clear change within the measured steps is mentioned from this share of the mean.
 const NOTABLE_DRIFT: f64 = 0.05;
@@ -51,12 +52,105 @@ pub(crate) fn estimate(estimate: &Estimate) -> String {
 /// The peak, the knee, the limit and the comparison with the first curve.
 pub fn findings(manifest: &Manifest, curve: &Curve) -> Vec<String> {
     let parts = [
-        Some(peak(curve)),
-        knee(curve),
+        keeping_up(curve).or_else(|| Some(peak(curve))),
+        knee(curve).filter(|_| curve.within(f64::INFINITY).is_none()),
         Some(limit(manifest, curve, curve.largest())),
         comparison(manifest, curve),
     ];
     parts.into_iter().flatten().collect()
+}
+
+/// Where there are orders: which fleets fall behind them.
+fn keeping_up(curve: &Curve) -> Option<String> {
+    let rate = figure(curve.largest().orders.as_ref()?.orders_per_hour);
+    let behind = curve.points.iter().rfind(|point| {
+        point
+            .orders
+            .as_ref()
+            .is_some_and(|orders| orders.backlog_grows)
+    });
+    Some(match (behind, curve.within(f64::INFINITY)) {
+        (None, _) => format!("Every fleet tried keeps up with the {rate} orders an hour."),
+        (Some(_), None) => format!(
+            "No fleet tried keeps up with the {rate} orders an hour: the backlog grows without bound. {}",
+            peak(curve)
+        ),
+        (Some(behind), Some(first)) => format!(
+            "It takes {} to keep up with the {rate} orders an hour. With {} the backlog grows without bound.",
+            robots(first),
+            robots(behind)
+        ),
+    })
+}
+
+/// Which fleet finishes 95% of its orders within some seconds.
+pub fn service_level(manifest: &Manifest, curve: &Curve, lead_time: f64) -> String {
+    let (wanted, variant) = (in_words(lead_time), &manifest.variants[curve.variant]);
+    let p95 = |point: &Point| {
+        point
+            .orders
+            .as_ref()
+            .filter(|orders| !orders.backlog_grows)?
+            .lead_time_p95
+    };
+    if !variant.has_orders {
+        return "There is no lead time to meet, since robots always have work; set order_rate or give orders.".to_owned();
+    }
+    let Some((point, reached)) = curve
+        .within(lead_time)
+        .and_then(|point| Some((point, p95(point)?)))
+    else {
+        let best = curve
+            .points
+            .iter()
+            .filter_map(|point| Some((point, p95(point)?.mean)))
+            .min_by(|a, b| a.1.total_cmp(&b.1));
+        let best = best.map_or(String::new(), |(point, seconds)| {
+            format!(
+                "; the best is {}, with {}",
+                in_words(seconds),
+                robots(point)
+            )
+        });
+        return format!("No fleet tried finishes 95% of orders within {wanted}{best}.");
+    };
+    let chargers = if variant.chargers > 0 {
+        format!(" with {}", counted(variant.chargers as usize, "charger"))
+    } else {
+        String::new()
+    };
+    let doubt = if reached.high() > lead_time {
+        " Its interval reaches past the limit, so run more seeds to be sure."
+    } else {
+        ""
+    };
+    format!(
+        "The smallest fleet tried that finishes 95% of orders within {wanted} is {}{chargers}, which takes {}.{doubt}",
+        robots(point),
+        in_words(reached.mean)
+    )
+}
+
+/// The same over several curves, by robots and then by chargers.
+pub fn leanest(manifest: &Manifest, answers: &Answers, question: &Question) -> Option<String> {
+    let lead_time = question.lead_time.filter(|_| answers.curves.len() > 1)?;
+    let (curve, _) = answers.leanest(manifest, lead_time)?;
+    Some(format!(
+        "Of all variants, {} needs the least. {}",
+        curve.label,
+        service_level(manifest, curve, lead_time)
+    ))
+}
+
+/// What a question comes to for a curve.
+pub fn replies(manifest: &Manifest, curve: &Curve, question: &Question) -> Vec<String> {
+    let replies = [
+        question
+            .lead_time
+            .map(|seconds| service_level(manifest, curve, seconds)),
+        question.demand.map(|rate| demand(curve, rate)),
+    ];
+    replies.into_iter().flatten().collect()
 }
 
 fn peak(curve: &Curve) -> String {
@@ -109,6 +203,21 @@ pub fn limit(manifest: &Manifest, curve: &Curve, point: &Point) -> String {
         Limit::Robots => "the number of robots is the limit",
         Limit::Stations => "stations are the limit",
         Limit::Aisles => "aisles are the limit",
+        Limit::Chargers => {
+            return format!(
+                "With {}, chargers are the limit: they are in use {} of the time.",
+                robots(point),
+                percent(point.charger_use)
+            );
+        }
+        Limit::Orders => {
+            return format!(
+                "With {}, the orders are the limit: robots are idle {} of the time, and wait {}.",
+                robots(point),
+                percent(point.time_shares[PARKED as usize]),
+                percent(point.time_shares[WAITING as usize])
+            );
+        }
         Limit::Lock => {
             return format!(
                 "With {}, the fleet locks: in {} of {}, robots keep each other from their goals. \
@@ -209,12 +318,15 @@ pub fn cautions(manifest: &Manifest, curve: &Curve) -> Vec<String> {
         Some(format!("With {}{others}, {what}", robots(first)))
     };
     let drifts = |point: &Point| {
-        point.drift.is_some_and(|drift| {
-            drift.is_clear() && drift.mean.abs() > NOTABLE_DRIFT * point.tasks_per_hour.mean
-        })
+        point.orders.is_none()
+            && point.drift.is_some_and(|drift| {
+                drift.is_clear() && drift.mean.abs() > NOTABLE_DRIFT * point.tasks_per_hour.mean
+            })
     };
     let cautions = [
-        speed.and_then(|speed| held_back(speed, variant.ground.cell_size, variant.step_seconds)),
+        speed
+            .filter(|_| !variant.is_timed)
+            .and_then(|speed| held_back(speed, variant.ground.cell_size, variant.step_seconds)),
         caution(
             |point| point.task_median_seconds.is_none(),
             "no task finished after the warm-up. Run more steps.",
@@ -222,6 +334,10 @@ pub fn cautions(manifest: &Manifest, curve: &Curve) -> Vec<String> {
         caution(
             |point| point.troubled_runs > 0,
             "some runs ended with robots stuck or cut off from their goals.",
+        ),
+        caution(
+            |point| point.flat_batteries > 0.0,
+            "batteries ran flat. Those robots were let finish their orders.",
         ),
         caution(
             drifts,

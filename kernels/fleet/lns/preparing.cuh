@@ -49,9 +49,7 @@ SF_FN void list_last_moves(const Itinerary& itinerary, const Robot& robot, const
       cost += IDLING_COST + smaller(robot.course.delay * DELAY_COST, MAX_DELAY_COST);
     }
     const u32 option = u32(clamped(cost / 4 + 1024, 0, 0xFFF0)) << 16 | move;
-    u32 slot = count++;
-    for (; slot > 0 && options[slot - 1] > option; --slot) options[slot] = options[slot - 1];
-    options[slot] = option;
+    insert_option(options, count, option);
   }
   for (; count < LAST_MOVES; ++count) options[count] = NO_OPTION;
 }

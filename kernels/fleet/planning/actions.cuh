@@ -43,6 +43,13 @@ SF_FN void free_reservations(const Planner& planner, u32 id, const Robot& robot,
   }
 }
 
+// A robot that an escort needs out of the way must not settle down where it is.
+SF_FN bool may_settle(const Planner& planner, u32 id, const Robot& robot) {
+  const Run& run = planner.state.runs[robot.motion.run];
+  return run.is_frozen ? run.first_escorted == id - run.first_robot + 1
+                       : robot.course.pinned == 0 || robot.course.escorted_since != 0;
+}
+
 SF_FN void decide(const Decide& args, u32 id) {
   const Planner& planner = args.planner;
   const Robot robot = robot_of(planner.state, id);
@@ -66,12 +73,8 @@ SF_FN void decide(const Decide& args, u32 id) {
     course.swept = u8(action.drives ? smaller(course.swept + !gains, 0xFF) : 0);
   }
 
-  // A robot that an escort needs out of the way must not settle down where it is.
-  const Run& run = planner.state.runs[motion.run];
-  const bool is_free = run.is_frozen ? run.first_escorted == id - run.first_robot + 1
-                                     : course.pinned == 0 || course.escorted_since != 0;
   course.plan = plan >> 3, course.facing = 0;
-  action.may_stay = course.plan == 0 && is_free;
+  action.may_stay = course.plan == 0 && may_settle(planner, id, robot);
   if (course.pinned != 0) --course.pinned;
   if (course.pinned == 0) course.guarded = 0;
   args.actions[id] = action;

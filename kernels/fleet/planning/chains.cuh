@@ -24,7 +24,7 @@ SF_FN void commit(const Planner& planner, u32 id, u32 links, u32 round) {
     bool won = cells.claims[cells.cell(place)] == bid;
     SF_UNROLL
     for (u32 step = 0; step < HORIZON; ++step) {
-      place = after_move(place, move_at(link, step));
+      place = after_move(planner.grid, place, move_at(link, step));
       won &= cells.claims[cells.cell(place)] == bid;
     }
     if (!won) return;

@@ -36,7 +36,7 @@ struct Leader {
   u32 place, goal;
 
   SF_FN Gate gate(u32 near, u32 way) {
-    const u32 far = neighbour(near, way);
+    const u32 far = neighbour(grid, near, way);
     u32 needed = 1;
     for (u32 at = far; at != goal; ++needed) {
       const u32 flags = flags_of(grid, at), onward = ways_of(flags) & ~(1u << (way ^ 2));
@@ -47,7 +47,7 @@ struct Leader {
         break;
       }
       way = trailing_zeros(onward);
-      at = neighbour(at, way);
+      at = neighbour(grid, at, way);
     }
     return {near, far, needed, shifter.count_holes(far, {{near, NO_PLACE}, false}, needed)};
   }
@@ -56,7 +56,7 @@ struct Leader {
   SF_FN bool push(u32 way, bool stays_in_room, u32 barred = NO_PLACE) {
     shifter.length = 0;
     shifter.path[shifter.length++] = place;
-    const u32 next = neighbour(place, way);
+    const u32 next = neighbour(grid, place, way);
     return (stays_in_room && shifter.add_way_out(next, {{place, barred}, true, true}, place)) ||
            shifter.add_way_out(next, {{place, barred}, stays_in_room}, place);
   }
@@ -97,10 +97,10 @@ struct Leader {
     if (shifter.count_holes(place, {{junction, NO_PLACE}, false}, 1) == 0) return false;
     if (spare == 2) return push(way, false, beyond.far);
     const u32 sides = ways_of(flags_of(grid, junction)) & ~(1u << (way ^ 2)) &
-                      ~(1u << direction_between(junction, beyond.far));
+                      ~(1u << direction_between(grid, junction, beyond.far));
     if (spare == 1 && !shifter.is_hole(junction)) return fill(junction, beyond.far);
     if (spare == 0) return fill(junction, beyond.far);
-    return evacuate({junction, neighbour(junction, trailing_zeros(sides)), 1, 0});
+    return evacuate({junction, neighbour(grid, junction, trailing_zeros(sides)), 1, 0});
   }
 
   // The robot on a junction goes into one of its branches.
@@ -116,7 +116,7 @@ struct Leader {
   SF_FN bool back_off(const Gate& gate) {
     u32 best = NO_WAY, fewest = ~0u;
     for (u32 ways = ways_of(flags_of(grid, place)); ways != 0; ways &= ways - 1) {
-      const u32 way = trailing_zeros(ways), next = neighbour(place, way);
+      const u32 way = trailing_zeros(ways), next = neighbour(grid, place, way);
       if (next == gate.far) continue;
       const u32 holes = shifter.count_holes(next, {{place, NO_PLACE}, false}, gate.needed + 1);
       if (holes != 0 && holes < fewest) fewest = holes, best = way;
@@ -133,7 +133,7 @@ struct Leader {
     if (shifter.is_hole(gate.far)) return true;
     shifter.path[shifter.length++] = place;
     for (u32 ways = in_room; ways != 0; ways &= ways - 1) {
-      const u32 next = neighbour(place, trailing_zeros(ways));
+      const u32 next = neighbour(grid, place, trailing_zeros(ways));
       if (shifter.add_way_out(next, {{place, NO_PLACE}, false})) return true;
     }
     for (u32 ways = in_room; ways != 0 && !shifter.met_busy; ways &= ways - 1) {
@@ -147,16 +147,15 @@ struct Leader {
   SF_FN bool bypass() {
     const u32 cell = (course.bypassed - 1) >> 2;
     const u32 from = cell / grid.width << 16 | cell % grid.width;
-    const u32 to = neighbour(from, (course.bypassed - 1) & 3);
+    const u32 to = neighbour(grid, from, (course.bypassed - 1) & 3);
     const u32 before = shifter.search<false, false>(place, {{to, NO_PLACE}, true}, [&](u32 at) {
-      return at != from && manhattan(at, to) == 1 &&
-             ways_of(flags_of(grid, at)) >> direction_between(at, to) & 1;
+      return at != from && direction_between(grid, at, to) != NO_WAY;
     });
     if (before == NO_PLACE) return false;
     shifter.length = 0;
     shifter.trace_forward(before);
     const u32 next = shifter.length == 1 ? to : shifter.path[1];
-    if (!push(direction_between(place, next), true)) return false;
+    if (!push(direction_between(grid, place, next), true)) return false;
     if (next == to) course.bypassed = 0;
     return true;
   }

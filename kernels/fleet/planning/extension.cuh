@@ -18,13 +18,13 @@ SF_FN bool can_extend(const Planner& planner, u32 id) {
   for (u32 robot = id, length = 1; length <= MAX_TRAIN; ++length) {
     const u32 move = planner.bearings[robot].extension;
     if (move == 0) return false;
-    place = after_move(place, move);
+    place = after_move(planner.grid, place, move);
     const u32 winner = u32(cells.claims[cells.cell(place)]) & ((1u << ROBOT_BITS) - 1);
     if (winner != robot - first_robot) return false;
     const u32 holder = cells.at(place)[horizon];
     if (holder == NOBODY) return true;
-    // A loop of two is a swap.
-    if (holder == id + 1) return length > 2;
+    // A loop of two is a swap, and on a roadmap no loop can move.
+    if (holder == id + 1) return length > 2 && !planner.grid.is_roadmap;
     robot = holder - 1;
   }
   return false;
@@ -37,7 +37,8 @@ SF_FN void extend_plan(const Planner& planner, u32 id) {
   const u32 end = end_of(intent.place, intent.plan, horizon);
   // The robot behind may have taken the cell already.
   atomic_compare_exchange(cells.at(end) + horizon, id + 1, NOBODY);
-  atomic_store(cells.at(after_move(end, planner.bearings[id].extension)) + horizon, id + 1);
+  atomic_store(cells.at(after_move(planner.grid, end, planner.bearings[id].extension)) + horizon,
+               id + 1);
   intent.plan |= u32(planner.bearings[id].extension) << 3 * (horizon - 1);
   intent.lock = intent.priority;
   planner.proposals[id] = SETTLED;

@@ -30,6 +30,11 @@ constexpr u32 STEPS_BEFORE_CHANCE = 96, CHANCE_COSTS = 511;
 // Moves off its route. Fewer would also stop robots that a dense crowd only jostles.
 constexpr u32 MAX_SWEEP = 4;
 
+SF_FN u32 option_of(i32 cost, u32 salt, u32 plan) {
+  return u32(clamped(cost + COST_OFFSET, 0, MAX_COST)) << 16 |
+         ((salt ^ plan) * 0x9E3779B1u >> 28) << 12 | plan;
+}
+
 struct Ranking {
   const Planner& planner;
   const RunCells& cells;
@@ -46,14 +51,6 @@ struct Ranking {
   bool takes_chances, minds_reservations;
   u32* options;
   u32 count;
-
-  SF_FN void add(i32 cost, u32 plan) {
-    const u32 option = u32(smaller(cost + COST_OFFSET, MAX_COST)) << 16 |
-                       ((salt ^ plan) * 0x9E3779B1u >> 28) << 12 | plan;
-    u32 slot = count++;
-    for (; slot > 0 && options[slot - 1] > option; --slot) options[slot] = options[slot - 1];
-    options[slot] = option;
-  }
 };
 
 // How much longer a move makes the way to the goal, if turns cost nothing.
@@ -88,7 +85,8 @@ SF_FN void enumerate(Ranking& ranking, const PartialPlan& partial) {
     const bool still_to_turn = TURNS && !partial.arrived && partial.entry != NO_ROUTE;
     const u32 turning =
         still_to_turn ? turning_of(partial.entry, partial.heading, partial.idle) : 0;
-    ranking.add(partial.cost + PART * i32(turning), partial.plan);
+    insert_option(ranking.options, ranking.count,
+                  option_of(partial.cost + PART * i32(turning), ranking.salt, partial.plan));
   } else {
     const bool at_goal = partial.place == ranking.goal_place;
 

@@ -81,11 +81,11 @@ struct WarpGroup {
 };
 
 template <u32 HORIZON>
-SF_FN void trace(u32 place, u32 plan, u32 (&places)[HORIZON + 1]) {
+SF_FN void trace(const FleetGrid& grid, u32 place, u32 plan, u32 (&places)[HORIZON + 1]) {
   places[0] = place;
   SF_UNROLL
   for (u32 step = 0; step < HORIZON; ++step) {
-    places[step + 1] = after_move(places[step], move_at(plan, step));
+    places[step + 1] = after_move(grid, places[step], move_at(plan, step));
   }
 }
 
@@ -165,7 +165,9 @@ struct PibtSearch {
       if (!(link.untried >> index & 1)) continue;
       if (seeks_loop && ((option ^ kept) & ((1u << 3 * (HORIZON - 1)) - 1)) != 0) continue;
       u32 places[HORIZON + 1];
-      trace<HORIZON>(link.places[0], option, places);
+      trace<HORIZON>(planner.grid, link.places[0], option, places);
+      // On a roadmap no loop can move.
+      if (planner.grid.is_roadmap && depth > 0 && places[1] == root.place) continue;
       Pick next{index, option, displaced_by<HORIZON>(cells, chain, link.robot, link.near, places),
                 0};
       if (next.displaced == BLOCKED) continue;
@@ -205,14 +207,15 @@ struct PibtSearch {
         continue;
       }
       const u32 near = next.displaced == NOBODY ? 0 : group.mask(depth + 1, [&](u32 index) {
-        return manhattan(chain[index].places[0], next.displaced_place) <= 2 * HORIZON;
+        return planner.grid.is_roadmap ||
+               manhattan(chain[index].places[0], next.displaced_place) <= 2 * HORIZON;
       });
       if (group.lane() == 0) {
         Link<HORIZON>& link = chain[depth];
         link.option = next.option;
         const u32 index = next.key & 31;
         link.untried &= closes_loop() ? ~(1u << index) : ~1u << index;
-        trace<HORIZON>(link.places[0], next.option, link.places);
+        trace<HORIZON>(planner.grid, link.places[0], next.option, link.places);
         if (next.displaced != NOBODY) {
           chain[depth + 1] = {next.displaced - 1, 0, {next.displaced_place}, near, ~0u};
         }
@@ -230,7 +233,8 @@ SF_FN void propose(const Planner& planner, Group group, Link<HORIZON>* chain, u3
   const Intent own = planner.intents[id];
   const u32 run = planner.state.motions[id].run, delay = planner.state.courses[id].delay;
   const RunCells cells(planner, run);
-  const bool seeks_loop = delay >= planner.state.runs[run].habits.delay_before_loops;
+  const bool seeks_loop =
+      !planner.grid.is_roadmap && delay >= planner.state.runs[run].habits.delay_before_loops;
   PibtSearch<HORIZON, Group> search{planner, group,      chain, cells,
                                     own,     seeks_loop, 0,     planner.rule.search};
   const bool found = search.run(id);

@@ -9,6 +9,10 @@ SF_FN u32 move_at(Plan plan, u32 step) {
 }
 SF_FN u32 after_move(u32 place, u32 move) { return move ? neighbour(place, move - 1) : place; }
 
+SF_FN u32 after_move(const FleetGrid& grid, u32 place, u32 move) {
+  return move ? neighbour(grid, place, move - 1) : place;
+}
+
 SF_FN u32 end_of(u32 place, u64 plan, u32 horizon) {
   for (u32 step = 0; step < horizon; ++step) place = after_move(place, move_at(plan, step));
   return place;
@@ -17,6 +21,13 @@ SF_FN u32 end_of(u32 place, u64 plan, u32 horizon) {
 // An option is its cost, then four bits that break ties, then its plan.
 constexpr u32 PLAN_BITS = 0xFFF, NO_OPTION = ~0u;
 SF_FN u32 cost_of(u32 option) { return option >> 16; }
+
+// Keeps the first `count` of `options` in order.
+SF_FN void insert_option(u32* options, u32& count, u32 option) {
+  u32 slot = count++;
+  for (; slot > 0 && options[slot - 1] > option; --slot) options[slot] = options[slot - 1];
+  options[slot] = option;
+}
 
 // What `proposals` holds when it is not the length of a chain.
 constexpr u32 UNSETTLED = 0, GAVE_UP = 0xFE, SETTLED = 0xFF;
@@ -28,23 +39,24 @@ constexpr u32 NOBODY = 0;
 struct RunCells {
   u32* reservations;
   u64* claims;
-  u32 width, steps;
+  FleetGrid grid;
+  u32 steps;
 
   SF_FN RunCells(const Planner& planner, u32 run)
       : reservations(planner.reservations +
                      u64(run) * planner.grid.count * planner.rule.reservation_steps +
                      planner.rule.first_step),
         claims(planner.claims + u64(run) * planner.grid.count),
-        width(planner.grid.width),
+        grid(planner.grid),
         steps(planner.rule.reservation_steps) {}
 
-  SF_FN u32 cell(u32 place) const { return row_of(place) * width + column_of(place); }
+  SF_FN u32 cell(u32 place) const { return cell_of(grid, place); }
   SF_FN u32* at(u32 place) const { return reservations + u64(cell(place)) * steps; }
 
   // Reserves the steps ahead, or for NOBODY frees them.
   SF_FN void reserve(u32 place, u64 plan, u32 horizon, u32 holder) const {
     for (u32 step = 0; step < horizon; ++step) {
-      place = after_move(place, move_at(plan, step));
+      place = after_move(grid, place, move_at(plan, step));
       at(place)[step + 1] = holder;
     }
   }

@@ -3,6 +3,7 @@
 // cycle.
 #pragma once
 
+#include "fleet/heuristic.cuh"
 #include "fleet/planning/reservations.cuh"
 
 constexpr u32 NO_PLACE = ~0u;
@@ -18,7 +19,7 @@ struct Scope {
 };
 
 SF_FN bool is_against_lane(const FleetGrid& grid, u32 place, u32 way) {
-  const u32 back = cell_at(grid, neighbour(place, way)).costs[way ^ 2];
+  const u32 back = cell_at(grid, neighbour(grid, place, way)).costs[way ^ 2];
   return back != 0 && cell_at(grid, place).costs[way] > 2 * back;
 }
 
@@ -46,6 +47,11 @@ struct Shifter {
     return busy;
   }
 
+  SF_FN bool is_barred_move(u32 place, u32 way) const {
+    if (shelves_of(flags_of(planner.grid, place)) == 0 || is_hole(place)) return false;
+    return is_barred(planner.grid, planner.state.jobs[cells.at(place)[0] - 1], place, way);
+  }
+
   // Returns the first place that `is_found` accepts, or NO_PLACE. A search for a path keeps off
   // busy cells. Its marks stay until the next search, for `trace_back`.
   template <bool BACKWARD, bool FOR_PATH, class Test>
@@ -64,9 +70,11 @@ struct Shifter {
       u32 ways = BACKWARD ? entrances_of(flags) : ways_of(flags);
       if (scope.stays_in_room) ways &= ~bridges_of(flags);
       for (; ways != 0; ways &= ways - 1) {
-        const u32 way = trailing_zeros(ways), next = neighbour(place, way);
+        const u32 way = trailing_zeros(ways), next = neighbour(planner.grid, place, way);
         if (next == scope.barred[0] || next == scope.barred[1]) continue;
         if (scope.keeps_to_lanes && is_against_lane(planner.grid, place, way)) continue;
+        if (FOR_PATH && (BACKWARD ? is_barred_move(next, way ^ 2) : is_barred_move(place, way)))
+          continue;
         if (marks[cells.cell(next)] == 0 && enter(next, way ^ 2)) return next;
       }
     }
@@ -85,7 +93,9 @@ struct Shifter {
     return holes;
   }
 
-  SF_FN u32 toward_start(u32 place) const { return neighbour(place, marks[cells.cell(place)] - 1); }
+  SF_FN u32 toward_start(u32 place) const {
+    return neighbour(planner.grid, place, marks[cells.cell(place)] - 1);
+  }
 
   // Adds the places from one that the last search found to that search's start.
   SF_FN void trace_back(u32 place) {
@@ -106,8 +116,8 @@ struct Shifter {
   // Adds the way from `start` to the nearest hole or, if that is nearer, round to `loop_end`.
   SF_FN bool add_way_out(u32 start, const Scope& scope, u32 loop_end = NO_PLACE) {
     const auto closes_loop = [&](u32 place) {
-      return loop_end != NO_PLACE && place != start && manhattan(place, loop_end) == 1 &&
-             ways_of(flags_of(planner.grid, place)) >> direction_between(place, loop_end) & 1;
+      return loop_end != NO_PLACE && place != start && !planner.grid.is_roadmap &&
+             direction_between(planner.grid, place, loop_end) != NO_WAY;
     };
     const u32 end = search<false, true>(
         start, scope, [&](u32 place) { return is_hole(place) || closes_loop(place); });
@@ -155,7 +165,7 @@ struct Shifter {
     for (u32 index = 0; index + 1 < length; ++index) {
       const u32 holder = cells.at(path[index])[0];
       if (holder == NOBODY) continue;
-      const u32 way = direction_between(path[index], path[index + 1]);
+      const u32 way = direction_between(planner.grid, path[index], path[index + 1]);
       const u32 heading = planner.state.motions[holder - 1].heading;
       turns = larger(turns, planner.rule.turns * quarter_turns(heading, way));
       cells.reserve(path[index], 0, planner.rule.horizon, NOBODY);
@@ -164,7 +174,8 @@ struct Shifter {
       const u32 holder = cells.at(path[index])[0];
       if (holder == NOBODY) continue;
       Course& course = planner.state.courses[holder - 1];
-      course.plan = (direction_between(path[index], path[index + 1]) + 1) << 3 * turns;
+      course.plan = (direction_between(planner.grid, path[index], path[index + 1]) + 1)
+                    << 3 * turns;
       course.pinned = u8(turns + 1);
       cells.reserve(path[index], course.plan, planner.rule.horizon, holder);
     }

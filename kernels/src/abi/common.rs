@@ -13,7 +13,8 @@ kernel_module! {
         Instance {
             x: f32,
             y: f32,
-            /// On a plane, the heading in radians, anticlockwise from +x. In space, z.
+            /// On a plane, the heading in radians, anticlockwise from +x. In space, z. Where agents
+            /// are boxes, it has two whole turns added for each outline before its own.
             heading_or_z: f32,
             /// From 0 to 1 along the colouring's scale, or the index of its category.
             shade: f32,

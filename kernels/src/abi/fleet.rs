@@ -37,10 +37,14 @@ kernel_module! {
         BRIDGE_SHIFT: u32 = 4;
         /// Where the cell is behind a bridge, the way back across it, plus one.
         EXIT_SHIFT: u32 = 8;
+        /// Set while no robot may enter the cell.
+        CLOSED_SHIFT: u32 = 11;
         /// A bit for each direction from which the cell may be entered.
         ENTRANCE_SHIFT: u32 = 12;
         /// The steps that a robot loses on entering it.
         DELAY_SHIFT: u32 = 16;
+        /// A bit for each direction that leads under shelves, where a load may go only to its own place.
+        SHELF_SHIFT: u32 = 24;
 
         TASKS_FROM_STATIONS: u32 = 0;
         TASKS_FROM_LIST: u32 = 1;
@@ -55,7 +59,9 @@ kernel_module! {
         DWELLING: u32 = 3;
         /// At home in a one-shot problem, or with no task or no route to its goal.
         PARKED: u32 = 4;
-        ACTIVITIES: u32 = 5;
+        CHARGING: u32 = 5;
+        BROKEN: u32 = 6;
+        ACTIVITIES: u32 = 7;
 
         /// Task times have a bin each up to this many steps; as many wider bins follow.
         EXACT_TASK_BINS: u32 = 1024;
@@ -68,6 +74,7 @@ kernel_module! {
 
         FLEET_BY_ACTIVITY: u32 = 0;
         FLEET_BY_TASK_AGE: u32 = 1;
+        FLEET_BY_BATTERY: u32 = 2;
     }
     records {
         #[derive(Pod, Zeroable)]
@@ -84,6 +91,9 @@ kernel_module! {
             width: u32,
             count: u32,
             cells: In<'a, GridCell>,
+            /// On a roadmap a cell's neighbours need not be next to it. These are their places, four to a cell.
+            links: In<'a, u32>,
+            is_roadmap: u32,
         }
 
         /// The distances to one target from the cells of a window.
@@ -96,7 +106,9 @@ kernel_module! {
             height: u16,
             target: u32,
             /// The side of the tile whose goals share it.
-            tile: u32,
+            tile: u16,
+            /// Its routes keep out from under shelves.
+            is_loaded: u16,
         }
 
         /// Level 0 leads to single goals, and each level above to the pivots of larger zones from
@@ -109,6 +121,10 @@ kernel_module! {
             top_level: u32,
             /// For each level, how many cells outside its tile the level below takes over.
             reaches: In<'a, u32>,
+            /// On a roadmap, where turns cost too much for an entry's bits: beside each entry, a
+            /// byte for each heading, in units of this cost.
+            turnings: In<'a, u32>,
+            turn_unit: u32,
         }
 
         FieldWork<'a> {
@@ -122,6 +138,8 @@ kernel_module! {
             end_field: u32,
             by_rank: u32,
             turn_cost: u32,
+            turnings: Out<'a, u32>,
+            turn_unit: u32,
         }
 
         #[derive(Pod, Zeroable)]
@@ -179,7 +197,9 @@ kernel_module! {
             /// The index of its goal within its task.
             errand: u16,
             /// It has reached its goal and is dwelling there.
-            served: u16,
+            served: u8,
+            /// Kept only under timed motion.
+            is_loaded: u8,
             /// The greatest age that any of its tasks has reached.
             oldest: u32,
             /// The step after the last one that it ended away from its goal.
@@ -431,7 +451,7 @@ kernel_module! {
             /// The longest time without progress, above the place of the robot that has had it.
             most_stuck: u64,
             step: u32,
-            by_activity: [u32; 5],
+            by_activity: [u32; 7],
             oldest_open: u32,
             oldest_ever: u32,
             away: u32,
@@ -579,7 +599,8 @@ kernel_module! {
             jobs: In<'a, Job>,
             drawing: Drawing<'a>,
             cell_size: f32,
-            /// The floor's height in metres.
+            /// The grid's top left corner, in floor metres.
+            left: f32,
             top: f32,
             /// The age at the top of the colour scale.
             oldest: f32,

@@ -14,6 +14,8 @@ pub mod fleet;
 pub mod fleet_lns;
 pub mod fleet_pool;
 pub mod fleet_rollout;
+pub mod fleet_timed;
+pub mod fleet_work;
 pub mod grid;
 pub mod lab_blur;
 pub mod lab_common;
@@ -50,4 +52,6 @@ pub const MODULES: &[&Module] = &[
     &fleet_lns::MODULE,
     &fleet_pool::MODULE,
     &fleet_rollout::MODULE,
+    &fleet_timed::MODULE,
+    &fleet_work::MODULE,
 ];

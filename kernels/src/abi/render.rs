@@ -11,6 +11,8 @@ kernel_module! {
         SPLAT_DOT: u32 = 0;
         SPLAT_DART: u32 = 1;
         SPLAT_DISC: u32 = 2;
+        SPLAT_BOX: u32 = 3;
+        MAX_OUTLINES: u32 = 8;
     }
     records {
         /// How the plane lands on the image, whose rows run from the bottom up.
@@ -26,6 +28,8 @@ kernel_module! {
             shape: u32,
             /// Turns a shade into an index of the palette.
             palette_stretch: f32,
+            /// Half of each box's length and width, in radii. `Instance` says which an agent has.
+            outlines: [[f32; 2]; 8],
         }
     }
     kernels {

@@ -10,7 +10,7 @@ use swarmfloor_base::progress::Status;
 use swarmfloor_compute::Device;
 use swarmfloor_map::{self as map, Floor};
 use swarmfloor_scenario::{Change, Floors, History, Layout};
-use swarmfloor_sim::{SceneKind, Setup, Simulation, Source, nbody};
+use swarmfloor_sim::{MustRestart, SceneKind, Setup, Simulation, Source, nbody};
 
 use super::editing::Editing;
 use crate::app::options;
@@ -184,6 +184,16 @@ impl Session {
             );
             self.job = None;
             let starting = self.starting.take();
+            if !cancelled
+                && result
+                    .as_ref()
+                    .is_err_and(|error| error.is::<MustRestart>())
+            {
+                let layout = self.editing.goal().context(NO_FLOOR)?.clone();
+                self.warnings.push(MustRestart.to_string());
+                self.job = Some(self.restart_job(&layout));
+                return Ok(());
+            }
             if !cancelled {
                 // A drawing that was read has warnings of its layers, units or scale.
                 if result.is_err() && !warnings.is_empty() {
@@ -245,12 +255,10 @@ impl Session {
         let Some(layout) = self.editing.try_next(self.simulation.setup()) else {
             return Ok(None);
         };
-        let mut setup = self.simulation.setup().clone();
+        let setup = self.simulation.setup().clone();
         if layout.import != Layout::import_of(&setup) {
             // The floor may have another size or scale, so the scene starts again.
-            layout.put_in(&mut setup);
-            setup.floor = None;
-            return Ok(Some(self.start_job(setup)));
+            return Ok(Some(self.restart_job(&layout)));
         }
         let mut floors = self.editing.floors.clone();
         Ok(Some(Job::spawn(move |progress| {
@@ -258,6 +266,15 @@ impl Session {
             let floor = floors.build(&setup, &layout, progress)?;
             Ok(Prepared::Edited(floor, floors))
         })))
+    }
+
+    fn restart_job(&mut self, layout: &Layout) -> Job<Prepared> {
+        let mut setup = Setup {
+            floor: None,
+            ..self.simulation.setup().clone()
+        };
+        layout.put_in(&mut setup);
+        self.start_job(setup)
     }
 
     fn start_job(&mut self, setup: Setup) -> Job<Prepared> {

@@ -40,6 +40,8 @@ impl Project {
             (Some(saved), Some(_)) => !same(saved, &self.setup),
             (Some(saved), None) => {
                 saved.edits != self.setup.edits
+                    || (&saved.operations, &saved.order_file)
+                        != (&self.setup.operations, &self.setup.order_file)
                     || saved.bindings != self.setup.bindings
                     || Layout::import_of(saved) != Layout::import_of(&self.setup)
             }
@@ -66,5 +68,6 @@ impl Project {
 pub fn same(a: &Setup, b: &Setup) -> bool {
     (a.kind.name, a.agents, a.seed) == (b.kind.name, b.agents, b.seed)
         && (&a.params, &a.edits, &a.state_in) == (&b.params, &b.edits, &b.state_in)
-        && a.bindings == b.bindings
+        && (&a.bindings, &a.operations, &a.order_file)
+            == (&b.bindings, &b.operations, &b.order_file)
 }

@@ -83,7 +83,7 @@ fn options(ui: &mut Ui, tools: &mut Tools, list_stations: &mut bool) {
             length(ui, "Cross aisle after", &mut tools.racks.length);
         }
         Tool::Station => {
-            for kind in StationKind::ALL {
+            for kind in StationKind::EVERY {
                 ui.selectable_value(&mut tools.station_kind, kind, widgets::title(kind.label()));
             }
             ui.add(
@@ -95,7 +95,7 @@ fn options(ui: &mut Ui, tools: &mut Tools, list_stations: &mut bool) {
         _ => {}
     }
     if matches!(tools.tool, Tool::Move | Tool::Station) {
-        ui.toggle_value(list_stations, "Rename stations…");
+        ui.toggle_value(list_stations, "Stations…");
     }
 }
 

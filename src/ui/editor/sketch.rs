@@ -133,6 +133,6 @@ fn colour(paint: Paint) -> Color32 {
         Paint::Erase | Paint::ClearZones => theme::GOOD,
         Paint::KeepOut => theme::ERROR,
         Paint::Slow(_) => theme::WARNING,
-        Paint::OneWay(_) => theme::ACCENT,
+        Paint::OneWay(_) | Paint::EmptyOnly => theme::ACCENT,
     }
 }

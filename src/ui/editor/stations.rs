@@ -1,8 +1,11 @@
-//! The list of stations, where they are named, found and removed.
+//! The list of stations, where they are named, found, given their service and removed.
 
-use egui::{Align2, Context, Key, ScrollArea, TextEdit, Ui, Window};
+use std::ops::RangeInclusive;
+
+use egui::emath::Numeric;
+use egui::{Align2, Context, DragValue, Key, ScrollArea, TextEdit, Ui, Window};
 use swarmfloor_draw::palette;
-use swarmfloor_map::{Edit, Floor, Station};
+use swarmfloor_map::{Edit, Floor, Service, Spread, Station};
 
 use crate::ui::{Command, View, theme, widgets};
 
@@ -11,6 +14,8 @@ pub struct List {
     pub open: bool,
     /// The station being renamed, and what has been typed for it.
     typing: Option<(String, String)>,
+    /// The station whose service is being edited, and the values that it is to get.
+    serviced: Option<(String, Service)>,
 }
 
 impl List {
@@ -24,8 +29,9 @@ impl List {
         window
             .pivot(Align2::RIGHT_TOP)
             .default_pos(corner)
-            .default_size([300.0, 320.0])
+            .default_size([380.0, 320.0])
             .show(context, |ui| {
+                self.service(ui, floor, view);
                 let height = ui.spacing().interact_size.y;
                 ScrollArea::vertical().show_rows(ui, height, floor.stations.len(), |ui, rows| {
                     for station in &floor.stations[rows] {
@@ -34,6 +40,71 @@ impl List {
                 });
             });
         self.open = open;
+    }
+
+    fn service(&mut self, ui: &mut Ui, floor: &Floor, view: &View) {
+        let named = |name: &String| floor.stations.iter().find(|station| station.name == *name);
+        let Some((station, service)) = self
+            .serviced
+            .as_mut()
+            .and_then(|(name, service)| Some((named(name)?, service)))
+        else {
+            return;
+        };
+        ui.strong(&station.name);
+        optional(
+            ui,
+            "Robots served at once",
+            &mut service.capacity,
+            1,
+            1..=10_000,
+        );
+        optional(
+            ui,
+            "Service time, s",
+            &mut service.time,
+            10.0,
+            0.0..=86_400.0,
+        );
+        widgets::row(ui, "That time is", |ui| {
+            let deviation = match &mut service.spread {
+                Spread::Lognormal(deviation) => {
+                    ui.add(
+                        DragValue::new(deviation)
+                            .range(0.0..=86_400.0)
+                            .speed(0.1)
+                            .prefix("± ")
+                            .suffix(" s"),
+                    );
+                    *deviation
+                }
+                Spread::Fixed | Spread::Exponential => 2.0,
+            };
+            for (spread, name) in [
+                (Spread::Lognormal(deviation), "Lognormal"),
+                (Spread::Exponential, "Exponential"),
+                (Spread::Fixed, "Fixed"),
+            ] {
+                ui.selectable_value(&mut service.spread, spread, name);
+            }
+        });
+        optional(
+            ui,
+            "Share of generated orders",
+            &mut service.weight,
+            1.0,
+            0.0..=1e6,
+        );
+        if ui
+            .add_enabled(*service != station.service, widgets::primary("Apply"))
+            .clicked()
+        {
+            view.send(Command::Edit(Edit::SetService {
+                name: station.name.clone(),
+                service: *service,
+            }));
+        }
+        ui.separator();
     }
 
     fn row(&mut self, ui: &mut Ui, station: &Station, floor: &Floor, view: &View) {
@@ -59,8 +130,35 @@ impl List {
                 floor.station_centre(station).map(|along| along as f32),
             ));
         }
+        let is_chosen = self
+            .serviced
+            .as_ref()
+            .is_some_and(|(chosen, _)| *chosen == station.name);
+        if ui.selectable_label(is_chosen, "Service").clicked() {
+            self.serviced = (!is_chosen).then(|| (name(), station.service));
+        }
         if ui.button("Remove").clicked() {
             view.send(Command::Edit(Edit::RemoveStation { name: name() }));
         }
     }
+}
+
+/// A number that is left to the program until it is ticked.
+fn optional<T: Numeric>(
+    ui: &mut Ui,
+    label: &str,
+    value: &mut Option<T>,
+    first: T,
+    range: RangeInclusive<T>,
+) {
+    widgets::row(ui, label, |ui| {
+        let mut is_given = value.is_some();
+        if ui.checkbox(&mut is_given, "").changed() {
+            *value = is_given.then_some(first);
+        }
+        match value {
+            Some(value) => ui.add(DragValue::new(value).range(range).speed(0.1)),
+            None => ui.weak("auto"),
+        };
+    });
 }

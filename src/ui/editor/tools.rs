@@ -16,13 +16,14 @@ pub enum Tool {
     KeepOut,
     Slow,
     OneWay,
+    Shelves,
     Clear,
     Measure,
 }
 
 /// Each tool's name, key and hint, in the order of the bar.
 #[rustfmt::skip]
-pub const TOOLS: [(Tool, &str, Key, &str); 11] = [
+pub const TOOLS: [(Tool, &str, Key, &str); 12] = [
     (Tool::Move, "Move", Key::V, "Drag a station to move it"),
     (Tool::Wall, "Wall", Key::W, "Drag to draw a wall  ·  Shift keeps a line straight"),
     (Tool::Erase, "Erase", Key::X, "Drag to erase walls, unknown space and keep-out zones"),
@@ -32,7 +33,8 @@ pub const TOOLS: [(Tool, &str, Key, &str); 11] = [
     (Tool::KeepOut, "Keep-out", Key::K, "Drag over the area that no agent may enter"),
     (Tool::Slow, "Slow", Key::S, "Drag over the area where agents slow down"),
     (Tool::OneWay, "One-way", Key::L, "Drag over a lane, in the direction of its traffic"),
-    (Tool::Clear, "Clear", Key::Z, "Drag to remove keep-out zones, slow zones and lanes"),
+    (Tool::Shelves, "Shelves", Key::U, "Drag over stored shelves, which only empty robots may drive under"),
+    (Tool::Clear, "Clear", Key::Z, "Drag to remove zones and lanes"),
     (Tool::Measure, "Measure", Key::M, "Drag to measure a distance"),
 ];
 
@@ -90,9 +92,12 @@ impl Tools {
     pub fn shape(&mut self) -> Option<&mut Shape> {
         match self.tool {
             Tool::Wall => Some(&mut self.wall_shape),
-            Tool::Erase | Tool::KeepOut | Tool::Slow | Tool::OneWay | Tool::Clear => {
-                Some(&mut self.zone_shape)
-            }
+            Tool::Erase
+            | Tool::KeepOut
+            | Tool::Slow
+            | Tool::OneWay
+            | Tool::Shelves
+            | Tool::Clear => Some(&mut self.zone_shape),
             _ => None,
         }
     }
@@ -130,6 +135,7 @@ impl Tools {
             Tool::KeepOut => Paint::KeepOut,
             Tool::Slow => Paint::Slow(self.slow_percent),
             Tool::OneWay => Paint::OneWay(self.lane.or_else(|| direction(span))?),
+            Tool::Shelves => Paint::EmptyOnly,
             Tool::Clear => Paint::ClearZones,
         };
         let width = self.width;

@@ -6,17 +6,17 @@ use anyhow::{Context, Result};
 use egui::{Button, ComboBox, DragValue, TextEdit, Ui};
 use egui_file_dialog::FileDialog;
 use swarmfloor_base::params::Params;
-use swarmfloor_fleet::params::{FLEET_SIZE, PARAMS};
+use swarmfloor_fleet::params::{FLEET_SIZE, PARAMS, ROBOT};
 use swarmfloor_map as map;
 use swarmfloor_map::BUILT_IN;
 use swarmfloor_scenario as scenario;
 use swarmfloor_sim::fleet::{self, Fleet};
 use swarmfloor_sim::{Setup, Source};
-use swarmfloor_study::Design;
+use swarmfloor_study::{Design, Question};
 
 use crate::ui::scene::on_built_in;
 use crate::ui::widgets::{self, row};
-use crate::ui::{View, annotations, open, source_name};
+use crate::ui::{Command, View, annotations, open, parameters, source_name};
 
 const FIELD: [f32; 2] = [124.0, 20.0];
 /// The sizes that are offered reach about this many times a floor's usual fleet.
@@ -26,7 +26,7 @@ pub struct Form {
     /// Empty until the user types, so that the offer follows the floor.
     sizes: String,
     seeds: u32,
-    steps: u32,
+    length: String,
     varied: Option<&'static str>,
     values: String,
     other: Option<Setup>,
@@ -39,7 +39,7 @@ impl Default for Form {
         Self {
             sizes: String::new(),
             seeds: 5,
-            steps: 3600,
+            length: "1h".to_owned(),
             varied: None,
             values: String::new(),
             other: None,
@@ -54,6 +54,14 @@ impl Form {
         let text = |ui: &mut Ui, text: &mut String, hint: &str| {
             _ = ui.add_sized(FIELD, TextEdit::singleline(text).hint_text(hint))
         };
+        let setup = view.simulation.setup();
+        if Fleet::of(view.simulation).is_some() && setup.operations.robots.is_empty() {
+            let mut class = setup.params.value(&ROBOT);
+            parameters::control(ui, &ROBOT, &mut class);
+            if class != setup.params.value(&ROBOT) {
+                view.send(Command::Set(ROBOT.name, class));
+            }
+        }
         row(ui, "Fleet sizes", |ui| {
             text(ui, &mut self.sizes, &offered_sizes(view))
         })
@@ -64,15 +72,7 @@ impl Form {
                 DragValue::new(&mut self.seeds).range(1..=1000).speed(0.1),
             )
         });
-        row(ui, "Steps", |ui| {
-            _ = ui.add_sized(
-                FIELD,
-                DragValue::new(&mut self.steps)
-                    .range(4..=10_000_000)
-                    .speed(20),
-            )
-        })
-        .on_hover_text("Of each run. The first quarter is a warm-up, and is left out.");
+        row(ui, "Length", |ui| text(ui, &mut self.length, "8h")).on_hover_text("Of each run: a time such as 8h, or a number of steps. The first quarter is a warm-up, unless orders come from a file.");
         row(ui, "Also vary", |ui| {
             picker("vary", self.varied.map(widgets::title)).show_ui(ui, |ui| {
                 ui.selectable_value(&mut self.varied, None, "Nothing");
@@ -137,7 +137,7 @@ impl Form {
         });
     }
 
-    pub fn design(&self, view: &View, demand: Option<f64>) -> Result<Design> {
+    pub fn design(&self, view: &View, question: Question) -> Result<Design> {
         let sizes = if self.sizes.trim().is_empty() {
             offered_sizes(view)
         } else {
@@ -157,9 +157,9 @@ impl Form {
             varied: varied.into_iter().collect::<Result<_>>()?,
             sizes: sizes.parse().context("the fleet sizes")?,
             seeds: self.seeds,
-            steps: self.steps,
+            length: self.length.parse().context("the length")?,
             warm_up: None,
-            demand,
+            question,
         })
     }
 }
@@ -188,6 +188,7 @@ fn layout(path: PathBuf, view: &View) -> Result<Setup> {
     );
     tuned.take_values(&current(view).params);
     setup.params.take_values(&tuned);
+    setup.operations.robots = current(view).operations.robots;
     Ok(setup)
 }
 

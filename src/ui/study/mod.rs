@@ -14,10 +14,16 @@ use egui::{
     Button, CentralPanel, Context, Frame, Key, Margin, ProgressBar, RichText, ScrollArea,
     SidePanel, TextEdit, TopBottomPanel, Ui,
 };
+use swarmfloor_base::duration;
+use swarmfloor_base::params::Value;
 use swarmfloor_base::progress::{Cancelled, Progress};
 use swarmfloor_compute::Device;
+use swarmfloor_fleet::params::{MOTION, ROBOT, SPEED, TURN_TIME};
+use swarmfloor_fleet::robots::PRESETS;
+use swarmfloor_map::mapf;
+use swarmfloor_map::settings::ROBOT_WIDTH;
 use swarmfloor_sim::fleet::{self, Fleet};
-use swarmfloor_study::{Design, Folder, Outcome, Sweep};
+use swarmfloor_study::{Design, Folder, Outcome, Question, Sweep};
 
 use super::shortcuts::{Shortcut, entry};
 use super::widgets::{self, row};
@@ -29,8 +35,8 @@ use results::Results;
 pub const STUDY: Shortcut = Shortcut::plain(Key::F2, "Study the floor's capacity");
 
 const INVITATION: &str = "Runs the fleet on this floor at each size and seed, and finds the knee, \
-    the peak and the jams.\n\nSet the robots' speed and dwell times on the left, and type the \
-    demand to learn how many robots meet it.\n\nTo see a finished study, open its study.json.";
+    the peak and the jams.\n\nPick a class of robot, set its work under Robots and orders, and type \
+    a demand or a lead time to learn how many robots meet it.\n\nTo see a finished study, open its study.json.";
 const WAITING: &str = "The curve appears as runs finish.";
 
 #[derive(Default)]
@@ -38,6 +44,8 @@ pub struct Study {
     is_open: bool,
     form: Form,
     demand: String,
+    lead_time: String,
+    title: String,
     running: Option<Running>,
     results: Option<Results>,
 }
@@ -136,6 +144,23 @@ impl Study {
         if self.is_open && !is_fleet {
             view.send(Command::Switch(&fleet::KIND));
         }
+        // A fleet that nobody has described starts from a class of robot.
+        let setup = view.simulation.setup();
+        let is_described = !setup.operations.robots.is_empty()
+            || setup.scenario.is_some()
+            || setup.source.file().is_some_and(mapf::is_grid);
+        let is_tuned = || {
+            [ROBOT, MOTION, SPEED, TURN_TIME]
+                .iter()
+                .any(|param| setup.params.value(param) != param.default)
+        };
+        if self.is_open
+            && !is_described
+            && !(is_fleet && is_tuned())
+            && setup.params.value(&ROBOT_WIDTH) == ROBOT_WIDTH.default
+        {
+            view.send(Command::Set(ROBOT.name, Value::Choice(PRESETS[0].name)));
+        }
     }
 
     fn stop(&mut self) {
@@ -187,9 +212,14 @@ impl Study {
         }
     }
 
-    fn demand(&self) -> Option<f64> {
+    fn question(&self) -> Question {
         let demand = self.demand.replace([',', ' '], "").parse().ok();
-        demand.filter(|demand: &f64| demand.is_finite() && *demand > 0.0)
+        Question {
+            demand: demand.filter(|demand: &f64| demand.is_finite() && *demand > 0.0),
+            lead_time: duration::parse(&self.lead_time).ok(),
+            title: Some(self.title.trim().to_owned()).filter(|title| !title.is_empty()),
+            labels: Vec::new(),
+        }
     }
 
     fn contents(&mut self, ui: &mut Ui, view: &View) {
@@ -205,7 +235,7 @@ impl Study {
                     }
                 });
             });
-        let demand = self.demand();
+        let question = self.question();
         let Some(results) = self
             .results
             .as_mut()
@@ -226,10 +256,10 @@ impl Study {
             .frame(frame)
             .resizable(false)
             .exact_width(width)
-            .show_inside(ui, |ui| results.details(ui, view, demand));
+            .show_inside(ui, |ui| results.details(ui, view, &question));
         CentralPanel::default()
             .frame(frame)
-            .show_inside(ui, |ui| results.plot(ui, demand));
+            .show_inside(ui, |ui| results.plot(ui, question.demand));
     }
 
     fn controls(&mut self, ui: &mut Ui, view: &View) -> Result<()> {
@@ -239,13 +269,26 @@ impl Study {
             |ui| self.is_open &= !ui.small_button("Close").clicked(),
         );
         self.form.show(ui, view);
-        row(ui, "Demand", |ui| {
-            _ = ui.add_sized(
-                [124.0, 20.0],
-                TextEdit::singleline(&mut self.demand).hint_text("tasks an hour"),
-            )
-        })
-        .on_hover_text("Finds the smallest fleet that does this many tasks an hour.");
+        for (label, text, hint, help) in [
+            (
+                "Demand",
+                &mut self.demand,
+                "tasks an hour",
+                "Finds the smallest fleet that does this many tasks an hour.",
+            ),
+            (
+                "95% within",
+                &mut self.lead_time,
+                "such as 10m",
+                "Finds the smallest fleet that finishes 95% of its orders within this time.",
+            ),
+            ("Title", &mut self.title, "", "Of the report."),
+        ] {
+            row(ui, label, |ui| {
+                _ = ui.add_sized([124.0, 20.0], TextEdit::singleline(text).hint_text(hint))
+            })
+            .on_hover_text(help);
+        }
         ui.add_space(4.0);
         let size = [ui.available_width(), 26.0];
         if let Some(Running { job, started, .. }) = &self.running {
@@ -276,7 +319,7 @@ impl Study {
             .add_sized(size, widgets::primary("Run the study"))
             .clicked()
         {
-            let design = self.form.design(view, self.demand())?;
+            let design = self.form.design(view, self.question())?;
             let (device, parent) = (
                 view.simulation.device().fork()?,
                 PathBuf::from(self.form.folder.trim()),
@@ -310,7 +353,7 @@ fn sweep(
     // A cancelled study has its report too.
     let outcomes = folder.outcomes(&Progress::default())?;
     if !outcomes.is_empty() {
-        folder.report(&outcomes, design.demand)?;
+        folder.asking(Question::default()).report(&outcomes)?;
     }
     ran
 }

@@ -75,6 +75,22 @@ impl Params {
         }
     }
 
+    /// A warning for each parameter that is not at its default, and that a rule which applies lists
+    /// as doing nothing. The first such rule gives the reason.
+    pub fn without_effect(&self, rules: &[(bool, &[Param], &str)]) -> Vec<String> {
+        let changed = self.iter().filter(|(param, value)| *value != param.default);
+        let warning = |(param, value): (&Param, Value)| {
+            let (.., reason) = rules.iter().find(|(applies, idle, _)| {
+                *applies && idle.iter().any(|idle| idle.name == param.name)
+            })?;
+            Some(format!(
+                "{}={value} has no effect, since {reason}",
+                param.name
+            ))
+        };
+        changed.filter_map(warning).collect()
+    }
+
     /// Its default, if it is not one of these parameters.
     pub fn value(&self, param: &Param) -> Value {
         let entry = self

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, bail, ensure};
 use glam::DVec2;
 use serde::{Deserialize, Serialize};
 
-use super::{Cell, FULL_SPEED, Floor, Lane, Station, StationKind};
+use super::{Cell, FULL_SPEED, Floor, Lane, Service, Station, StationKind};
 pub use placed::Placed;
 pub use shapes::Racks;
 
@@ -47,7 +47,7 @@ pub enum Edit {
     AddStation {
         /// No other station may have it.
         name: String,
-        /// Pick-up or drop-off.
+        /// What happens there.
         kind: StationKind,
         /// Its centre.
         at: Point,
@@ -67,6 +67,13 @@ pub enum Edit {
         name: String,
         /// Its new name.
         to: String,
+    },
+    /// Changes how a station serves the fleet.
+    SetService {
+        /// Which station.
+        name: String,
+        /// All of its new values.
+        service: Service,
     },
     /// Takes a station away.
     RemoveStation {
@@ -93,7 +100,9 @@ pub enum Paint {
     Slow(u8),
     /// Floor that is crossed in one direction.
     OneWay(Lane),
-    /// Removes keep-out zones, slow zones and lanes, and leaves walls.
+    /// Floor that only robots without a load may cross.
+    EmptyOnly,
+    /// Removes all zones and lanes, and leaves walls.
     ClearZones,
 }
 
@@ -141,7 +150,9 @@ impl Edit {
                 let areas = stations.iter_mut().flat_map(|station| &mut station.area);
                 (areas.flatten().collect(), vec![])
             }
-            Self::RenameStation { .. } | Self::RemoveStation { .. } => (vec![], vec![]),
+            Self::RenameStation { .. } | Self::SetService { .. } | Self::RemoveStation { .. } => {
+                (vec![], vec![])
+            }
         }
     }
 
@@ -199,7 +210,7 @@ impl Floor {
                 let reach = DVec2::from(*size) / self.resolution / 2.0;
                 let pixels = self.station_area(*at, reach, usize::MAX)?;
                 let (name, kind) = (name.clone(), *kind);
-                self.stations.push(Station { name, kind, pixels });
+                self.stations.push(Station::new(name, kind, pixels));
             }
             Edit::MoveStation { name, to } => {
                 let index = self.station_index(name)?;
@@ -213,6 +224,11 @@ impl Floor {
                 let index = self.station_index(name)?;
                 self.check_new_name(to)?;
                 self.stations[index].name.clone_from(to);
+            }
+            Edit::SetService { name, service } => {
+                service.check()?;
+                let index = self.station_index(name)?;
+                self.stations[index].service = *service;
             }
             Edit::RemoveStation { name } => {
                 self.stations.remove(self.station_index(name)?);
@@ -246,6 +262,7 @@ impl Floor {
             }
             Paint::Slow(_) => _ = self.speed.get_or_insert_with(|| vec![FULL_SPEED; pixels]),
             Paint::OneWay(_) => _ = self.lanes.get_or_insert_with(|| vec![Lane::Any; pixels]),
+            Paint::EmptyOnly => _ = self.empty_only.get_or_insert_with(|| vec![false; pixels]),
             _ => {}
         }
         for &shape in shapes {
@@ -263,6 +280,11 @@ impl Floor {
         for span in spans {
             let cells = &mut self.cells[span.clone()];
             let speed = self.speed.as_mut().map(|speed| &mut speed[span.clone()]);
+            let empty_only = self
+                .empty_only
+                .as_mut()
+                .map(|zone| &mut zone[span.clone()])
+                .unwrap_or_default();
             let lanes = self.lanes.as_mut().map(|lanes| &mut lanes[span]);
             let (speed, lanes) = (speed.unwrap_or_default(), lanes.unwrap_or_default());
             match paint {
@@ -271,7 +293,9 @@ impl Floor {
                 Paint::KeepOut => replace(cells, Cell::Free, Cell::KeepOut),
                 Paint::Slow(percent) => speed.fill(percent),
                 Paint::OneWay(lane) => lanes.fill(lane),
+                Paint::EmptyOnly => empty_only.fill(true),
                 Paint::ClearZones => {
+                    empty_only.fill(false);
                     replace(cells, Cell::KeepOut, Cell::Free);
                     speed.fill(FULL_SPEED);
                     lanes.fill(Lane::Any);

@@ -2,11 +2,11 @@
 
 use std::collections::HashMap;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::{Point, shapes};
-use crate::{Cell, Floor, Station, StationKind};
+use crate::{Cell, Floor, Service, Spread, Station, StationKind};
 
 /// A station as a scenario lists it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -14,10 +14,22 @@ use crate::{Cell, Floor, Station, StationKind};
 pub struct Placed {
     /// Unique on its floor.
     pub name: String,
-    /// Pick-up or drop-off.
+    /// What happens there.
     pub kind: StationKind,
     /// Opposite corners of rectangles, whose free parts make up the station.
     pub area: Vec<[Point; 2]>,
+    /// These four are its `Service`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub capacity: Option<u32>,
+    /// In seconds.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub service_time: Option<f64>,
+    /// How that time varies.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub service: Option<Spread>,
+    /// Its share of generated orders.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub weight: Option<f64>,
 }
 
 impl Placed {
@@ -41,6 +53,10 @@ impl Placed {
         Self {
             name: station.name.clone(),
             kind: station.kind,
+            capacity: station.service.capacity,
+            service_time: station.service.time,
+            service: Some(station.service.spread).filter(|&spread| spread != Spread::Fixed),
+            weight: station.service.weight,
             area: boxes
                 .into_iter()
                 .map(|corners| corners.map(corner))
@@ -86,7 +102,21 @@ impl Floor {
                 "station {name:?} covers no free floor of its own"
             );
             let (name, kind) = (name.clone(), *kind);
-            self.stations.push(Station { name, kind, pixels });
+            let service = Service {
+                capacity: station.capacity,
+                time: station.service_time,
+                spread: station.service.unwrap_or_default(),
+                weight: station.weight,
+            };
+            service
+                .check()
+                .with_context(|| format!("station {name:?}"))?;
+            self.stations.push(Station {
+                name,
+                kind,
+                pixels,
+                service,
+            });
         }
         Ok(())
     }

@@ -58,7 +58,13 @@ fn assert_furnished(floor: &Floor, building: Rectangle, case: impl std::fmt::Deb
             .all(|station| is_within(floor, station, building)),
         "{case:?}"
     );
-    assert_eq!(Survey::new(floor, 0.5).warning(), None, "{case:?}");
+    assert_eq!(
+        Survey::new(floor, crate::roadmap::Body::disc(0.5))
+            .unwrap()
+            .warning(),
+        None,
+        "{case:?}"
+    );
 }
 
 #[test]

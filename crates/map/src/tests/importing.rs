@@ -173,10 +173,10 @@ fn the_survey_finds_the_door_that_is_too_narrow_and_who_is_behind_it() {
             .edited(&Edit::add_station(&floor, kind, [x, 1.0]))
             .unwrap();
     }
-    let slim = Survey::new(&floor, 0.4);
+    let slim = Survey::new(&floor, crate::roadmap::Body::disc(0.4)).unwrap();
     assert_eq!((slim.warning(), slim.count(&[Class::TooNarrow])), (None, 0));
     assert_eq!(slim.count(&[Class::Unreachable]), 100);
-    let wide = Survey::new(&floor, 0.5);
+    let wide = Survey::new(&floor, crate::roadmap::Body::disc(0.5)).unwrap();
     assert_eq!(wide.cut_off, ["drop-off 2"]);
     let colours = wide.picture(100);
     assert_eq!(colours[(90, 10)].0, Class::TooNarrow.colour());
@@ -192,7 +192,11 @@ fn built_in_plans_have_wide_passages_to_all_their_stations() {
             .floor(&settings(&[]), &Progress::default())
             .unwrap();
         let [width, height] = floor.size();
-        let survey = Survey::new(&floor, (width * height).sqrt() / 40.0);
+        let survey = Survey::new(
+            &floor,
+            crate::roadmap::Body::disc((width * height).sqrt() / 40.0),
+        )
+        .unwrap();
         assert_eq!(
             (survey.warning(), survey.count(&[Class::TooNarrow])),
             (None, 0),

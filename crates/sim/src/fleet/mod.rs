@@ -1,7 +1,10 @@
 //! One run of the fleet's engine, as a `Scene`.
 
+mod logs;
 mod open;
+mod order_watch;
 mod overlays;
+mod results;
 pub mod rewind;
 #[cfg(test)]
 mod tests;
@@ -11,27 +14,31 @@ use std::any::Any;
 use std::sync::Arc;
 
 use anyhow::{Result, anyhow, ensure};
-use serde_json::{Map, Value, json};
+use serde_json::{Map, Value};
 use swarmfloor_base::params::Params;
 use swarmfloor_base::progress::Progress;
 use swarmfloor_compute::Device;
 use swarmfloor_fleet::engine::{Engine, RunSpec};
 use swarmfloor_fleet::grid::column_and_row;
 use swarmfloor_fleet::inspect::{Findings, Inspector, Question};
+use swarmfloor_fleet::motion::Wish;
+use swarmfloor_fleet::operations::{Closure, Operations};
 use swarmfloor_fleet::params::{self, FLEET_SIZE};
 use swarmfloor_fleet::site::Site;
 use swarmfloor_fleet::world::World;
-use swarmfloor_fleet::{Approach, hash_of, troubles};
+use swarmfloor_fleet::{Approach, hash_of};
 use swarmfloor_kernels::abi::common::Drawing;
-use swarmfloor_kernels::abi::fleet::{NO_GOAL, Robot, TASKS_ONE_SHOT, WAITING};
+use swarmfloor_kernels::abi::fleet::{CHARGING, NO_GOAL, Robot, TASKS_ONE_SHOT};
 use swarmfloor_map::Floor;
 use swarmfloor_map::mapf::MAX_ROBOTS;
 use swarmfloor_map::mapf::paths::{PathWriter, Pose};
 
 use super::view::{Colouring, Glyph, Overlay, OverlayKind, Readout, Scale, Space, Stage};
-use super::{FloorJob, Scene, SceneKind, Setup, Simulation};
+use super::{FloorJob, MustRestart, Scene, SceneKind, Setup, Simulation};
 use watch::Watch;
 
+use logs::Logbook;
+pub use logs::Logs;
 pub use open::open_site;
 
 /// Collision-free robots on a grid.
@@ -52,12 +59,16 @@ pub struct Fleet {
     engine: Engine,
     /// As they were at the start, which is how the world was built.
     first_params: Params,
+    /// The same, with the orders that were read.
+    operations: Operations,
+    wish: Wish,
     /// The settings that the present search has no use for.
     ignored: Vec<String>,
     /// The size that `fleet_size` on auto stands for.
     usual_robots: u32,
     watch: Watch,
     paths: Option<PathWriter>,
+    logbook: Logbook,
     is_all_home: bool,
     /// Simulated time, added up step by step, since a live change of speed changes a step's length.
     seconds: f64,
@@ -71,7 +82,19 @@ fn build(device: &Device, setup: &Setup, progress: &Progress) -> Result<Box<dyn 
         .as_deref()
         .map(|path| PathWriter::create(path, turns))
         .transpose()?;
+    let mut logbook = Logbook::create(&setup.logs)?;
     let site = open_site(setup, progress)?;
+    ensure!(
+        paths.is_none() || !site.is_timed(),
+        "paths are steps on a grid, which timed motion does not have; use --tracks, or set motion=lockstep"
+    );
+    let operations = Operations {
+        orders: site
+            .workplace
+            .as_ref()
+            .and_then(|workplace| workplace.orders.clone()),
+        ..setup.operations.clone()
+    };
     let usual_robots = setup.agents.unwrap_or_else(|| site.usual_robots());
     let spec = RunSpec {
         robots: fleet_size(params).unwrap_or(usual_robots),
@@ -83,7 +106,9 @@ fn build(device: &Device, setup: &Setup, progress: &Progress) -> Result<Box<dyn 
     }
     let approach = Approach::of(&site, spec.robots, params, progress)?;
     let world = Arc::new(World::new(device, site.into(), approach, params, progress)?);
-    let engine = Engine::new(device, world, &[spec], params)?;
+    world.notes().for_each(|note| progress.warn(note));
+    let mut engine = Engine::new(device, world, &[spec], params)?;
+    logbook.begin(&mut engine)?;
     let mut fleet = Fleet {
         device: device.clone(),
         watch: Watch::new(device, &engine)?,
@@ -92,6 +117,9 @@ fn build(device: &Device, setup: &Setup, progress: &Progress) -> Result<Box<dyn 
         first_params: params.clone(),
         usual_robots,
         paths,
+        logbook,
+        operations,
+        wish: open::wish(setup),
         is_all_home: false,
         seconds: 0.0,
     };
@@ -118,16 +146,28 @@ impl Fleet {
     /// The name of the station that a robot is headed for.
     pub fn station_of(&self, robot: &Robot) -> Option<&str> {
         let site = self.site();
-        let goal = site
-            .goals
+        let goal = self
+            .engine
+            .world()
+            .goals()
             .get(robot.job.goal as usize)
             .filter(|_| site.problem.is_none())?;
-        Some(&site.floor.stations[goal.station as usize].name)
+        Some(&site.floor.stations.get(goal.station as usize)?.name)
     }
 
     /// Waits for the device. `kept` holds the buffers between questions.
     pub fn inspect(&self, kept: &mut Option<Inspector>, question: Question) -> Result<Findings> {
         self.engine.inspect(kept, question)
+    }
+
+    /// Those that are in force.
+    pub fn closures(&self) -> impl Iterator<Item = &Closure> {
+        let closures = self
+            .operations
+            .closures
+            .iter()
+            .filter(|_| self.site().is_timed());
+        closures.filter(|closure| closure.is_on(&self.first_params, self.seconds))
     }
 
     /// What it runs on.
@@ -142,6 +182,7 @@ impl Fleet {
             self.site().grid.cell_size,
             tuning.step_seconds,
         )
+        .filter(|_| !self.site().is_timed())
     }
 
     /// Waits for the device, but only to write paths or to end a one-shot problem on the right step.
@@ -154,10 +195,15 @@ impl Fleet {
         Ok(())
     }
 
+    /// What has been written cannot be taken back.
+    fn is_writing(&self) -> bool {
+        self.paths.is_some() || self.logbook.is_open()
+    }
+
     fn rearrange(&mut self, world: Arc<World>, robots: u32) -> Result<()> {
         ensure!(
-            self.paths.is_none(),
-            "the fleet and its floor cannot change while paths are being written"
+            !self.is_writing(),
+            "the fleet and its floor cannot change while its paths or logs are being written"
         );
         let engine = self.engine.rearranged(world, robots)?;
         self.watch.carry_on_with(&engine)?;
@@ -200,8 +246,9 @@ impl Scene for Fleet {
     }
 
     fn step(&mut self) -> Result<()> {
-        self.engine.step()?;
-        self.seconds += self.step_seconds();
+        let end = self.seconds + self.step_seconds();
+        self.logbook.step(&mut self.engine, [self.seconds, end])?;
+        self.seconds = self.engine.seconds().unwrap_or(end);
         self.look_at_robots()
     }
 
@@ -226,9 +273,21 @@ impl Scene for Fleet {
             self.first_params.clone(),
             self.site().problem.clone(),
         );
-        let robots = self.agents();
+        let (robots, operations, is_timed) = (
+            self.agents(),
+            self.operations.clone(),
+            self.site().is_timed(),
+        );
+        let wish = if is_timed { Wish::Timed } else { self.wish };
         Some(Box::new(move |progress| {
-            let site = Site::new(floor, problem, &params)?;
+            let site = match problem {
+                Some(_) => Site::new(floor, problem, &params)?,
+                None => Site::suited(floor, &operations, &params, wish)?,
+            };
+            ensure!(site.is_timed() == is_timed, MustRestart);
+            site.lockstep_caveats(&operations, &params)
+                .into_iter()
+                .for_each(|warning| progress.warn(warning));
             let approach = Approach::of(&site, robots, &params, progress)?;
             Ok(Box::new(World::new(
                 &device.fork()?,
@@ -263,30 +322,57 @@ impl Scene for Fleet {
     fn stage(&self) -> Stage {
         let site = self.site();
         let [width, height] = site.floor.size().map(|side| side as f32);
+        let types = site
+            .workplace
+            .as_ref()
+            .map_or(&[][..], |workplace| &workplace.types);
+        let radius = types
+            .iter()
+            .map(|robot| robot.body().diameter / 2.0)
+            .reduce(f64::max);
+        let outline = |index: usize| {
+            Some(
+                [types.get(index)?.length, types[index].width]
+                    .map(|side| (side / 2.0 / radius.unwrap_or(1.0)) as f32),
+            )
+        };
         Stage {
             space: Space::Plane { width, height },
             floor: Some(site.floor.clone()),
             unit: "m",
-            glyph: Glyph::Disc,
-            agent_radius: 0.45 * site.grid.cell_size as f32,
+            glyph: radius.map_or(Glyph::Disc, |_| {
+                Glyph::Boxes(std::array::from_fn(|index| {
+                    outline(index).unwrap_or_default()
+                }))
+            }),
+            agent_radius: radius.unwrap_or(0.45 * site.grid.cell_size) as f32,
             pointable: false,
         }
     }
 
     fn colourings(&self) -> Vec<Colouring> {
-        let driving = if self.site().problem.is_some() {
-            &[
+        const STATES: &[&str] = &[
+            "To a pick-up",
+            "Loaded",
+            "Waiting",
+            "Dwelling",
+            "Parked",
+            "Charging",
+            "Broken down",
+        ];
+        let driving = match (&self.site().problem, self.site().is_timed()) {
+            (Some(_), _) => &[
                 "Driving",
                 "On a later errand",
                 "Waiting",
                 "Dwelling",
                 "Parked",
-            ]
-        } else {
-            &["To a pick-up", "Loaded", "Waiting", "Dwelling", "Parked"]
+            ],
+            (None, true) => STATES,
+            (None, false) => &STATES[..CHARGING as usize],
         };
         let high = self.long_task() * self.step_seconds() as f32;
-        vec![
+        let mut colourings = vec![
             Colouring {
                 name: "State",
                 scale: Scale::Categories(driving),
@@ -299,7 +385,17 @@ impl Scene for Fleet {
                     unit: "s",
                 },
             },
-        ]
+        ];
+        let battery = Scale::Range {
+            low: 0.0,
+            high: 100.0,
+            unit: "%",
+        };
+        colourings.extend(self.site().has_batteries().then_some(Colouring {
+            name: "Battery",
+            scale: battery,
+        }));
+        colourings
     }
 
     unsafe fn draw(&self, drawing: Drawing<'_>) -> Result<()> {
@@ -317,15 +413,20 @@ impl Scene for Fleet {
 
     fn readouts(&mut self) -> Result<Vec<Readout>> {
         let mut readouts = self.watch.readouts(&self.engine, self.seconds)?;
-        let notes = self.held_back().into_iter().chain(self.ignored.clone());
+        let notes = self
+            .held_back()
+            .into_iter()
+            .chain(self.ignored.clone())
+            .chain(self.engine.world().notes().cloned());
         readouts.extend(notes.map(|text| Readout::Alert { text, place: None }));
         Ok(readouts)
     }
 
     fn finish(&mut self) -> Result<()> {
+        let logs = std::mem::take(&mut self.logbook).finish(&self.engine);
         match self.paths.take() {
-            Some(paths) => paths.finish(self.tasks_finished()?),
-            None => Ok(()),
+            Some(paths) => paths.finish(self.tasks_finished()?).and(logs),
+            None => logs,
         }
     }
 
@@ -334,60 +435,6 @@ impl Scene for Fleet {
     }
 
     fn results(&self) -> Result<Map<String, Value>> {
-        let stats = self.engine.stats()?;
-        let one_shot = self.site().task_source() == TASKS_ONE_SHOT;
-        let finished = self.tasks_finished()?;
-        let throughput = finished as f64 / f64::from(stats.step.max(1));
-        let mut results = vec![
-            ("tasks_finished", json!(finished)),
-            ("throughput", json!(throughput)),
-            ("oldest_task", json!(stats.oldest_ever)),
-        ];
-        if one_shot {
-            let robots = self.engine.robots()?;
-            let costs = robots.iter().map(|robot| u64::from(robot.job.home_since));
-            results.extend([
-                ("sum_of_costs", json!(costs.clone().sum::<u64>())),
-                (
-                    "makespan",
-                    json!(costs.max().unwrap_or(0).min(stats.step.into())),
-                ),
-                ("not_at_goal", json!(stats.away)),
-            ]);
-        } else {
-            results.push((
-                "tasks_per_hour",
-                json!(finished as f64 * 3600.0 / self.seconds.max(f64::MIN_POSITIVE)),
-            ));
-        }
-        let activity = self.engine.tallies().activity.to_vec()?;
-        let sum = |steps: &[u32]| steps.iter().copied().map(u64::from).sum::<u64>() as f64;
-        let waiting = activity
-            .chunks(self.agents() as usize)
-            .nth(WAITING as usize);
-        results.extend([
-            (
-                "share_waiting",
-                json!(waiting.map_or(0.0, sum) / sum(&activity).max(1.0)),
-            ),
-            ("effort", json!(self.engine.tuning().search.effort())),
-            ("lane_cost", json!(self.engine.world().lane_cost())),
-            ("step_seconds", json!(self.step_seconds())),
-            ("table_bytes", json!(self.engine.world().table_bytes())),
-            ("unreachable", json!(stats.lost)),
-            ("stuck", json!(stats.stuck)),
-        ]);
-        let troubles: Vec<_> = troubles(self.site(), &stats)
-            .into_iter()
-            .chain(self.watch.impasse.clone())
-            .map(|(text, _)| text)
-            .collect();
-        if !troubles.is_empty() {
-            results.push(("warning", json!(troubles.join(". "))));
-        }
-        Ok(results
-            .into_iter()
-            .map(|(key, value)| (key.to_owned(), value))
-            .collect())
+        self.figures()
     }
 }

@@ -63,12 +63,15 @@ pub(super) fn heat(site: &Site, overlay: usize, counters: &[u32], steps: f32) ->
 pub(super) fn surcharges(world: &World) -> Overlay {
     let grid = &world.site().grid;
     let surcharge = |cell: u32| {
-        let entries = (0..4).filter_map(|way| world.cost(grid.come_from(cell, way)?, way));
-        let time = 1.0 + f64::from(grid.delays[cell as usize]);
+        let extra = |way| {
+            let from = grid.come_from(cell, way)?;
+            Some(world.cost(from, way ^ 2)? - grid.steps_to_leave(from, way ^ 2)?)
+        };
         // Zero would be drawn clear.
-        entries
+        (0..4)
+            .filter_map(extra)
             .reduce(f64::min)
-            .map_or(0.0, |cost| (100.0 * (cost - time) as f32).max(0.01))
+            .map_or(0.0, |extra| (100.0 * extra as f32).max(0.01))
     };
     let by_cell: Vec<f32> = (0..grid.cells()).map(surcharge).collect();
     let high = by_cell.iter().copied().fold(2.0, f32::max);

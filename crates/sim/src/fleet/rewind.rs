@@ -53,8 +53,8 @@ impl Rewind {
 
     /// Call it before the simulation advances. It does not wait for the device.
     pub fn observe(&mut self, simulation: &Simulation) -> Result<()> {
-        // Written paths cannot be taken back, and a replay changes parameters between calls.
-        let is_free = |fleet: &&Fleet| fleet.paths.is_none() && simulation.journal.replay.is_none();
+        // A replay changes parameters between calls.
+        let is_free = |fleet: &&Fleet| !fleet.is_writing() && simulation.journal.replay.is_none();
         let Some(fleet) = Fleet::of(simulation).filter(is_free) else {
             self.checkpoints.clear();
             return Ok(());
@@ -128,6 +128,7 @@ impl Rewind {
         fleet.seconds = (checkpoint.step..step).fold(checkpoint.seconds, |sum, _| {
             sum + engine.tuning().step_seconds
         });
+        fleet.seconds = engine.seconds().unwrap_or(fleet.seconds);
         engine.tune(&params)?;
         fleet.look_at_robots()?;
         simulation.set_steps(step);

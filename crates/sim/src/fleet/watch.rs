@@ -11,6 +11,7 @@ use swarmfloor_kernels::abi::fleet::{
     DRIVING_EMPTY, DRIVING_LOADED, DWELLING, FleetStats, Robot, TASKS_ONE_SHOT, WAITING,
 };
 
+use super::order_watch::OrderWatch;
 use super::overlays::{GUIDANCE, LANES, OVERLAYS, STATIONS, heat, lane_arrows, surcharges};
 use crate::rate::Rate;
 use crate::view::{Overlay, Readout};
@@ -23,6 +24,7 @@ pub(crate) struct Watch {
     /// The simulated time of the stats that are on their way.
     stats_seconds: f64,
     rate: Rate,
+    orders: Option<OrderWatch>,
     /// The step from which the engine's tallies count.
     first_step: u32,
     /// Made when an overlay first asks, with the step of their latest request.
@@ -40,6 +42,12 @@ impl Watch {
             stats: Readback::new(device, 1)?,
             stats_seconds: 0.0,
             rate: Rate::default(),
+            orders: engine
+                .world()
+                .site()
+                .is_timed()
+                .then(|| OrderWatch::new(device))
+                .transpose()?,
             first_step: engine.steps(),
             counters: Default::default(),
             pictures: Default::default(),
@@ -140,6 +148,9 @@ impl Watch {
                 ),
             ]
         };
+        if let Some(orders) = &mut self.orders {
+            readouts.extend(orders.readouts(engine, stats)?);
+        }
         let kind = if world.top_level() == 0 {
             "exact"
         } else {
@@ -161,7 +172,11 @@ impl Watch {
             ),
             Readout::Text {
                 label: "Planner",
-                text: engine.tuning().search.describe(),
+                text: if world.site().is_timed() {
+                    "timed motion".to_owned()
+                } else {
+                    engine.tuning().search.describe()
+                },
             },
             Readout::Text {
                 label: "Routing tables",

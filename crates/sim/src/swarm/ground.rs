@@ -58,7 +58,12 @@ pub(crate) fn reachable_area(floor: &Floor) -> f64 {
 /// The largest region that has some of the `pixels` of a station of each kind.
 fn working_region(floor: &Floor, regions: &Regions, pixels: &[impl AsRef<[u32]>]) -> Option<u32> {
     let mut served = vec![[false; 2]; regions.sizes.len()];
-    for (station, pixels) in floor.stations.iter().zip(pixels) {
+    for (station, pixels) in floor
+        .stations
+        .iter()
+        .zip(pixels)
+        .filter(|(station, _)| StationKind::ALL.contains(&station.kind))
+    {
         for &pixel in pixels.as_ref() {
             served[regions.labels[pixel as usize] as usize][station.kind as usize] = true;
         }
@@ -229,7 +234,13 @@ impl Ground {
         let (width, height, split) = (self.width, self.height, self.split);
         let plan_width = self.floor.width;
         let mut areas: Vec<Vec<u32>> = vec![Vec::new(); self.floor.stations.len()];
-        for (station, area) in self.floor.stations.iter().zip(&mut areas) {
+        for (station, area) in self
+            .floor
+            .stations
+            .iter()
+            .zip(&mut areas)
+            .filter(|(station, _)| StationKind::ALL.contains(&station.kind))
+        {
             for &pixel in &station.pixels {
                 let [left, top] =
                     [pixel % plan_width, pixel / plan_width].map(|at| at as usize * split);

@@ -1,8 +1,11 @@
 //! A floor's routing on the device, and the timetable on which it follows the traffic.
 
+use std::sync::Arc;
+
 use anyhow::Result;
 use swarmfloor_compute::{Buffer, Device};
 use swarmfloor_kernels::abi::swarm::{Passage, SwarmFloor, SwarmPassages, SwarmSignal};
+use swarmfloor_map::Floor;
 
 use super::fields::FlowFields;
 use super::ground::Ground;
@@ -36,6 +39,8 @@ pub(crate) struct Routes {
     tickets: Buffer<u32>,
     size: [u32; 2],
     pixels_per_metre: f32,
+    /// What they lead over.
+    pub plan: Arc<Floor>,
 }
 
 /// Counted in steps and rounds, never in time, so that runs repeat.
@@ -99,6 +104,7 @@ impl Routes {
             distances,
             size: [ground.width as u32, ground.height as u32],
             pixels_per_metre: ground.pixels_per_metre(),
+            plan: ground.floor.clone(),
         })
     }
 

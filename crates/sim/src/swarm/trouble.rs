@@ -23,10 +23,6 @@ impl From<Trouble> for Readout {
     }
 }
 
-pub(crate) fn in_words([x, y]: [f32; 2]) -> String {
-    format!("x {x:.1} m, y {y:.1} m")
-}
-
 pub(crate) fn on_the_floor(ground: &Ground, routing: &Routing) -> Vec<Trouble> {
     if ground.home_pixels == 0 {
         return vec![Trouble {
@@ -68,7 +64,11 @@ fn one_way_trap(ground: &Ground, routing: &Routing) -> Option<Trouble> {
             WEST => "west",
             _ => "south",
         };
-        let (from, to, at) = (&stations[start].name, &goal.name, in_words(place));
+        let (from, to, at) = (
+            &stations[start].name,
+            &goal.name,
+            ground.floor.describe(place.map(f64::from)),
+        );
         Some(Trouble {
             text: format!(
                 "the one-way lane to the {way} at {at} leaves no way back from {from} to {to}"

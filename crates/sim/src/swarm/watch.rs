@@ -6,7 +6,7 @@ use swarmfloor_kernels::abi::swarm::{SAMPLED_SPEED, SwarmRule, SwarmStats, Swarm
 
 use super::params::STRIDE;
 use super::routes::Routes;
-use super::trouble::{Trouble, in_words};
+use super::trouble::Trouble;
 use crate::particles::Particles;
 use crate::rate::Rate;
 use crate::view::Readout;
@@ -128,7 +128,10 @@ impl Watch {
                 count => format!("{count} agents have long come no nearer to their goals"),
             };
             Trouble {
-                text: format!("{who}; the longest stuck is at {}", in_words(place)),
+                text: format!(
+                    "{who}; the longest stuck is at {}",
+                    routes.plan.describe(place.map(f64::from))
+                ),
                 place: Some(place),
             }
         });

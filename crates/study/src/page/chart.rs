@@ -8,11 +8,13 @@ const HEIGHT: f64 = 320.0;
 /// Room for the axes' labels: left, top, right and bottom.
 const MARGINS: [f64; 4] = [58.0, 22.0, 18.0, 42.0];
 /// More points than this are drawn as a bare line.
-const MAX_DOTS: usize = 100;
+const MAX_DOTS: usize = 60;
 
 #[derive(Serialize)]
 pub(crate) struct Chart {
     title: &'static str,
+    /// What runs across.
+    unit: &'static str,
     size: [f64; 2],
     /// The left, top, right and bottom of the area inside the axes.
     frame: [f64; 4],
@@ -77,6 +79,25 @@ impl Chart {
         max_robots: u32,
         values: impl Iterator<Item = f64>,
     ) -> Self {
+        Self::across(title, width, ("Robots", max_robots.into(), 1.0), values)
+    }
+
+    /// The same with hours across.
+    pub(crate) fn over_time(
+        title: &'static str,
+        width: f64,
+        hours: f64,
+        values: impl Iterator<Item = f64>,
+    ) -> Self {
+        Self::across(title, width, ("Hours", hours, 0.1), values)
+    }
+
+    fn across(
+        title: &'static str,
+        width: f64,
+        (unit, most, least_step): (&'static str, f64, f64),
+        values: impl Iterator<Item = f64>,
+    ) -> Self {
         let frame @ [left, top, right, bottom] = [
             MARGINS[0],
             MARGINS[1],
@@ -88,9 +109,10 @@ impl Chart {
         });
         Self {
             title,
+            unit,
             size: [width, HEIGHT],
             frame,
-            across: Axis::new([0.0, max_robots.into()], [left, right], 1.0),
+            across: Axis::new([0.0, most], [left, right], least_step),
             up: Axis::new(range, [bottom, top], 0.1),
             series: Vec::new(),
             marks: Vec::new(),
@@ -150,6 +172,15 @@ impl Chart {
             line,
             ..Series::default()
         });
+    }
+
+    /// A line across the whole plot.
+    pub(crate) fn level(&mut self, label: &str, colour: &'static str, value: f64) {
+        self.dashes(
+            label,
+            colour,
+            self.across.range.map(|x| [x, value]).into_iter(),
+        );
     }
 
     pub(crate) fn mark(&mut self, robots: u32, label: &str) {

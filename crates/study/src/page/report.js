@@ -2,7 +2,7 @@
 document.getElementById("demand").addEventListener("input", (event) => {
   const demand = event.target.valueAsNumber;
   const wanted = `${demand.toLocaleString("en")} tasks an hour`;
-  for (const answer of document.querySelectorAll(".met")) {
+  for (const answer of document.querySelectorAll(".met[data-curve]")) {
     const rows = document.querySelectorAll(`#figures-${answer.dataset.curve} [data-mean]`);
     const row = [...rows].find((row) => Number(row.dataset.mean) >= demand);
     answer.textContent = !(demand > 0) ? ""

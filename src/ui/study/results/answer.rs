@@ -2,17 +2,27 @@
 
 use anyhow::Context;
 use egui::Ui;
-use swarmfloor_study::wording;
+use swarmfloor_study::{Question, wording};
 
 use super::Study;
 use crate::ui::{Saves, theme, widgets};
 
-pub fn show(ui: &mut Ui, study: &Study, demand: Option<f64>) {
+pub fn show(ui: &mut Ui, study: &Study, question: &Question) {
     let curve = study.chosen().0;
-    match demand {
-        Some(demand) => ui.strong(wording::demand(curve, demand)),
-        None => ui.weak("Type a demand to learn how many robots meet it."),
-    };
+    let (manifest, question) = (
+        &study.folder.manifest,
+        study.folder.completed(question.clone()),
+    );
+    let replies = wording::replies(manifest, curve, &question);
+    if replies.is_empty() {
+        ui.weak("Type a demand or a lead time to learn how many robots meet it.");
+    }
+    for reply in wording::leanest(manifest, &study.answers, &question)
+        .into_iter()
+        .chain(replies)
+    {
+        ui.strong(reply);
+    }
     for finding in wording::findings(&study.folder.manifest, curve) {
         ui.label(finding);
     }
@@ -21,8 +31,8 @@ pub fn show(ui: &mut Ui, study: &Study, demand: Option<f64>) {
     }
 }
 
-/// Both write the report again, since the demand may have changed.
-pub fn report_buttons(ui: &mut Ui, study: &Study, demand: Option<f64>, reports: &mut Saves) {
+/// Both write the report again, since the question may have changed.
+pub fn report_buttons(ui: &mut Ui, study: &Study, question: &Question, reports: &mut Saves) {
     let path = study.folder.report_file();
     let buttons = ui.horizontal(|ui| {
         let buttons = [
@@ -40,9 +50,12 @@ pub fn report_buttons(ui: &mut Ui, study: &Study, demand: Option<f64>, reports: 
         ui.ctx().copy_text(path.display().to_string());
     }
     if opens || copies {
-        let (folder, outcomes) = (study.folder.clone(), study.outcomes.clone());
+        let (folder, outcomes) = (
+            study.folder.asking(question.clone()),
+            study.outcomes.clone(),
+        );
         reports.start(move |_| {
-            folder.report(&outcomes, demand)?;
+            folder.report(&outcomes)?;
             if opens {
                 let failed = || format!("saved {}, but no browser opened", path.display());
                 open::that_detached(&path).with_context(failed)?;

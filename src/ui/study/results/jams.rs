@@ -64,7 +64,10 @@ impl Jams {
         let [width, height] =
             [ground.columns, ground.rows].map(|tiles| f64::from(tiles) * ground.tile_size());
         if let Some((texture, _)) = self.texture() {
-            let area = canvas.rect([[0.0, ground.top], [width, ground.top - height]]);
+            let area = canvas.rect([
+                [ground.left, ground.top],
+                [ground.left + width, ground.top - height],
+            ]);
             let all = Rect::from_min_max(pos2(0.0, 0.0), pos2(1.0, 1.0));
             painter.image(texture.id(), area, all, Color32::WHITE);
         }

@@ -8,7 +8,7 @@ mod time;
 use std::sync::Arc;
 
 use egui::{ComboBox, Context, Label, RichText, ScrollArea, Ui};
-use swarmfloor_study::{Answers, Curve, Folder, Outcome, Point};
+use swarmfloor_study::{Answers, Curve, Folder, Outcome, Point, Question};
 
 use super::plot;
 use crate::ui::{Canvas, Command, Saves, View};
@@ -124,7 +124,7 @@ impl Results {
         }
     }
 
-    pub fn details(&mut self, ui: &mut Ui, view: &View, demand: Option<f64>) {
+    pub fn details(&mut self, ui: &mut Ui, view: &View, question: &Question) {
         ui.horizontal(|ui| {
             for tab in [Tab::Answer, Tab::Time, Tab::Jams, Tab::Runs] {
                 ui.selectable_value(&mut self.tab, tab, format!("{tab:?}"));
@@ -134,13 +134,13 @@ impl Results {
             choose_curve(ui, &mut self.study);
         }
         if self.tab == Tab::Answer {
-            answer::report_buttons(ui, &self.study, demand, &mut self.reports);
+            answer::report_buttons(ui, &self.study, question, &mut self.reports);
         }
         let scrolled = ScrollArea::vertical().id_salt(self.tab as u8);
         scrolled.auto_shrink(false).show(ui, |ui| {
             ui.set_max_width(ui.available_width() - 8.0);
             match self.tab {
-                Tab::Answer => answer::show(ui, &self.study, demand),
+                Tab::Answer => answer::show(ui, &self.study, question),
                 Tab::Time => time::show(ui, &self.study),
                 Tab::Jams => self.jams.show(ui, &self.study, &mut self.runs, view),
                 Tab::Runs => self.runs.show(ui, &self.study, view),

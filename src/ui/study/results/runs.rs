@@ -64,14 +64,14 @@ impl Runs {
 
     pub fn show(&mut self, ui: &mut Ui, study: &Study, view: &View) {
         let (manifest, (curve, point)) = (&study.folder.manifest, study.chosen());
-        let step = DragValue::new(&mut self.step).range(0..=manifest.steps);
+        let step = DragValue::new(&mut self.step).range(0..=manifest.schedule(curve.variant)[0]);
         row(ui, "Open at step", |ui| _ = ui.add(step.speed(10)));
         ui.weak(format!("With {} robots", figure(point.agents.into())));
         for key in point.runs(curve.variant) {
             let Some(run) = Outcome::find(&study.outcomes, key) else {
                 continue;
             };
-            let throughput = run.steady_throughput(manifest.steady_steps());
+            let throughput = run.steady_throughput(manifest.steady_steps(key.variant));
             let rate = figure(manifest.variants[key.variant].per_hour(throughput));
             let stuck = match run.stuck {
                 0 => String::new(),

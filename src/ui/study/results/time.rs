@@ -1,7 +1,7 @@
 //! Where the robots' time goes, and how busy each station is.
 
 use egui::{Label, ProgressBar, RichText, Ui};
-use swarmfloor_study::ACTIVITY_NAMES;
+use swarmfloor_fleet::ACTIVITY_NAMES;
 use swarmfloor_study::wording::{self, figure, percent};
 
 use super::Study;
@@ -12,13 +12,23 @@ const MAX_STATIONS: usize = 100;
 pub fn show(ui: &mut Ui, study: &Study) {
     let (manifest, (curve, point)) = (&study.folder.manifest, study.chosen());
     ui.label(wording::limit(manifest, curve, point));
+    let (mean, p95) = point
+        .orders
+        .as_ref()
+        .map(|orders| (orders.lead_time_mean, orders.lead_time_p95))
+        .unwrap_or_default();
+    for (label, seconds) in [("Mean lead time", mean), ("95% of orders within", p95)] {
+        seconds
+            .into_iter()
+            .for_each(|seconds| _ = widgets::figure(ui, label, &figure(seconds.mean), "s"));
+    }
     for (label, seconds) in [
         ("Median task", point.task_median_seconds),
         ("95th percentile", point.task_p95_seconds),
     ] {
         widgets::figure(ui, label, &seconds.map_or("–".to_owned(), figure), "s");
     }
-    for (name, share) in ACTIVITY_NAMES.into_iter().zip(point.time_shares) {
+    for ((name, _), share) in ACTIVITY_NAMES.into_iter().zip(point.time_shares) {
         if share > 0.0 {
             bar(ui, name, share);
         }

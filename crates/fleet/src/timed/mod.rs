@@ -1,0 +1,14 @@
+//! Timed motion: robots that accelerate, brake and turn at their own rates, on a roadmap.
+
+pub(crate) mod berths;
+mod disruptions;
+mod figures;
+pub(crate) mod pace;
+pub(crate) mod state;
+mod stepping;
+pub(crate) mod tables;
+pub(crate) mod workplace;
+
+pub use figures::{LeadTimes, OrderCounts};
+pub(crate) use stepping::Timing;
+pub use workplace::Workplace;

@@ -1,0 +1,68 @@
+//! Naming the gap that keeps a robot from a station: the narrowest point of the widest path.
+
+use std::collections::{BinaryHeap, HashSet};
+
+use super::Body;
+use super::clearance::{Clearance, Point};
+use crate::{Floor, Station};
+
+/// Why a robot cannot get from one station to another, as a clause.
+pub fn explain_gap(floor: &Floor, body: Body, [from, to]: [&Station; 2]) -> String {
+    let names = format!("from {} to {}", from.name, to.name);
+    let Some((width, place)) = Clearance::new(floor, body)
+        .ok()
+        .and_then(|clearance| bottleneck(floor, &clearance, [from, to]))
+    else {
+        return format!("there is no opening {names}");
+    };
+    let need = match width < body.width {
+        true => String::new(),
+        false => format!(
+            "; no straight lane leads through there, and a robot needs {:.2} m to turn. If the walls are skewed, set rotate=auto",
+            body.diameter
+        ),
+    };
+    format!(
+        "the widest way {names} narrows to {width:.2} m at {}{need}",
+        floor.describe(place)
+    )
+}
+
+/// Its width and its place.
+fn bottleneck(
+    floor: &Floor,
+    clearance: &Clearance,
+    stations: [&Station; 2],
+) -> Option<(f64, [f64; 2])> {
+    let [starts, ends] = stations.map(|station| {
+        let inner = floor.innermost_point(station);
+        let is_beside = |&point: &Point| floor.is_in_sight(clearance.metres(point), inner);
+        clearance
+            .round(floor, station)
+            .filter(is_beside)
+            .collect::<HashSet<_>>()
+    });
+    let entry = |point: Point| (clearance.squared_distance(point), point);
+    // The widest points are taken first, so the narrowest that has been taken is the bottleneck.
+    let mut front: BinaryHeap<_> = starts.into_iter().map(entry).collect();
+    let mut is_seen = vec![false; clearance.index([0, clearance.size[1]])];
+    let mut narrowest = *front.peek()?;
+    while let Some((squared, point @ [x, y])) = front.pop().filter(|&(squared, _)| squared > 0) {
+        narrowest = if squared < narrowest.0 {
+            (squared, point)
+        } else {
+            narrowest
+        };
+        if ends.contains(&point) {
+            let width = 2.0 * f64::from(narrowest.0).sqrt() * clearance.spacing;
+            return Some((width, clearance.metres(narrowest.1)));
+        }
+        let around = [[x + 1, y], [x, y + 1], [x - 1, y], [x, y - 1]].into_iter();
+        front.extend(
+            around
+                .filter(|&next| !std::mem::replace(&mut is_seen[clearance.index(next)], true))
+                .map(entry),
+        );
+    }
+    None
+}
