@@ -130,36 +130,14 @@ SF_KERNEL_RESIDENT(nbody_symmetric, SYMMETRIC_RESIDENT) {
   }
 }
 
-// An array for each coordinate, so that the host compiler turns a loop over lanes into vectors.
-template <u32 LANES>
-struct Lanes {
-  f32 x[LANES], y[LANES], z[LANES];
-
-  SF_FN void load(const Float4* bodies) {
-    for (u32 lane = 0; lane < LANES; ++lane)
-      set(lane, {bodies[lane].x, bodies[lane].y, bodies[lane].z});
-  }
-  SF_FN Float3 at(u32 lane) const { return {x[lane], y[lane], z[lane]}; }
-  SF_FN void set(u32 lane, Float3 value) {
-    x[lane] = value.x, y[lane] = value.y, z[lane] = value.z;
-  }
-};
-
 SF_KERNEL(nbody_vector) {
   const Gravity& gravity = args.gravity;
   const Sources sources = sources_of(gravity, thread);
   const u32 first = thread_of_step(gravity, thread, nbody_vector_block) * VECTOR_BODIES;
   Lanes<VECTOR_BODIES> bodies, accelerations{};
   bodies.load(gravity.bodies + first);
-  for (u32 index = sources.begin; index < sources.end; ++index) {
-    const Float4 other = gravity.bodies[index];
-    for (u32 lane = 0; lane < VECTOR_BODIES; ++lane) {
-      const Float4 body = {bodies.x[lane], bodies.y[lane], bodies.z[lane], 0};
-      Float3 acceleration = accelerations.at(lane);
-      pull(acceleration, pair_of(body, other, gravity.softening_squared), other.w);
-      accelerations.set(lane, acceleration);
-    }
-  }
+  for (u32 index = sources.begin; index < sources.end; ++index)
+    pull_lanes(accelerations, bodies, gravity.bodies[index], gravity.softening_squared);
   for (u32 lane = 0; lane < VECTOR_BODIES; ++lane)
     add_acceleration(gravity, first + lane, accelerations.at(lane));
 }

@@ -1,28 +1,11 @@
 #include "nbody/forces.cuh"
-
-// An unsoftened collision flings a body no faster than this, so that its position stays finite.
-constexpr f32 FASTEST = 1e15f;
-
-SF_FN Float4 drifted(Float4 position, Float4 velocity, f32 time) {
-  return {multiply_add(velocity.x, time, position.x), multiply_add(velocity.y, time, position.y),
-          multiply_add(velocity.z, time, position.z), position.w};
-}
+#include "nbody/leapfrog.cuh"
 
 SF_KERNEL(nbody_leapfrog) {
   const u32 body = thread.global();
-  if (body >= args.count) return;
-  Float4 velocity = args.velocities[body];
-  const Float4 midpoint = drifted(args.positions[body], velocity, args.dt / 2);
-  const auto kick = [&](f32 speed, u32 axis) {
-    const f32 change =
-        take_component(args.sums, args.padded, body, axis) * (args.from_fixed * args.dt);
-    return clamped(speed + change, -FASTEST, FASTEST);
-  };
-  velocity = {kick(velocity.x, 0), kick(velocity.y, 1), kick(velocity.z, 2), 0};
-  const Float4 position = drifted(midpoint, velocity, args.dt / 2);
-  args.velocities[body] = velocity;
-  args.positions[body] = position;
-  args.midpoints[body] = drifted(position, velocity, args.next_dt / 2);
+  if (body >= args.motion.count) return;
+  const auto take = [&](u32 axis) { return take_component(args.sums, args.padded, body, axis); };
+  leapfrog(args.motion, body, {take(0), take(1), take(2)}, args.from_fixed);
 }
 
 SF_KERNEL(nbody_potential) {

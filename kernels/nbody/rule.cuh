@@ -31,6 +31,32 @@ SF_FN void pull(Float3& acceleration, const Pair& pair, f32 mass) {
   acceleration.z = multiply_add(pair.offset.z, strength, acceleration.z);
 }
 
+// An array for each coordinate, so that the host compiler turns a loop over lanes into vectors.
+template <u32 LANES>
+struct Lanes {
+  f32 x[LANES], y[LANES], z[LANES];
+
+  SF_FN void load(const Float4* bodies) {
+    for (u32 lane = 0; lane < LANES; ++lane)
+      set(lane, {bodies[lane].x, bodies[lane].y, bodies[lane].z});
+  }
+  SF_FN Float3 at(u32 lane) const { return {x[lane], y[lane], z[lane]}; }
+  SF_FN void set(u32 lane, Float3 value) {
+    x[lane] = value.x, y[lane] = value.y, z[lane] = value.z;
+  }
+};
+
+template <u32 LANES>
+SF_FN void pull_lanes(Lanes<LANES>& accelerations, const Lanes<LANES>& bodies, Float4 other,
+                      f32 softening_squared) {
+  for (u32 lane = 0; lane < LANES; ++lane) {
+    const Float4 body = {bodies.x[lane], bodies.y[lane], bodies.z[lane], 0};
+    Float3 acceleration = accelerations.at(lane);
+    pull(acceleration, pair_of(body, other, softening_squared), other.w);
+    accelerations.set(lane, acceleration);
+  }
+}
+
 // Integers add up the same in any order. Two words give them over a hundred bits of range, and an
 // ordinary part of a sum needs only the low one.
 constexpr f32 LOW_PER_HIGH = 1099511627776.0f;  // 2^40

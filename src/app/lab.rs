@@ -344,6 +344,12 @@ mod tests {
             let simulation = Simulation::start(device, setup, &Progress::default());
             entries.extend(survey(simulation.unwrap()).unwrap());
         }
+        let tree = swarmfloor_sim::testing::setup(
+            &swarmfloor_sim::nbody::KIND,
+            300,
+            &[("variant", "tree")],
+        );
+        entries.extend(survey(swarmfloor_sim::testing::start(device, tree)).unwrap());
         for entry in &entries {
             let rates = [entry.gigabytes_per_second(), entry.gigaflops()];
             assert!(
@@ -358,6 +364,8 @@ mod tests {
             "swarm_step",
             "boids_",
             "nbody_",
+            "tree_forces",
+            "tree_potentials",
             "fleet_fields",
             "fleet_propose",
             "rollout_play",

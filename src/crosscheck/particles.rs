@@ -11,6 +11,8 @@ use swarmfloor_sim::{SceneKind, Setup, Simulation, boids, nbody, swarm};
 use super::{Against, Trial};
 
 const TOLERANCE: f64 = 1e-4;
+/// The N-body tree's, at its default opening angle.
+const TREE_TOLERANCE: f64 = 3e-3;
 /// The swarm's solver passes over small gains, and tries one quadrant of a cell's four.
 const FIELD_TOLERANCE: f64 = 0.005;
 /// Rounding decides whether a pair at the very edge of sight counts, so one agent in this many may differ.
@@ -73,14 +75,14 @@ pub fn boids(trial: &mut Trial<'_>) -> Result<()> {
 pub fn nbody(trial: &mut Trial<'_>) -> Result<()> {
     const NOTE: &str = "acceleration, as a share of its RMS";
     let name = nbody::params::VARIANT.name;
-    let plain = Trial::setup(&nbody::KIND, trial.scale.particles, (name, "auto"))?;
+    let plain = Trial::setup(&nbody::KIND, trial.scale.particles, (name, "vector"))?;
     let [softening, dt] =
         [&nbody::params::SOFTENING, &nbody::params::DT].map(|param| plain.params.number(param));
     let start = Simulation::start(trial.cpu, plain.clone(), trial.progress)?;
     let at_rest = nbody::oracle::at_rest(start.scene.state()?);
     let expected = step_from(trial, trial.cpu, &plain, &at_rest)?;
     let speeds = distances(&expected, &at_rest, SPATIAL_VELOCITY);
-    let rms = (speeds.iter().map(|speed| speed * speed).sum::<f64>() / speeds.len() as f64).sqrt();
+    let rms = nbody::oracle::rms(&speeds);
     for variant in nbody::VARIANTS.available(trial.device) {
         trial.begin(format!("{name}={variant}"))?;
         let setup = Trial::setup(&nbody::KIND, trial.scale.particles, (name, variant))?;
@@ -88,6 +90,15 @@ pub fn nbody(trial: &mut Trial<'_>) -> Result<()> {
         let again = step_from(trial, trial.device, &setup, &at_rest)?;
         let note = format!("{} agents, 1 step", speeds.len());
         trial.exactly(Against::Rerun, found.hash() == again.hash(), note);
+        if variant == nbody::TREE {
+            const NOTE: &str = "RMS of the error in acceleration, as a share of its RMS";
+            let error = nbody::oracle::rms_error(&at_rest, &found, softening, dt, ORACLE_SAMPLE);
+            trial.within(Against::Oracle, error, TREE_TOLERANCE, NOTE);
+            let on_cpu = step_from(trial, trial.cpu, &setup, &at_rest)?;
+            let error = nbody::oracle::rms(&distances(&found, &on_cpu, SPATIAL_VELOCITY));
+            trial.within(Against::Cpu, error / rms, TOLERANCE, NOTE);
+            continue;
+        }
         let error = nbody::oracle::largest_error(&at_rest, &found, softening, dt, ORACLE_SAMPLE);
         trial.within(Against::Oracle, error, TOLERANCE, NOTE);
         let error = largest_but(0, distances(&found, &expected, SPATIAL_VELOCITY));

@@ -56,6 +56,14 @@ impl Pass {
         Self { keep: None, ..self }
     }
 
+    /// Lines in premultiplied colours.
+    pub fn lines(vertex: &'static str, fragment: &'static str) -> Self {
+        Self {
+            primitive: PrimitiveType::LinesList,
+            ..Self::triangles(vertex, fragment)
+        }
+    }
+
     pub fn additive_points(vertex: &'static str, fragment: &'static str) -> Self {
         Self {
             primitive: PrimitiveType::Points,

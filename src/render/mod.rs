@@ -159,6 +159,13 @@ impl Renderer {
                 self.overlays.draw(&self.display, target, &view, overlay)?;
             }
         }
-        self.agents.draw(&self.display, target, picture)
+        self.agents.draw(&self.display, target, picture)?;
+        match (picture.stage.space, picture.overlay) {
+            (Space::Volume { radius }, Some(overlay)) => {
+                self.overlays
+                    .draw_in_volume(&self.display, target, picture, radius, overlay)
+            }
+            _ => Ok(()),
+        }
     }
 }

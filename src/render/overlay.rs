@@ -1,4 +1,4 @@
-//! A scene's overlay: a heat map or a field of arrows.
+//! A scene's overlay: a heat map, a field of arrows, or boxes in a volume.
 
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -13,11 +13,12 @@ use swarmfloor_draw::palette::Palette;
 use swarmfloor_sim::view::{Arrow, Heat, Overlay};
 
 use super::gl::{self, PaletteTexture, Pass, shader};
-use super::{Display, Projection};
+use super::{Display, FrameContents, Projection};
 
 pub struct Overlays {
     heat: Pass,
     arrows: Pass,
+    boxes: Pass,
     heat_palette: PaletteTexture,
     arrow_palette: PaletteTexture,
     /// Each with the overlay that it was made from.
@@ -30,6 +31,7 @@ impl Overlays {
         Ok(Self {
             heat: Pass::cover(shader!("heat.frag")),
             arrows: Pass::triangles(shader!("arrows.vert"), shader!("arrows.frag")),
+            boxes: Pass::lines(shader!("boxes.vert"), shader!("boxes.frag")),
             heat_palette: PaletteTexture::new(display, Palette::heat())?,
             arrow_palette: PaletteTexture::new(display, Palette::categories())?,
             values: None,
@@ -90,6 +92,40 @@ impl Overlays {
             }
             _ => Ok(()),
         }
+    }
+
+    pub fn draw_in_volume(
+        &mut self,
+        display: &Display,
+        target: &mut Frame,
+        picture: &FrameContents,
+        radius: f32,
+        overlay: &Arc<Overlay>,
+    ) -> Result<()> {
+        let boxes = match &**overlay {
+            Overlay::Boxes(boxes) if !boxes.is_empty() => boxes,
+            _ => return Ok(()),
+        };
+        let make = || {
+            let corners = boxes.as_flattened().iter();
+            let corners: Vec<_> = corners.map(|&[x, y, z]| [x, y, z, 1.0]).collect();
+            let texture = BufferTexture::new(display, &corners, BufferTextureType::Float)?;
+            Ok((overlay.clone(), texture))
+        };
+        let (_, corners) = kept(
+            &mut self.records,
+            |(from, _)| Arc::ptr_eq(from, overlay),
+            make,
+        )?;
+        let viewport = picture.viewport;
+        let aspect = viewport.width as f32 / viewport.height as f32;
+        let uniforms = uniform! {
+            corners: &*corners,
+            projection: picture.look.orbit.projection(radius, aspect).to_cols_array_2d(),
+            radius: radius,
+        };
+        self.boxes
+            .draw(display, target, viewport, 24 * boxes.len(), &uniforms)
     }
 }
 

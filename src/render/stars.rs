@@ -40,6 +40,9 @@ const LAYERS: [Layer; 3] = [
 const USUAL_BODIES: f32 = 16_384.0;
 const USUAL_HEIGHT: f32 = 800.0;
 
+/// Haloes overlap so much that a sample of this many stars gives the same ones.
+const MAX_HALOES: usize = 1 << 18;
+
 pub struct Stars {
     spots: Pass,
     glow: Pass,
@@ -94,6 +97,7 @@ impl Stars {
             } else {
                 UncompressedFloatFormat::F32F32F32F32
             };
+            let stride = if sharp { 1 } else { count.div_ceil(MAX_HALOES) };
             let texture = &*gl::canvas(slot, display, format, size)?;
             let mut surface = texture.as_surface();
             surface.clear_color_srgb(0.0, 0.0, 0.0, 0.0);
@@ -105,10 +109,16 @@ impl Stars {
                 viewport: [columns, rows],
                 focus: look.orbit.distance(),
                 width: layer.width * if sharp { pixels_per_point * few } else { 1.0 },
-                brightness: layer.brightness * exposure,
+                brightness: layer.brightness * exposure * stride as f32,
+                stride: stride as i32,
             };
-            self.spots
-                .draw(display, &mut surface, gl::whole(size), count, &uniforms)?;
+            self.spots.draw(
+                display,
+                &mut surface,
+                gl::whole(size),
+                count / stride,
+                &uniforms,
+            )?;
             drawn.push(smooth(texture));
         }
         let uniforms = uniform! { stars: drawn[0], near_halo: drawn[1], far_halo: drawn[2] };

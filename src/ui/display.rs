@@ -52,7 +52,7 @@ pub fn controls(ui: &mut Ui, canvas: Rect, look: &mut Look, view: &View) {
             });
             picker.response.on_hover_text(
                 look.overlay
-                    .map_or("A picture under the agents. Key: O", |index| {
+                    .map_or("A picture laid on the scene. Key: O", |index| {
                         kinds[index].help
                     }),
             );

@@ -10,6 +10,7 @@ pub mod journal;
 pub mod lab;
 pub mod nbody;
 mod particles;
+mod prefix_sum;
 mod rate;
 mod setup;
 mod simulation;
@@ -126,7 +127,7 @@ pub trait Scene: Any + Send {
     /// The drawing's agents must exist, and its `out` must hold them on the scene's device.
     unsafe fn draw(&self, drawing: Drawing<'_>) -> Result<()>;
 
-    /// The pictures that it can lay over its plane.
+    /// The pictures that it can lay over its agents.
     fn overlays(&self) -> &'static [OverlayKind] {
         &[]
     }

@@ -23,7 +23,7 @@ impl<V: Copy> Variants<V> {
         ensure!(
             available.contains(&name),
             "variant={name} needs a GPU; the CPU runs {}",
-            available.join(" and ")
+            available.join(", ")
         );
         Ok(variant)
     }

@@ -99,13 +99,15 @@ pub struct OverlayKind {
     pub help: &'static str,
 }
 
-/// A picture laid over a plane. A scene returns the same `Arc` until the picture changes.
+/// A picture laid over a scene. A scene returns the same `Arc` until the picture changes.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Overlay {
     /// A vector field.
     Arrows(Vec<Arrow>),
     /// A heat map.
     Heat(Heat),
+    /// Outlines in a volume, each by its lowest and its highest corner.
+    Boxes(Vec<[[f32; 3]; 2]>),
 }
 
 /// One vector of a field.

@@ -25,6 +25,7 @@ pub mod lab_preview;
 pub mod lab_tensor;
 pub mod lab_vector;
 pub mod nbody;
+pub mod nbody_tree;
 pub mod render;
 pub mod swarm;
 
@@ -48,6 +49,7 @@ pub const MODULES: &[&Module] = &[
     &boids::MODULE,
     &swarm::MODULE,
     &nbody::MODULE,
+    &nbody_tree::MODULE,
     &fleet::MODULE,
     &fleet_lns::MODULE,
     &fleet_pool::MODULE,

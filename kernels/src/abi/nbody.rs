@@ -38,6 +38,16 @@ kernel_module! {
             all_blocks: u32,
         }
 
+        /// What a leapfrog step moves.
+        Motion<'a> {
+            positions: Out<'a, Float4>,
+            velocities: Out<'a, Float4>,
+            midpoints: Out<'a, Float4>,
+            count: u32,
+            dt: f32,
+            next_dt: f32,
+        }
+
         #[derive(Default, Pod, Zeroable)]
         Totals {
             kinetic: f64,
@@ -75,16 +85,11 @@ kernel_module! {
 
         /// Drift, kick, drift; then clears the sums and drifts to where the next forces are taken.
         nbody_leapfrog(block NBODY_BLOCK, independent) NbodyLeapfrog<'a> {
-            positions: Out<'a, Float4>,
-            velocities: Out<'a, Float4>,
-            midpoints: Out<'a, Float4>,
+            motion: Motion<'a>,
             sums: Out<'a, u64>,
-            count: u32,
             padded: u32,
             from_fixed: f32,
-            dt: f32,
-            next_dt: f32,
-        } => does |leap| Work::each(leap.count, 128, 24);
+        } => does |leap| Work::each(leap.motion.count, 128, 24);
 
         /// Each body's potential, per unit of its own mass.
         nbody_potential(block NBODY_PADDING / VECTOR_BODIES, independent) NbodyPotential<'a> {

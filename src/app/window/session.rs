@@ -281,22 +281,24 @@ impl Session {
         self.starting = Some(setup.clone());
         let device = self.simulation.device().clone();
         Job::spawn(move |progress| {
-            let kind = setup.kind;
-            ensure_steps_end(kind, setup.agents.unwrap_or(0), &device)?;
+            ensure_steps_end(&setup, setup.agents.unwrap_or(0), &device)?;
             let simulation = Simulation::start(&device, setup, progress)?;
             // A state file brings its own count.
-            ensure_steps_end(kind, simulation.scene.agents(), &device)?;
+            ensure_steps_end(simulation.setup(), simulation.scene.agents(), &device)?;
             Ok(Prepared::Simulation(Box::new(simulation)))
         })
     }
 }
 
-/// A step cannot be interrupted, and the time of N-body's grows with the square of a count that
+/// A step cannot be interrupted, and the time of N-body's can grow with the square of a count that
 /// is easily mistyped.
-fn ensure_steps_end(kind: &SceneKind, agents: u32, device: &Device) -> Result<()> {
-    let most = nbody::max_interactive_bodies(device);
+fn ensure_steps_end(setup: &Setup, agents: u32, device: &Device) -> Result<()> {
+    if setup.kind.name != nbody::KIND.name {
+        return Ok(());
+    }
+    let most = nbody::max_interactive_bodies(device, &setup.params);
     ensure!(
-        kind.name != nbody::KIND.name || agents <= most,
+        agents <= most,
         "each step of more than {} bodies would freeze the window on {}; `swarmfloor run` takes more",
         widgets::count(most.into()),
         device.info().name

@@ -3,10 +3,12 @@
 use anyhow::Result;
 use swarmfloor_compute::{Buffer, Device, Footprint};
 use swarmfloor_kernels::abi::Float4;
-use swarmfloor_kernels::abi::nbody::{Gravity, NBODY_PADDING, NbodyLeapfrog};
+use swarmfloor_kernels::abi::nbody::{Gravity, Motion, NBODY_PADDING, NbodyLeapfrog};
+use swarmfloor_kernels::abi::nbody_tree::TreeLeapfrog;
 
-use super::forces::Variant;
+use super::forces::AllPairs;
 use super::presets::Body;
+use super::tree::Tree;
 
 /// The inverse cube of this distance is still a finite float.
 const MIN_SOFTENING: f32 = 1e-12;
@@ -24,6 +26,8 @@ pub(crate) struct Bodies {
     pub(crate) velocities: Buffer<Float4>,
     /// A power of two, so that masses read back exactly.
     pub(crate) mass_unit: f64,
+    /// In that unit.
+    pub(crate) total_mass: f32,
     pub(crate) softening_squared: f32,
     pub dt: f32,
     /// In one launch.
@@ -58,6 +62,8 @@ impl Bodies {
         );
         let size_squared = quantile(bodies, 0.5, |body| body.position.distance_squared(middle));
 
+        // As the device has them, so that a resumed run finds the same total.
+        let rounded_mass = |body: &Body| f64::from((body.mass / mass_unit) as f32);
         let padded = bodies.len().next_multiple_of(NBODY_PADDING as usize);
         let column = |of: &dyn Fn(&Body) -> glam::DVec4| {
             let float4 = |[x, y, z, w]: [f32; 4]| Float4 { x, y, z, w };
@@ -74,6 +80,7 @@ impl Bodies {
             positions: column(&|body| body.position.extend(body.mass / mass_unit))?,
             velocities: column(&|body| body.velocity.extend(0.0))?,
             mass_unit,
+            total_mass: bodies.iter().map(rounded_mass).sum::<f64>() as f32,
             softening_squared: 0.0,
             dt: 0.0,
             max_pairs: PAIRS_PER_PROCESSOR * u64::from(device.info().processors),
@@ -92,7 +99,7 @@ impl Bodies {
         self.leapfrog(0.0)
     }
 
-    pub(crate) fn step(&self, variant: Variant) -> Result<()> {
+    pub(crate) fn step_all_pairs(&self, variant: AllPairs) -> Result<()> {
         let gravity = Gravity {
             bodies: self.midpoints.input(),
             sums: self.sums.output(),
@@ -107,17 +114,40 @@ impl Bodies {
         self.leapfrog(self.dt)
     }
 
-    fn leapfrog(&self, dt: f32) -> Result<()> {
-        let leapfrog = NbodyLeapfrog {
+    pub(super) fn step_by_tree(&self, tree: &Tree) -> Result<()> {
+        tree.solve(
+            &self.midpoints,
+            self.softening_squared,
+            self.max_pairs,
+            None,
+        )?;
+        assert!(tree.accelerations.len() >= self.count as usize);
+        let leapfrog = TreeLeapfrog {
+            motion: self.motion(self.dt),
+            accelerations: tree.accelerations.input(),
+            mass_unit: self.mass_unit as f32,
+        };
+        // SAFETY: every buffer holds `count` bodies.
+        unsafe { self.device.launch(self.count, leapfrog) }
+    }
+
+    fn motion(&self, dt: f32) -> Motion<'_> {
+        Motion {
             positions: self.positions.output(),
             velocities: self.velocities.output(),
             midpoints: self.midpoints.output(),
-            sums: self.sums.output(),
             count: self.count,
-            padded: self.padded(),
-            from_fixed: (self.mass_unit / f64::from(self.to_fixed)) as f32,
             dt,
             next_dt: self.dt,
+        }
+    }
+
+    fn leapfrog(&self, dt: f32) -> Result<()> {
+        let leapfrog = NbodyLeapfrog {
+            motion: self.motion(dt),
+            sums: self.sums.output(),
+            padded: self.padded(),
+            from_fixed: (self.mass_unit / f64::from(self.to_fixed)) as f32,
         };
         // SAFETY: every buffer holds `count` bodies.
         unsafe { self.device.launch(self.count, leapfrog) }

@@ -3,11 +3,10 @@
 use anyhow::Result;
 use glam::DVec3;
 use swarmfloor_compute::{Buffer, Readback};
-use swarmfloor_kernels::abi::nbody::{
-    NBODY_BLOCK, NbodyPotential, NbodyTotals, Totals, VECTOR_BODIES,
-};
+use swarmfloor_kernels::abi::nbody::{NBODY_BLOCK, NbodyTotals, Totals};
 
 use super::bodies::Bodies;
+use super::solver::Solver;
 
 const SHARES: u32 = 4 * NBODY_BLOCK;
 /// A measurement costs about as much as a step, so there are this many steps between two.
@@ -31,7 +30,7 @@ pub(crate) struct Conservation {
 }
 
 impl Conservation {
-    pub(crate) fn new(bodies: &Bodies) -> Result<Self> {
+    pub(super) fn new(bodies: &Bodies) -> Result<Self> {
         let (device, shares) = (&bodies.device, SHARES as usize);
         Ok(Self {
             potentials: device.zeros(bodies.padded() as usize, "the potentials")?,
@@ -44,20 +43,21 @@ impl Conservation {
         })
     }
 
-    /// Measures drift from now on. Softening changes the energy, so it starts again with that.
-    pub(crate) fn restart(&self, bodies: &Bodies) -> Result<()> {
-        self.measure(bodies, &self.start)
+    /// Measures drift from now on. Softening changes the energy, and the tree its measurement, so
+    /// it starts again with those.
+    pub(super) fn restart(&self, bodies: &Bodies, solver: &Solver) -> Result<()> {
+        self.measure(bodies, solver, &self.start)
     }
 
     /// The latest drift that has arrived; never waits.
-    pub(crate) fn latest(&mut self, bodies: &Bodies, steps: u64) -> Result<Drift> {
+    pub(super) fn latest(&mut self, bodies: &Bodies, solver: &Solver, steps: u64) -> Result<Drift> {
         if let Some(now) = self.shares_seen.poll()? {
             self.start_seen.poll()?;
             self.drift = drift(self.start_seen.latest(), now, bodies.mass_unit);
         }
         if self.shares_seen.is_idle() && steps >= self.next_due {
             self.next_due = steps + STEPS_APART;
-            self.measure(bodies, &self.shares)?;
+            self.measure(bodies, solver, &self.shares)?;
             self.start_seen.request(&self.start)?;
             self.shares_seen.request(&self.shares)?;
         }
@@ -65,8 +65,8 @@ impl Conservation {
     }
 
     /// Waits for the device.
-    pub(crate) fn now(&self, bodies: &Bodies) -> Result<Drift> {
-        self.measure(bodies, &self.shares)?;
+    pub(super) fn now(&self, bodies: &Bodies, solver: &Solver) -> Result<Drift> {
+        self.measure(bodies, solver, &self.shares)?;
         Ok(drift(
             &self.start.to_vec()?,
             &self.shares.to_vec()?,
@@ -74,33 +74,9 @@ impl Conservation {
         ))
     }
 
-    fn measure(&self, bodies: &Bodies, totals: &Buffer<Totals>) -> Result<()> {
-        let (device, positions, padded) =
-            (&bodies.device, bodies.positions.input(), bodies.padded());
-        let threads = if device.is_gpu() {
-            padded
-        } else {
-            padded / VECTOR_BODIES
-        };
-        let softening_squared = bodies.softening_squared;
-        let tiles = (bodies.max_pairs / u64::from(padded)).min(padded.into()) as u32 / NBODY_BLOCK;
-        let slice = tiles.max(1) * NBODY_BLOCK;
-        for begin in (0..padded).step_by(slice as usize) {
-            if begin > 0 {
-                device.flush()?;
-            }
-            let (potentials, end) = (self.potentials.output(), padded.min(begin + slice));
-            let sum = NbodyPotential {
-                positions,
-                potentials,
-                padded,
-                softening_squared,
-                begin,
-                end,
-            };
-            // SAFETY: there is a potential for each body, and the sources are among them.
-            unsafe { device.launch(threads, sum) }?;
-        }
+    fn measure(&self, bodies: &Bodies, solver: &Solver, totals: &Buffer<Totals>) -> Result<()> {
+        solver.potentials(bodies, &self.potentials)?;
+        let (device, positions) = (&bodies.device, bodies.positions.input());
         let (velocities, potentials) = (bodies.velocities.input(), self.potentials.input());
         // SAFETY: the totals have room for each share.
         unsafe {

@@ -1,10 +1,13 @@
 //! Choosing a force kernel and shaping its launch.
 
 use anyhow::Result;
+use swarmfloor_base::params::Params;
 use swarmfloor_compute::{Device, Shape};
 use swarmfloor_kernels::abi::Arguments;
 use swarmfloor_kernels::abi::nbody::*;
+use swarmfloor_kernels::abi::nbody_tree::TreeForcesSerial;
 
+use super::params::VARIANT;
 use crate::variants::Variants;
 
 /// A float sum over more bodies than this would lose accuracy.
@@ -16,6 +19,12 @@ const SYMMETRIC_FROM: u32 = 7000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Variant {
+    AllPairs(AllPairs),
+    Tree,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum AllPairs {
     Naive,
     Tiled,
     Coarsened,
@@ -23,17 +32,62 @@ pub enum Variant {
     Vector,
 }
 
+/// The name of the one variant that is not exact.
+pub const TREE: &str = "tree";
+
 /// By the names that `variant` takes.
 pub const VARIANTS: Variants<Variant> = Variants(&[
-    ("naive", Variant::Naive, NbodyNaive::KERNEL),
-    ("tiled", Variant::Tiled, NbodyTiled::KERNEL),
-    ("coarsened", Variant::Coarsened, NbodyCoarsened::KERNEL),
-    ("symmetric", Variant::Symmetric, NbodySymmetric::KERNEL),
-    ("vector", Variant::Vector, NbodyVector::KERNEL),
+    (
+        "naive",
+        Variant::AllPairs(AllPairs::Naive),
+        NbodyNaive::KERNEL,
+    ),
+    (
+        "tiled",
+        Variant::AllPairs(AllPairs::Tiled),
+        NbodyTiled::KERNEL,
+    ),
+    (
+        "coarsened",
+        Variant::AllPairs(AllPairs::Coarsened),
+        NbodyCoarsened::KERNEL,
+    ),
+    (
+        "symmetric",
+        Variant::AllPairs(AllPairs::Symmetric),
+        NbodySymmetric::KERNEL,
+    ),
+    (
+        "vector",
+        Variant::AllPairs(AllPairs::Vector),
+        NbodyVector::KERNEL,
+    ),
+    (TREE, Variant::Tree, TreeForcesSerial::KERNEL),
 ]);
 
+/// The most bodies for which `auto` computes every pair.
+pub(super) fn max_exact_bodies(device: &Device) -> u32 {
+    if device.is_gpu() { 262_144 } else { 16_384 }
+}
+
 impl Variant {
-    pub(crate) fn fastest(device: &Device, bodies: u32) -> Self {
+    pub(super) fn chosen(device: &Device, params: &Params, bodies: u32) -> Result<Self> {
+        let auto = if bodies > max_exact_bodies(device) {
+            Self::Tree
+        } else {
+            Self::AllPairs(AllPairs::fastest(device, bodies))
+        };
+        VARIANTS.choose(params.choice(&VARIANT), device, auto)
+    }
+
+    pub(super) fn name(self) -> &'static str {
+        let listed = VARIANTS.0.iter().find(|(_, variant, _)| *variant == self);
+        listed.expect("every variant is listed").0
+    }
+}
+
+impl AllPairs {
+    fn fastest(device: &Device, bodies: u32) -> Self {
         match (device.is_gpu(), bodies >= SYMMETRIC_FROM) {
             (false, _) => Self::Vector,
             (true, false) => Self::Tiled,

@@ -17,7 +17,7 @@ on_cpu_and_gpu!(
     runs_repeat_and_resume_exactly
 );
 
-fn state(rows: &[[f64; 7]]) -> State {
+pub(super) fn state(rows: &[[f64; 7]]) -> State {
     State {
         columns: KIND.state_columns,
         values: rows.concat(),
@@ -25,7 +25,9 @@ fn state(rows: &[[f64; 7]]) -> State {
 }
 
 fn assert_every_variant_agrees(device: &Device, at_rest: &State, softening: &str) {
-    for variant in VARIANTS.available(device) {
+    // A tree of one leaf is exact too.
+    let is_exact = |variant: &&str| *variant != TREE || at_rest.rows().len() <= 8;
+    for variant in VARIANTS.available(device).into_iter().filter(is_exact) {
         let setup = setup(&KIND, 1, &[("variant", variant), ("softening", softening)]);
         let moved = after(&mut resume(device, setup, at_rest).unwrap(), 1);
         let error = oracle::largest_error(at_rest, &moved, softening.parse().unwrap(), 0.001, 2000);
@@ -94,7 +96,7 @@ fn a_two_body_orbit_closes(device: &Device) {
     );
 }
 
-fn energy(state: &State, softening: f64) -> (f64, f64) {
+pub(super) fn energy(state: &State, softening: f64) -> (f64, f64) {
     let rows: Vec<_> = state.rows().collect();
     let kinetic = rows
         .iter()

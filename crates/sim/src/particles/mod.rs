@@ -9,12 +9,14 @@ use anyhow::Result;
 pub(crate) use occupancy::Occupancy;
 
 use swarmfloor_base::progress::Progress;
-use swarmfloor_compute::{Buffer, Device, Footprint, Shape};
+use swarmfloor_compute::{Buffer, Device, Footprint};
 use swarmfloor_kernels::abi::grid::{
-    self, GRID_GUARDS, GRID_SCAN_TILE, GridCount, GridScan, GridScanSerial, GridShape, GridSort,
-    Link, MovedAgents, SortedAgents,
+    self, GRID_GUARDS, GRID_SCAN_TILE, GridCount, GridShape, GridSort, Link, MovedAgents,
+    SortedAgents,
 };
-use swarmfloor_kernels::abi::{Arguments, Float4, common};
+use swarmfloor_kernels::abi::{Float4, common};
+
+use crate::prefix_sum::PrefixSum;
 
 pub(crate) const STATE_COLUMNS: &[&str] = &["x", "y", "vx", "vy"];
 
@@ -42,9 +44,7 @@ pub(crate) struct Particles {
     keys: Buffer<u32>,
     links: Buffer<Link>,
     heads: Buffer<u32>,
-    counts: Buffer<u32>,
-    starts: Buffer<u32>,
-    tiles: Buffer<u64>,
+    cells: PrefixSum,
     sorts: Buffer<u32>,
 }
 
@@ -113,9 +113,7 @@ impl Particles {
             keys: device.zeros(count, what)?,
             links: device.zeros(count, what)?,
             heads: device.zeros(cells, "the grid")?,
-            counts: device.zeros(cells, "the grid")?,
-            starts: device.zeros(cells, "the grid")?,
-            tiles: device.zeros(cells / GRID_SCAN_TILE as usize, "the grid")?,
+            cells: PrefixSum::new(device, max_cells(count as u32), "the grid")?,
             sorts: device.zeros(1, "the grid")?,
         };
         particles
@@ -135,7 +133,7 @@ impl Particles {
             count: self.count,
             states: self.sorted.input(),
             keys: self.keys.input(),
-            starts: self.starts.input(),
+            starts: self.cells.starts.input(),
             sorts: self.sorts.input(),
         }
     }
@@ -145,7 +143,7 @@ impl Particles {
             states: self.moved.output(),
             links: self.links.output(),
             heads: self.heads.output(),
-            counts: self.counts.output(),
+            counts: self.cells.counts.output(),
         }
     }
 
@@ -174,39 +172,12 @@ impl Particles {
             count,
             ..
         } = self;
-        let (counts, starts) = (self.counts.output(), self.starts.output());
-        if device.can_run(GridScan::KERNEL) {
-            let tiles = Shape::blocks(shape.cells() / GRID_SCAN_TILE + 1, 1);
-            // SAFETY: the cell arrays are padded to whole tiles.
-            unsafe {
-                device.launch_blocks(
-                    tiles,
-                    GridScan {
-                        counts,
-                        starts,
-                        tiles: self.tiles.output(),
-                        sorts: self.sorts.input(),
-                    },
-                )
-            }?;
-        } else {
-            // SAFETY: the cell arrays hold every cell of the shape.
-            unsafe {
-                device.launch(
-                    1,
-                    GridScanSerial {
-                        counts,
-                        starts,
-                        cells: shape.cells(),
-                    },
-                )
-            }?;
-        }
+        self.cells.scan(shape.cells(), &self.sorts)?;
         let sort = GridSort {
             shape: *shape,
             count: *count,
             moved: self.moved(),
-            starts: self.starts.input(),
+            starts: self.cells.starts.input(),
             states: self.sorted.output(),
             keys: self.keys.output(),
             sorts: self.sorts.output(),

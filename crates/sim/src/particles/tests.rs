@@ -64,7 +64,7 @@ fn agents_are_sorted_by_cell_and_then_by_key(device: &Device) {
                 .into_iter()
                 .eq(expected.iter().map(|agent| agent.1))
         );
-        let starts = particles.starts.to_vec().unwrap();
+        let starts = particles.cells.starts.to_vec().unwrap();
         for cell in 0..=shape.cells() {
             assert_eq!(
                 starts[cell as usize] as usize,
