@@ -3,37 +3,44 @@
 #pragma once
 
 #include "abi/boids.h"
+#include "common/lanes.cuh"
+
+// Alignment and cohesion both steer by a mean over the neighbours, so one sum serves both: that of
+// each neighbour's velocity, leant away by its offset. The lean stays finite with no alignment.
+SF_FN f32 alignment_of(const BoidsRule& rule) { return larger(rule.alignment, 1e-12f); }
+SF_FN f32 lean_of(const BoidsRule& rule) {
+  return rule.cohesion * fast_reciprocal(alignment_of(rule));
+}
+
+SF_FN Float2 course_of(Float4 other, Float4 self, f32 lean) {
+  return {multiply_add(lean, other.x - self.x, other.z),
+          multiply_add(lean, other.y - self.y, other.w)};
+}
+
+// One instruction on a GPU.
+SF_FN bool is_not_zero(f32 x, f32 y) {
+  return ((bits_as<u32>(x) | bits_as<u32>(y)) & 0x7FFFFFFF) != 0;
+}
 
 struct Flock {
-  f32 push_x = 0, push_y = 0, offset_x = 0, offset_y = 0, velocity_x = 0, velocity_y = 0;
-  f32 count = 0;
+  f32 push_x = 0, push_y = 0, course_x = 0, course_y = 0, count = 0;
 
-  SF_FN void consider(const BoidsRule& rule, Float4 self, Float4 other) {
-    const f32 dx = other.x - self.x, dy = other.y - self.y;
-    const f32 squared = multiply_add(dx, dx, dy * dy);
-    const bool sees = (squared < rule.radius * rule.radius) & (squared > 0);
-    add_if(sees, dx, dy, squared + rule.softening, other);
-  }
-
-  // Two instructions shorter, for a boid that cannot be in the same place.
-  SF_FN void consider_distinct(const BoidsRule& rule, Float4 self, Float4 other) {
+  // A boid of another row cannot be in the same place.
+  template <bool MAY_COINCIDE = true>
+  SF_FN void consider(const BoidsRule& rule, Float4 self, Float4 other, Float2 course) {
     const f32 dx = other.x - self.x, dy = other.y - self.y;
     const f32 softened = multiply_add(dx, dx, multiply_add(dy, dy, rule.softening));
-    add_if(softened < rule.radius * rule.radius + rule.softening, dx, dy, softened, other);
-  }
-
-  SF_FN void add_if(bool sees, f32 dx, f32 dy, f32 softened, Float4 other) {
+    const bool sees = (softened < rule.radius * rule.radius + rule.softening) &
+                      (!MAY_COINCIDE | is_not_zero(dx, dy));
     // A GPU predicates the additions. A CPU would mispredict the branch, so it adds zeros.
-    const f32 share = SF_GPU || sees;
-    const f32 weight = fast_reciprocal(softened) * share;
+    const auto if_seen = [&](f32 value) { return SF_GPU ? value : masked(value, sees); };
+    const f32 weight = if_seen(fast_reciprocal(softened));
     if (sees || !SF_GPU) {
       push_x = multiply_add(dx, weight, push_x);
       push_y = multiply_add(dy, weight, push_y);
-      offset_x += dx * share;
-      offset_y += dy * share;
-      velocity_x += other.z * share;
-      velocity_y += other.w * share;
-      count += share;
+      course_x += if_seen(course.x);
+      course_y += if_seen(course.y);
+      count += if_seen(1);
     }
   }
 };
@@ -49,10 +56,8 @@ SF_FN Float4 fly(const BoidsRule& rule, Float4 boid, const Flock& flock) {
   f32 ax = 0, ay = 0;
   if (flock.count > 0) {
     const f32 share = fast_reciprocal(flock.count);
-    ax = rule.alignment * (flock.velocity_x * share - boid.z) +
-         rule.cohesion * flock.offset_x * share - rule.separation * flock.push_x;
-    ay = rule.alignment * (flock.velocity_y * share - boid.w) +
-         rule.cohesion * flock.offset_y * share - rule.separation * flock.push_y;
+    ax = alignment_of(rule) * (flock.course_x * share - boid.z) - rule.separation * flock.push_x;
+    ay = alignment_of(rule) * (flock.course_y * share - boid.w) - rule.separation * flock.push_y;
   }
   if (rule.pointer_pull != 0) {
     const f32 dx = rule.pointer[0] - boid.x, dy = rule.pointer[1] - boid.y;

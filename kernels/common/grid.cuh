@@ -51,10 +51,15 @@ SF_FN f32 density_near(const SortedAgents& agents, f32 x, f32 y, f32 reach) {
   return f32(found) * shape.columns_per_unit * shape.rows_per_unit / cells;
 }
 
-SF_FN void store_moved(const MovedAgents& moved, const GridShape& shape, u32 agent, Float4 state,
-                       u32 key) {
+// Returns the `next` of the agent's link, which the caller stores.
+SF_FN u32 enter_cell(const MovedAgents& moved, const GridShape& shape, u32 agent, Float4 state) {
   const u32 cell = grid_cell(shape, state.x, state.y);
   moved.states[agent] = state;
   atomic_add(moved.counts + cell, 1u);
-  moved.links[agent] = {atomic_exchange(moved.heads + cell, agent), key};
+  return atomic_exchange(moved.heads + cell, agent);
+}
+
+SF_FN void store_moved(const MovedAgents& moved, const GridShape& shape, u32 agent, Float4 state,
+                       u32 key) {
+  moved.links[agent] = {enter_cell(moved, shape, agent, state), key};
 }

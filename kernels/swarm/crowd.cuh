@@ -5,6 +5,7 @@
 
 #include "abi/swarm.h"
 #include "common/grid.cuh"
+#include "common/lanes.cuh"
 #include "common/random.cuh"
 #include "swarm/floor.cuh"
 
@@ -85,8 +86,11 @@ struct alignas(16) Contact {
 
 struct Contacts {
   u32 count = 0;
-  Contact list[MAX_CONTACTS];
+  // With room for one that the CPU writes and does not keep.
+  Contact list[MAX_CONTACTS + 1];
 };
+
+SF_FN bool is_kin(const Self& self, u32 key) { return ((key ^ self.key) & KEY_TO_DROP_OFF) == 0; }
 
 // The rules near a narrow passage. True if they leave nothing for those of the open floor to say.
 SF_FN bool mind_ranks(Neighbourhood& crowd, const Self& self, const Neighbour& other) {
@@ -124,35 +128,81 @@ SF_FN bool mind_ranks(Neighbourhood& crowd, const Self& self, const Neighbour& o
   return true;
 }
 
-SF_FN void part_for(Neighbourhood& crowd, const Self& self, const Neighbour& other) {
-  const Float2 heading = heading_of(other.key), side = to_the_right(heading);
+// The rules of the open floor have no branches, so that the CPU takes neighbours in vectors.
+SF_FN Float2 parting_for(const Self& self, const Neighbour& other, Float2 heading) {
+  const Float2 side = to_the_right(heading);
   const f32 beside_it = -dot(other.offset, side);
-  if (dot(other.offset, heading) >= 0 || fabsf(beside_it) >= CONVOY_REACH ||
-      dot(heading, self.route) >= SAME_WAY)
-    return;
+  const bool parts = (self.rank == RANK_FREE) & !is_kin(self, other.key) &
+                     (dot(other.offset, heading) < 0) & (fabsf(beside_it) < CONVOY_REACH) &
+                     (dot(heading, self.route) < SAME_WAY);
   const Float2 away = other.offset * (-PARTING_BACK * fast_reciprocal(other.distance));
-  crowd.parting += (away + side * copysignf(PARTING_ASIDE, beside_it)) * (SIGHT - other.distance);
+  return (away + side * copysignf(PARTING_ASIDE, beside_it)) *
+         masked(SIGHT - other.distance, parts);
 }
 
-SF_FN void follow_or_dodge(Neighbourhood& crowd, const Self& self, const Neighbour& other,
-                           f32 cosine) {
-  const Float2 right = to_the_right(self.route), heading = heading_of(other.key);
+struct Dodge {
+  f32 avoidance, pace;
+};
+
+SF_FN Dodge follow_or_dodge(const Self& self, const Neighbour& other, Float2 heading, f32 cosine) {
+  const Float2 right = to_the_right(self.route);
   const f32 aside = dot(other.offset, right), agreement = dot(heading, self.route);
   const f32 urgency = (SIGHT - other.distance) * (1 / (SIGHT - 1)) * cosine;
-  if (agreement > SAME_WAY) {
-    // Of two that converge, only the one behind gives way.
-    if (fabsf(aside) < LANE_REACH && dot(other.offset, heading) > 0) {
-      const f32 room = (other.distance - STOPPING_GAP) * (1 / (FREE_GAP - STOPPING_GAP));
-      crowd.limit_pace(room + FOLLOWING * larger(dot(other.velocity, self.route), 0.0f));
-    }
-  } else if (agreement < OPPOSED) {
-    // Everyone passes oncoming agents on the same side, which sorts counterflow into lanes.
-    crowd.avoidance += aside < PASSING_REACH ? urgency : -MINOR_DODGE * urgency;
-  } else {
-    // Crossing agents pass behind each other.
-    crowd.avoidance -= dot(heading, right) * urgency * MINOR_DODGE;
-  }
+  // Of two that converge, only the one behind gives way.
+  const bool follows = (cosine > 0) & (agreement > SAME_WAY) & (fabsf(aside) < LANE_REACH) &
+                       (dot(other.offset, heading) > 0);
+  const f32 room = (other.distance - STOPPING_GAP) * (1 / (FREE_GAP - STOPPING_GAP));
+  const f32 pace = room + FOLLOWING * larger(dot(other.velocity, self.route), 0.0f);
+  // Everyone passes oncoming agents on the same side, which sorts counterflow into lanes.
+  const f32 passing = urgency * (aside < PASSING_REACH ? 1 : -MINOR_DODGE);
+  // Crossing agents pass behind each other.
+  const f32 crossing = -dot(heading, right) * urgency * MINOR_DODGE;
+  const f32 dodge = agreement < OPPOSED ? passing : crossing;
+  return {masked(dodge, (cosine > 0) & (agreement <= SAME_WAY)), follows ? pace : 1};
 }
+
+// A CPU thread works out this many neighbours at once, in an array for each value.
+constexpr u32 SIGHTING_LANES = SF_GPU ? 1 : 8;
+
+struct Sightings {
+  struct Vectors {
+    f32 x[SIGHTING_LANES], y[SIGHTING_LANES];
+
+    SF_FN Float2 at(u32 lane) const { return {x[lane], y[lane]}; }
+    SF_FN void set(u32 lane, Float2 value) { x[lane] = value.x, y[lane] = value.y; }
+  };
+
+  u32 keys[SIGHTING_LANES];
+  Vectors offsets, velocities, separations, partings;
+  f32 inverses[SIGHTING_LANES], distances[SIGHTING_LANES];
+  f32 avoidances[SIGHTING_LANES], paces[SIGHTING_LANES];
+
+  SF_FN void load(u32 lane, const SortedAgents& agents, u32 index) {
+    const Float4 other = read_only(agents.states + index);
+    keys[lane] = read_only(agents.keys + index);
+    offsets.set(lane, {other.x, other.y});
+    velocities.set(lane, {other.z, other.w});
+  }
+
+  // Turns what was loaded into a neighbour's units, and applies the rules of the open floor.
+  SF_FN void weigh(u32 lane, const Self& self, f32 per_metre, f32 per_top_speed) {
+    const Float2 offset = (offsets.at(lane) - self.at) * per_metre;
+    const f32 squared = larger(dot(offset, offset), 1e-12f);
+    const f32 inverse = fast_inverse_root(squared), distance = squared * inverse;
+    const Neighbour other{keys[lane], 0, offset, velocities.at(lane) * per_top_speed, distance};
+    const f32 intrusion = larger(PERSONAL_SPACE - distance, 0.0f) * (1 / (PERSONAL_SPACE - 1));
+    const f32 ahead = dot(offset, self.route);
+    const Float2 heading = heading_of(other.key);
+    const Dodge dodge = follow_or_dodge(self, other, heading, ahead * inverse);
+    offsets.set(lane, offset);
+    velocities.set(lane, other.velocity);
+    separations.set(lane,
+                    offset * (inverse * intrusion * intrusion * (ahead < 0 ? FROM_BEHIND : 1)));
+    partings.set(lane, parting_for(self, other, heading));
+    inverses[lane] = inverse, distances[lane] = distance;
+    avoidances[lane] = dodge.avoidance, paces[lane] = dodge.pace;
+  }
+};
 
 // `rank_of` takes a neighbour's key.
 template <class Rank>
@@ -177,33 +227,39 @@ SF_FN Neighbourhood sense_neighbours(const SortedAgents& agents, const Self& sel
   const f32 contact_reach = MIN_DISTANCE + 2 * rule.speed * rule.dt * per_metre;
   Neighbourhood crowd;
   SF_UNROLL_BY(1)
-  for (u32 entry = 0; entry < count; ++entry) {
-    const u32 index = in_sight[entry];
-    const Float4 other = read_only(agents.states + index);
-    const Float2 offset = (Float2{other.x, other.y} - at) * per_metre;
-    const f32 squared = larger(dot(offset, offset), 1e-12f);
-    const f32 inverse = fast_inverse_root(squared), distance = squared * inverse;
-    if (distance < contact_reach && contacts.count < MAX_CONTACTS) {
-      contacts.list[contacts.count++] = {
-          offset * inverse, 0.5f * rule.diameter * larger(distance - MIN_DISTANCE, 0.0f)};
-    }
-    const f32 intrusion = larger(PERSONAL_SPACE - distance, 0.0f) * (1 / (PERSONAL_SPACE - 1));
-    const f32 ahead = dot(offset, self.route);
-    crowd.separation -= offset * (inverse * intrusion * intrusion * (ahead < 0 ? FROM_BEHIND : 1));
+  for (u32 first = 0; first < count; first += SIGHTING_LANES) {
+    const u32 lanes = smaller(count - first, SIGHTING_LANES);
+    Sightings seen;
+    SF_ACROSS_LANES
+    for (u32 lane = 0; lane < SIGHTING_LANES; ++lane)
+      seen.load(lane, agents, in_sight[first + smaller(lane, lanes - 1)]);
+    SF_ACROSS_LANES
+    for (u32 lane = 0; lane < SIGHTING_LANES; ++lane)
+      seen.weigh(lane, self, per_metre, per_top_speed);
 
-    const u32 key = read_only(agents.keys + index);
-    const Float2 velocity = Float2{other.z, other.w} * per_top_speed;
-    if (((key ^ self.key) & KEY_GOAL) == 0) {
-      crowd.mean_offset += offset;
-      crowd.mean_velocity += velocity;
-      crowd.companions += 1;
+    for (u32 lane = 0; lane < (SF_GPU ? 1 : lanes); ++lane) {
+      const u32 key = seen.keys[lane];
+      const Neighbour other{key, rank_of(key), seen.offsets.at(lane), seen.velocities.at(lane),
+                            seen.distances[lane]};
+      const bool touches = (other.distance < contact_reach) & (contacts.count < MAX_CONTACTS);
+      if (touches || !SF_GPU) {
+        contacts.list[contacts.count] = {
+            other.offset * seen.inverses[lane],
+            0.5f * rule.diameter * larger(other.distance - MIN_DISTANCE, 0.0f)};
+      }
+      contacts.count += touches;
+      const f32 is_companion = masked(1, ((key ^ self.key) & KEY_GOAL) == 0);
+      crowd.mean_offset += other.offset * is_companion;
+      crowd.mean_velocity += other.velocity * is_companion;
+      crowd.companions += is_companion;
+      crowd.kin += masked(1, is_kin(self, key));
+      crowd.separation -= seen.separations.at(lane);
+      crowd.parting += seen.partings.at(lane);
+      if (!mind_ranks(crowd, self, other)) {
+        crowd.avoidance += seen.avoidances[lane];
+        crowd.limit_pace(seen.paces[lane]);
+      }
     }
-    const Neighbour neighbour{key, rank_of(key), offset, velocity, distance};
-    const bool is_kin = ((key ^ self.key) & KEY_TO_DROP_OFF) == 0;
-    crowd.kin += is_kin;
-    if (self.rank == RANK_FREE && !is_kin) part_for(crowd, self, neighbour);
-    if (!mind_ranks(crowd, self, neighbour) && ahead > 0)
-      follow_or_dodge(crowd, self, neighbour, ahead * inverse);
   }
   if (self.rank >= RANK_ENTERING) {
     crowd.separation = crowd.separation * CONVOY_SEPARATION;

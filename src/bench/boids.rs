@@ -6,7 +6,7 @@ use swarmfloor_compute::Device;
 use swarmfloor_sim::boids::{KIND, VARIANTS, oracle, params};
 use swarmfloor_sim::{Setup, Simulation, Source};
 
-use super::measure::{step_ms, step_work};
+use super::measure::{step_ms, step_work, worth_timing};
 use super::{Row, Suite, Workload};
 
 pub const SUITE: Suite = Suite { name: "boids", run };
@@ -25,7 +25,7 @@ fn run(device: &Device, workload: &Workload, progress: &Progress) -> Result<Vec<
         &[HEADLINE_COUNT],
         1000,
     ) {
-        for variant in VARIANTS.available(device) {
+        for variant in worth_timing(device, VARIANTS.available(device)) {
             let mut setup = Setup {
                 agents: Some(count),
                 ..Setup::new(&KIND, Source::Default)

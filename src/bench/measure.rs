@@ -33,3 +33,14 @@ pub fn step_work(simulation: &mut Simulation) -> Result<Option<Work>> {
     simulation.collect()?;
     Ok(simulation.timings().work())
 }
+
+/// A scene's vector variant is the CPU's, and would only waste a GPU's time.
+pub fn worth_timing(
+    device: &Device,
+    variants: Vec<&'static str>,
+) -> impl Iterator<Item = &'static str> {
+    let is_gpu = device.is_gpu();
+    variants
+        .into_iter()
+        .filter(move |&name| !is_gpu || name != "vector")
+}

@@ -6,7 +6,7 @@ use swarmfloor_compute::Device;
 use swarmfloor_sim::nbody::{KIND, TREE, VARIANTS, max_interactive_bodies, oracle, params};
 use swarmfloor_sim::{Setup, Simulation, Source};
 
-use super::measure::{step_ms, step_work};
+use super::measure::{step_ms, step_work, worth_timing};
 use super::{Row, Suite, Workload, median_ms};
 
 pub const SUITE: Suite = Suite { name: "nbody", run };
@@ -107,11 +107,7 @@ fn all_pairs(device: &Device, workload: &Workload, progress: &Progress) -> Resul
                 .state()?,
         );
         let interactions = f64::from(count).powi(2);
-        // The vector variant is the CPU's, and would only waste a GPU's time.
-        for variant in VARIANTS
-            .available(device)
-            .into_iter()
-            .filter(|&variant| variant != TREE && (!device.is_gpu() || variant != "vector"))
+        for variant in worth_timing(device, VARIANTS.available(device)).filter(|&name| name != TREE)
         {
             progress.stage(format!("nbody: {count}, {variant}"))?;
             let mut setup = setup.clone();

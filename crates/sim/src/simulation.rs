@@ -284,6 +284,15 @@ impl Simulation {
     /// Submits up to `steps` steps, fewer if the scene finishes. It waits only if the device has
     /// fallen several calls behind.
     pub fn advance(&mut self, steps: u64) -> Result<()> {
+        if self.device.is_gpu() {
+            self.submit(steps)
+        } else {
+            // From one of the CPU's workers, a launch neither wakes a thread nor puts one to sleep.
+            rayon::scope(|_| self.submit(steps))
+        }
+    }
+
+    fn submit(&mut self, steps: u64) -> Result<()> {
         let _range = TraceRange::new("steps");
         let (first, start) = (self.steps, self.device.mark()?);
         while self.steps - first < steps && !self.scene.is_finished() {

@@ -8,6 +8,7 @@ kernel_module! {
     module boids("boids/boids.cu", architecture 61, uses common, uses grid);
     constants {
         BOIDS_TEAM: u32 = 4;
+        BOIDS_LANES: u32 = 8;
         /// Rows are higher than the radius of sight by this share, more than any rounding of a
         /// row's number, so that three rows hold every neighbour.
         BOIDS_ROW_SLACK: f32 = 0.004;
@@ -49,7 +50,17 @@ kernel_module! {
             step: BoidsStep<'a>,
         } => does |boids| boids.step.work();
 
-        /// The same with several threads to a boid, for counts that would leave a GPU idle.
+        /// The same for two boids to a thread, which share their loads and part of their sums.
+        boids_pairs(block 128, independent) BoidsPairs<'a> {
+            step: BoidsStep<'a>,
+        } => does |boids| boids.step.work();
+
+        /// The same for `BOIDS_LANES` boids, in the lanes of the CPU's vector registers.
+        boids_vector(block 16, independent) BoidsVector<'a> {
+            step: BoidsStep<'a>,
+        } => does |boids| boids.step.work();
+
+        /// The chords with several threads to a boid, for counts that would leave a GPU idle.
         boids_teams(block 128, cooperative) BoidsTeams<'a> {
             step: BoidsStep<'a>,
         } => does |boids| boids.step.work();

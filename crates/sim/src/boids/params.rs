@@ -31,8 +31,11 @@ pub(crate) const POINTER_FORCE: Param = Param::number("pointer_force", 12.0, 0.0
     .help("How hard the pointer attracts or repels.");
 
 /// Which kernel steps them.
-pub const VARIANT: Param = Param::choice("variant", &["auto", "simple", "chords", "teams"])
-    .help("The step kernel. On auto, the fastest for the count. The CPU runs simple and chords.");
+pub const VARIANT: Param = Param::choice(
+    "variant",
+    &["auto", "simple", "chords", "teams", "pairs", "vector"],
+)
+.help("The step kernel. On auto, the fastest for the count. The CPU runs all but teams.");
 
 /// All of the boids' parameters.
 pub const PARAMS: &[Param] = &[

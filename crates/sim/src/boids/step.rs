@@ -12,11 +12,15 @@ use crate::variants::Variants;
 const CELL_WIDTH: f32 = 0.25;
 /// Below this many boids to a multiprocessor, a thread for each leaves it waiting on memory.
 const TEAMS_BELOW: u32 = 320;
+/// From this many, half as many threads still keep it busy.
+const PAIRS_FROM: u32 = 1800;
 
 #[derive(Clone, Copy)]
 pub enum Variant {
     Simple,
     Chords,
+    Pairs,
+    Vector,
     Teams,
 }
 
@@ -24,15 +28,18 @@ pub enum Variant {
 pub const VARIANTS: Variants<Variant> = Variants(&[
     ("simple", Variant::Simple, BoidsSimple::KERNEL),
     ("chords", Variant::Chords, BoidsChords::KERNEL),
+    ("pairs", Variant::Pairs, BoidsPairs::KERNEL),
+    ("vector", Variant::Vector, BoidsVector::KERNEL),
     ("teams", Variant::Teams, BoidsTeams::KERNEL),
 ]);
 
 impl Variant {
     pub(crate) fn fastest(device: &Device, boids: u32) -> Self {
-        if device.is_gpu() && boids < TEAMS_BELOW * device.info().processors {
-            Self::Teams
-        } else {
-            Self::Chords
+        match boids / device.info().processors {
+            _ if !device.is_gpu() => Self::Vector,
+            ..TEAMS_BELOW => Self::Teams,
+            PAIRS_FROM.. => Self::Pairs,
+            _ => Self::Chords,
         }
     }
 
@@ -43,6 +50,8 @@ impl Variant {
             match self {
                 Self::Simple => device.launch(boids, BoidsSimple { step }),
                 Self::Chords => device.launch(boids, BoidsChords { step }),
+                Self::Pairs => device.launch(boids.div_ceil(2), BoidsPairs { step }),
+                Self::Vector => device.launch(boids.div_ceil(BOIDS_LANES), BoidsVector { step }),
                 Self::Teams => {
                     let blocks = boids.div_ceil(BoidsTeams::KERNEL.block / BOIDS_TEAM);
                     device.launch_blocks(Shape::blocks(blocks, 1), BoidsTeams { step })

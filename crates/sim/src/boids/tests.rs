@@ -47,6 +47,9 @@ fn a_step_agrees_with_the_oracle(device: &Device) {
         ("neighbours", 3.0),
         ("radius", 0.1),
         ("neighbours", 300.0),
+        ("radius", 0.5),
+        ("alignment", 0.0),
+        ("cohesion", 0.0),
     ] {
         simulation.set(name, Value::Number(value)).unwrap();
         assert_next_step_agrees(&mut simulation);
