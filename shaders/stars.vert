@@ -1,4 +1,4 @@
-// A point of light for each body.
+// A point of light for each body. `stars_add` gives it the same light.
 uniform samplerBuffer instances;
 uniform sampler2D palette;
 uniform float palette_stretch;
@@ -8,19 +8,16 @@ uniform vec2 viewport;
 uniform float focus;
 uniform float width;
 uniform float brightness;
-// One body in this many is drawn.
-uniform int stride;
 flat out vec3 light;
 flat out vec3 spot;
 
 void main() {
-  int id = gl_VertexID * stride;
-  vec4 body = texelFetch(instances, id);
+  vec4 body = texelFetch(instances, gl_VertexID);
   gl_Position = projection * vec4(body.xyz, 1.0);
   float nearness = clamp(focus / gl_Position.w, 0.5, 2.5);
   vec3 tint = shade(palette, body.w * palette_stretch);
   // A few stars are much brighter than the rest, as in the sky.
-  uint hash = uint(id) * 2654435761u;
+  uint hash = uint(gl_VertexID) * 2654435761u;
   float luck = float((hash ^ hash >> 15) * 2246822519u >> 8) / 16777216.0;
   float magnitude = 0.55 + 7.0 * pow(luck, 15.0);
   light = tint * tint * brightness * magnitude * nearness;

@@ -47,13 +47,19 @@ SF_FN u32 look_back(BlockThread thread, const u64* tiles, u32 sort) {
   return sum;
 }
 
+SF_FN u32 total(Uint4 counts) { return counts.x + counts.y + counts.z + counts.w; }
+
+SF_FN Uint4 starts_from(u32 start, Uint4 counts) {
+  return {start, start + counts.x, start + counts.x + counts.y, start + total(counts) - counts.w};
+}
+
 SF_KERNEL(grid_scan) {
   SF_SHARED u32 before_tile;
   const u32 sort = *args.sorts;
   Uint4& counts = reinterpret_cast<Uint4*>(args.counts)[thread.global()];
   const Uint4 own = counts;
   counts = {0, 0, 0, 0};
-  const BlockScan scan = block_scan(thread, own.x + own.y + own.z + own.w);
+  const BlockScan scan = block_scan(thread, total(own));
   if (thread.warp() == 0) {
     u64* word = args.tiles + thread.block();
     if (thread.lane() == 0) atomic_store(word, tile_word(sort, false, scan.total));
@@ -65,26 +71,95 @@ SF_KERNEL(grid_scan) {
   }
   thread.sync_block();
   const u32 start = before_tile + scan.before;
-  reinterpret_cast<Uint4*>(args.starts)[thread.global()] = {
-      start, start + own.x, start + own.x + own.y, start + own.x + own.y + own.z};
+  reinterpret_cast<Uint4*>(args.starts)[thread.global()] = starts_from(start, own);
 }
 
-SF_KERNEL(grid_sort) {
-  const u32 agent = thread.global();
-  if (agent >= args.count) return;
-  if (agent == 0) ++*args.sorts;
-  const Float4 state = args.moved.states[agent];
-  const u32 key = args.moved.links[agent].key;
-  const u32 cell = grid_cell(args.shape, state.x, state.y);
-  u32 place = args.starts[cell], other = args.moved.heads[cell];
-  SF_UNROLL_BY(1)
-  for (u32 left = args.starts[cell + 1] - place; left > 0; --left) {
-    const Link link = args.moved.links[other];
-    place += link.key < key;
-    other = link.next;
+// An agent on its way along its cell's chain, counting the keys that are below its own.
+struct Ranking {
+  Float4 state;
+  u32 key, cell, other, left, rank;
+
+  SF_FN void load(const GridSorting& sort, u32 agent) {
+    state = sort.moved.states[smaller(agent, sort.count - 1)];
+    key = sort.moved.links[smaller(agent, sort.count - 1)].key;
+    cell = grid_cell(sort.shape, state.x, state.y);
+    other = sort.moved.heads[cell], rank = 0;
   }
-  args.states[place] = state;
-  args.keys[place] = key;
+  SF_FN void advance(const GridSorting& sort) {
+    const Link link = left > 0 ? sort.moved.links[other] : Link{other, key};
+    rank += link.key<key, other = link.next, left -= left> 0;
+  }
+  SF_FN void store(const GridSorting& sort, u32 start) const {
+    sort.states[start + rank] = state, sort.keys[start + rank] = key;
+  }
+};
+
+// Blocks go backward, so that they start on what the step left in the cache. A thread's agents
+// wait for their links together.
+template <u32 HELD>
+SF_FN void sort_agents(const GridSorting& sort, Thread thread) {
+  const u32 stride = thread.block_size();
+  const u32 first = (thread.blocks() - 1 - thread.block()) * stride * HELD + thread.index();
+  if (first >= sort.count) return;
+  if (first == 0) ++*sort.sorts;
+  Ranking agents[HELD];
+  u32 starts[HELD], longest = 0;
+  SF_UNROLL
+  for (u32 own = 0; own < HELD; ++own) {
+    Ranking& agent = agents[own];
+    agent.load(sort, first + own * stride);
+    starts[own] = sort.starts[agent.cell];
+    agent.left = sort.starts[agent.cell + 1] - starts[own];
+    longest = larger(longest, agent.left);
+  }
+  SF_UNROLL_BY(1)
+  for (; longest > 0; --longest) {
+    SF_UNROLL
+    for (u32 own = 0; own < HELD; ++own) agents[own].advance(sort);
+  }
+  SF_UNROLL
+  for (u32 own = 0; own < HELD; ++own) {
+    if (first + own * stride < sort.count) agents[own].store(sort, starts[own]);
+  }
+}
+
+SF_KERNEL(grid_sort) { sort_agents<1>(args.sort, thread); }
+
+SF_KERNEL(grid_sort_pairs) { sort_agents<2>(args.sort, thread); }
+
+SF_KERNEL(grid_sort_small) {
+  constexpr u32 QUADS = GRID_SMALL_CELLS / 4 / grid_sort_small_block;
+  SF_SHARED Uint4 starts[GRID_SMALL_CELLS / 4];
+  SF_SHARED bool is_last;
+  const GridSorting& sort = args.sort;
+  Uint4* all_counts = reinterpret_cast<Uint4*>(sort.moved.counts);
+  const u32 first = thread.index() * QUADS, last = sort.shape.columns * sort.shape.rows / 4;
+  Uint4 counts[QUADS];
+  SF_UNROLL
+  for (u32 own = 0; own < QUADS; ++own)
+    counts[own] = first + own <= last ? all_counts[first + own] : Uint4{};
+  Ranking agent;
+  agent.load(sort, thread.global());
+  agent.left = sort.moved.counts[agent.cell];
+  SF_UNROLL_BY(1)
+  while (agent.left > 0) agent.advance(sort);
+
+  u32 sum = 0;
+  SF_UNROLL
+  for (u32 own = 0; own < QUADS; ++own) sum += total(counts[own]);
+  u32 start = block_scan(thread, sum).before;
+  // Past the scan's barrier this block has read the counts, and the last to get here clears them.
+  const u32 ticket = thread.index() == 0 ? atomic_add(args.finished, 1u) : 0;
+  SF_UNROLL
+  for (u32 own = 0; own < QUADS; start += total(counts[own++]))
+    starts[first + own] = starts_from(start, counts[own]);
+  if (thread.index() == 0) is_last = ticket == thread.blocks() - 1;
+  thread.sync_block();
+  if (thread.global() < sort.count) agent.store(sort, reinterpret_cast<u32*>(starts)[agent.cell]);
+  if (!is_last) return;
+  if (thread.index() == 0) *args.finished = 0, ++*sort.sorts;
+  for (u32 quad = thread.index(); quad <= last; quad += grid_sort_small_block)
+    all_counts[quad] = {}, reinterpret_cast<Uint4*>(sort.starts)[quad] = starts[quad];
 }
 
 SF_KERNEL(grid_occupancy) {

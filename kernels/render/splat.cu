@@ -83,3 +83,63 @@ SF_KERNEL(splat_resolve) {
   args.image[pixel] = channel(first >> 32) | channel(u32(second)) << 8 |
                       channel(second >> 32) << 16 | u32(opacity * 255 + 0.5f) << 24;
 }
+
+// A star of magnitude 1 has this weight. Four million fit in a pixel before its hue is lost.
+constexpr f32 STAR_WHOLE = 4;
+
+// shaders/stars.vert gives a star the same light.
+SF_KERNEL(stars_add) {
+  if (thread.global() >= args.count) return;
+  const StarView& view = args.view;
+  const Instance body = args.instances[thread.global()];
+  const auto clip = [&](u32 axis) {
+    const f32* row = view.projection + axis;
+    return row[0] * body.x + row[4] * body.y + row[8] * body.heading_or_z + row[12];
+  };
+  const f32 depth = clip(3), inverse = fast_reciprocal(depth);
+  const f32 x = (clip(0) * inverse + 1) * 0.5f * view.width;
+  const f32 y = (clip(1) * inverse + 1) * 0.5f * view.height;
+  if (!(fabsf(clip(2)) < depth && x >= 0 && x < view.width && y >= 0 && y < view.height)) return;
+
+  const u32 hash = (args.first + thread.global()) * 2654435761u;
+  const f32 luck = f32((hash ^ hash >> 15) * 2246822519u >> 8) * 0x1p-24f,
+            cube = luck * luck * luck;
+  const f32 magnitude = 0.55f + 7 * cube * cube * cube * cube * cube;
+  const f32 weight = magnitude * clamped(view.focus * inverse, 0.5f, 2.5f) * STAR_WHOLE;
+  const f32 index = clamped(body.shade * view.palette_stretch + 0.5f, 0.0f, 255.0f);
+  const u32 tint = read_only(args.palette + u32(index));
+  const auto squared = [&](u32 shift) {
+    return u8(tint >> shift) * u8(tint >> shift) / 255 << shift;
+  };
+  // Each star rounds at a threshold of its own, so that no step in brightness crosses the picture.
+  const u32 rounded = weight + f32(hash >> 8) * 0x1p-24f;
+  deposit(args.sums, u32(y) * view.width + u32(x), squared(0) | squared(8) | squared(16), rounded);
+}
+
+SF_KERNEL(stars_resolve) {
+  const u32 pixel = thread.global();
+  if (pixel >= args.pixels) return;
+  const u64 first = args.sums[2 * pixel], second = args.sums[2 * pixel + 1];
+  args.sums[2 * pixel] = args.sums[2 * pixel + 1] = 0;
+  const auto level = [](u32 sum) { return f32(sum) * (1 / (255 * STAR_WHOLE)); };
+  args.light[pixel] = {level(first >> 32), level(u32(second)), level(second >> 32), 0};
+}
+
+SF_KERNEL(stars_bin) {
+  const u32 bin = thread.global(), width = args.size[0], height = args.size[1];
+  const u32 columns = args.bins[0], rows = args.bins[1];
+  if (bin >= columns * rows) return;
+  const u32 left = bin % columns * width / columns, right = (bin % columns + 1) * width / columns;
+  const u32 bottom = bin / columns * height / rows, top = (bin / columns + 1) * height / rows;
+  Float4 sum{};
+  for (u32 row = bottom; row < top; ++row) {
+    for (u32 column = left; column < right; ++column) {
+      const Float4 light = args.light[row * width + column];
+      sum.x += light.x, sum.y += light.y, sum.z += light.z;
+    }
+  }
+  // Bins differ by a pixel, which would show as stripes.
+  const f32 scale =
+      f32(width * height) / f32(columns * rows) / f32((right - left) * (top - bottom));
+  args.light[args.first + bin] = {sum.x * scale, sum.y * scale, sum.z * scale, 0};
+}

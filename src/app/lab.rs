@@ -361,6 +361,7 @@ mod tests {
         // Of each of these families, a run uses the kernel that suits its device and its size.
         let families = [
             "grid_scan",
+            "grid_sort",
             "swarm_step",
             "boids_",
             "nbody_",

@@ -128,13 +128,19 @@ pub fn profile(kernel: &'static Kernel, subject: &Subject, progress: &Progress) 
     ))
 }
 
-/// The setup with the choice that picks `kernel`, as `variant=chords` picks `boids_chords`.
+/// The setup with the choice that picks `kernel`, as `variant=chords` picks `boids_chords`
+/// and `variant=tree` picks `tree_forces`.
 fn launching(kernel: &Kernel, setup: &Setup) -> Result<Setup> {
     let mut setup = setup.clone();
-    let ending = kernel.name.rsplit('_').next().unwrap_or_default();
-    for param in setup.kind.params {
-        if matches!(param.kind, Kind::Choice(options) if options.contains(&ending)) {
-            setup.params.set(param.name, Value::Choice(ending))?;
+    let words = [
+        kernel.name.split('_').next(),
+        kernel.name.rsplit('_').next(),
+    ];
+    for word in words.into_iter().flatten() {
+        for param in setup.kind.params {
+            if matches!(param.kind, Kind::Choice(options) if options.contains(&word)) {
+                setup.params.set(param.name, Value::Choice(word))?;
+            }
         }
     }
     Ok(setup)
@@ -368,10 +374,11 @@ mod tests {
 
     #[test]
     fn a_kernel_is_profiled_under_the_choice_that_launches_it() {
-        use swarmfloor_sim::{Source, boids, swarm};
+        use swarmfloor_sim::{Source, boids, nbody, swarm};
         for (kind, kernel, name, wanted) in [
             (&boids::KIND, "boids_teams", "variant", "teams"),
             (&boids::KIND, "grid_sort", "variant", "auto"),
+            (&nbody::KIND, "tree_forces", "variant", "tree"),
             (&swarm::KIND, "swarm_step_global", "flow_memory", "global"),
         ] {
             let kernel = swarmfloor_lab::analysis::kernel_named(kernel).unwrap();

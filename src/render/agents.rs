@@ -1,18 +1,19 @@
-//! The agents: as triangles while those are cheap, as a splatted image past that, or as stars.
+//! The agents: as triangles or stars while those are cheap, and as a splatted image past that.
 
 use anyhow::Result;
 use glium::{Frame, uniform};
 use swarmfloor_base::cache::kept;
 use swarmfloor_compute::{Device, Output, Timings};
 use swarmfloor_draw::palette::Palette;
-use swarmfloor_draw::{Exposure, Splat};
+use swarmfloor_draw::{Exposure, Splat, star_view};
+use swarmfloor_kernels::abi::Float4;
 use swarmfloor_kernels::abi::common::Instance;
 use swarmfloor_sim::Appearance;
 use swarmfloor_sim::view::{Glyph, Space};
 
 use super::feed::Feed;
 use super::gl::{PaletteTexture, Pass, shader};
-use super::stars::Stars;
+use super::stars::{Source, Stars, layer_sizes};
 use super::{Display, Drawn, FrameContents, Interop};
 
 /// The most agents drawn as triangles. Past it they are also smaller than a pixel when all are in
@@ -29,6 +30,12 @@ const PIXELS_PER_STEP: usize = 1 << 17;
 /// Kernels that are timed one by one run more slowly, so they are in only one frame of this many.
 const FRAMES_PER_SAMPLE: u64 = 16;
 
+struct Starlight {
+    feed: Feed<Float4, [f32; 4]>,
+    splat: Splat,
+    sizes: [[u32; 2]; 3],
+}
+
 pub struct Agents {
     pub drawn: Drawn,
     max_triangles: u32,
@@ -37,6 +44,7 @@ pub struct Agents {
     frames: u64,
     instances: Option<Feed<Instance, [f32; 4]>>,
     image: Option<(Feed<u32, [u8; 4]>, Splat, u32)>,
+    starlight: Option<Starlight>,
     palette: Option<PaletteTexture>,
     glyphs: Pass,
     image_pass: Pass,
@@ -64,6 +72,7 @@ impl Agents {
             frames: 0,
             instances: None,
             image: None,
+            starlight: None,
             palette: None,
             glyphs: Pass::triangles(shader!("glyphs.vert"), shader!("glyphs.frag")),
             image_pass: Pass::cover(shader!("image.frag")),
@@ -111,7 +120,28 @@ impl Agents {
                 work()
             }
         };
-        *splatted = agents > self.max_triangles && matches!(stage.space, Space::Plane { .. });
+        *splatted = agents > self.max_triangles;
+        if let (true, Space::Volume { radius }) = (*splatted, stage.space) {
+            (self.instances, self.image) = (None, None);
+            let sizes = layer_sizes(picture);
+            let texels = sizes.map(|[columns, rows]| (columns * rows) as usize);
+            let len = texels.iter().sum();
+            let suits = |kept: &Starlight| kept.feed.suits(device, len) && kept.sizes == sizes;
+            let make = || {
+                Ok(Starlight {
+                    feed: Feed::new(display, device, len, interop)?,
+                    splat: Splat::new(device, texels[0])?,
+                    sizes,
+                })
+            };
+            let Starlight { feed, splat, .. } = kept(&mut self.starlight, suits, make)?;
+            splat.set_palette(&palette)?;
+            let view = star_view(&picture.look.orbit, radius, sizes[0], &palette);
+            return feed.write(|light| {
+                timed(&|| splat.expose_stars(view, agents, &sizes[1..], light, pack))
+            });
+        }
+        self.starlight = None;
         if agents == 0 {
             (self.instances, self.image) = (None, None);
             Ok(())
@@ -165,14 +195,22 @@ impl Agents {
                 .image_pass
                 .draw(display, target, viewport, 3, &uniforms);
         }
-        let (Some(feed), Some(palette)) = (&self.instances, &self.palette) else {
+        let Some(palette) = &self.palette else {
             return Ok(());
         };
         if let Space::Volume { radius } = stage.space {
+            let source = match (&self.starlight, &self.instances) {
+                (Some(light), _) => Source::Summed(&light.feed.texture),
+                (_, Some(bodies)) => Source::Bodies(&bodies.texture),
+                _ => return Ok(()),
+            };
             return self
                 .stars
-                .draw(display, target, picture, radius, &feed.texture, palette);
+                .draw(display, target, picture, radius, source, palette);
         }
+        let Some(feed) = &self.instances else {
+            return Ok(());
+        };
         let view = picture.projection();
         let uniforms = uniform! {
             instances: &feed.texture,

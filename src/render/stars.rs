@@ -40,11 +40,31 @@ const LAYERS: [Layer; 3] = [
 const USUAL_BODIES: f32 = 16_384.0;
 const USUAL_HEIGHT: f32 = 800.0;
 
-/// Haloes overlap so much that a sample of this many stars gives the same ones.
-const MAX_HALOES: usize = 1 << 18;
+impl Layer {
+    fn size(&self, picture: &FrameContents) -> [u32; 2] {
+        let pixels_per_texel = (self.coarseness * picture.pixels_per_point).max(1.0);
+        [picture.viewport.width, picture.viewport.height]
+            .map(|side| (side as f32 / pixels_per_texel).ceil() as u32)
+    }
+}
+
+/// The sizes of the images that `Source::Summed` holds one after another.
+pub fn layer_sizes(picture: &FrameContents) -> [[u32; 2]; 3] {
+    LAYERS.each_ref().map(|layer| layer.size(picture))
+}
+
+/// What the light comes from.
+#[derive(Clone, Copy)]
+pub enum Source<'a> {
+    /// Each is drawn as a point.
+    Bodies(&'a BufferTexture<[f32; 4]>),
+    /// What kernels added up for each texel of each layer.
+    Summed(&'a BufferTexture<[f32; 4]>),
+}
 
 pub struct Stars {
     spots: Pass,
+    spread: Pass,
     glow: Pass,
     layers: [Option<Texture2d>; 3],
 }
@@ -53,6 +73,7 @@ impl Stars {
     pub fn new() -> Self {
         Self {
             spots: Pass::additive_points(shader!("stars.vert"), shader!("stars.frag")),
+            spread: Pass::cover(shader!("starlight.frag")).opaque(),
             glow: Pass::cover(shader!("glow.frag")).opaque(),
             layers: Default::default(),
         }
@@ -64,7 +85,7 @@ impl Stars {
         target: &mut Frame,
         picture: &FrameContents,
         radius: f32,
-        bodies: &BufferTexture<[f32; 4]>,
+        source: Source,
         palette: &PaletteTexture,
     ) -> Result<()> {
         let FrameContents {
@@ -74,7 +95,7 @@ impl Stars {
             ..
         } = *picture;
         let [width, height] = [viewport.width, viewport.height].map(|side| side as f32);
-        let count = bodies.len();
+        let count = picture.simulation.scene.agents() as usize;
         // Where stars crowd on screen each is dimmer, though not by so much that a crowd looks no brighter.
         let spread = look.orbit.magnification() * height / pixels_per_point / USUAL_HEIGHT;
         let room = USUAL_BODIES / count as f32 * spread * spread;
@@ -82,43 +103,50 @@ impl Stars {
         let exposure = room.powf(0.7).min(2.0 * few * few);
 
         let mut drawn = Vec::with_capacity(LAYERS.len());
+        let mut first = 0;
         for (layer, slot) in LAYERS.iter().zip(&mut self.layers) {
             let sharp = layer.coarseness == 0.0;
-            let pixels_per_texel = if sharp {
-                1.0
-            } else {
-                layer.coarseness * pixels_per_point
-            };
-            let [columns, rows] = [width, height].map(|side| (side / pixels_per_texel).ceil());
-            let size = (columns as u32, rows as u32);
+            let [columns, rows] = layer.size(picture);
+            let size = (columns, rows);
             // Half floats would stop counting the faint haloes of many stars.
             let format = if sharp {
                 UncompressedFloatFormat::F16F16F16F16
             } else {
                 UncompressedFloatFormat::F32F32F32F32
             };
-            let stride = if sharp { 1 } else { count.div_ceil(MAX_HALOES) };
             let texture = &*gl::canvas(slot, display, format, size)?;
             let mut surface = texture.as_surface();
-            surface.clear_color_srgb(0.0, 0.0, 0.0, 0.0);
-            let uniforms = uniform! {
-                instances: bodies,
-                palette: &palette.texture,
-                palette_stretch: palette.palette.stretch,
-                projection: look.orbit.projection(radius, width / height).to_cols_array_2d(),
-                viewport: [columns, rows],
-                focus: look.orbit.distance(),
-                width: layer.width * if sharp { pixels_per_point * few } else { 1.0 },
-                brightness: layer.brightness * exposure * stride as f32,
-                stride: stride as i32,
-            };
-            self.spots.draw(
-                display,
-                &mut surface,
-                gl::whole(size),
-                count / stride,
-                &uniforms,
-            )?;
+            let spot = layer.width * if sharp { pixels_per_point * few } else { 1.0 };
+            let (brightness, whole) = (layer.brightness * exposure, gl::whole(size));
+            match source {
+                Source::Bodies(bodies) => {
+                    surface.clear_color_srgb(0.0, 0.0, 0.0, 0.0);
+                    let uniforms = uniform! {
+                        instances: bodies,
+                        palette: &palette.texture,
+                        palette_stretch: palette.palette.stretch,
+                        projection: look.orbit.projection(radius, width / height).to_cols_array_2d(),
+                        viewport: [columns as f32, rows as f32],
+                        focus: look.orbit.distance(),
+                        width: spot,
+                        brightness: brightness,
+                    };
+                    self.spots
+                        .draw(display, &mut surface, whole, count, &uniforms)?;
+                }
+                Source::Summed(light) => {
+                    let uniforms = uniform! {
+                        light: light,
+                        first: first as i32,
+                        size: [columns as i32, rows as i32],
+                        width: spot,
+                        brightness: brightness,
+                    };
+                    self.spread
+                        .draw(display, &mut surface, whole, 3, &uniforms)?;
+                }
+            }
+            first += columns * rows;
             drawn.push(smooth(texture));
         }
         let uniforms = uniform! { stars: drawn[0], near_halo: drawn[1], far_halo: drawn[2] };

@@ -118,6 +118,13 @@ fn the_window_splats_a_large_flock_with_its_density() {
 #[test]
 #[ignore = "needs Xvfb"]
 fn the_window_adds_up_starlight() {
+    // As points, and in kernels.
+    for bodies in ["2000", "40000"] {
+        assert_a_sphere_shines(bodies);
+    }
+}
+
+fn assert_a_sphere_shines(bodies: &str) {
     let desktop = Desktop::new();
     let (_, image) = desktop.frames(
         1,
@@ -125,7 +132,7 @@ fn the_window_adds_up_starlight() {
             "--scene",
             "nbody",
             "--agents",
-            "2000",
+            bodies,
             "--set",
             "preset=plummer",
         ],

@@ -13,4 +13,4 @@ mod splat;
 pub use camera::{OrbitCamera, PlaneCamera};
 pub use offscreen::Offscreen;
 pub use projection::{Projection, Viewport};
-pub use splat::{Exposure, Splat, rehearse};
+pub use splat::{Exposure, Splat, rehearse, star_view};

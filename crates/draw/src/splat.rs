@@ -5,16 +5,17 @@ use std::ops::Range;
 use anyhow::Result;
 use glam::DVec2;
 use swarmfloor_compute::{Buffer, Device, Output};
+use swarmfloor_kernels::abi::Float4;
 use swarmfloor_kernels::abi::common::Instance;
 use swarmfloor_kernels::abi::render::{
     self, SPLAT_BOX, SPLAT_DART, SPLAT_DISC, SPLAT_DOT, SPLAT_WHOLE, SplatAdd, SplatResolve,
-    SplatView,
+    SplatView, StarView, StarsAdd, StarsBin, StarsResolve,
 };
 use swarmfloor_sim::view::{Glyph, Space, Stage};
 use swarmfloor_sim::{Appearance, Simulation};
 
 use super::palette::Palette;
-use super::{Projection, Viewport};
+use super::{OrbitCamera, Projection, Viewport};
 
 /// Agents are packed this many at a time, so that they are still in the cache when they are added.
 const GPU_CHUNK: u32 = 1 << 20;
@@ -115,15 +116,9 @@ impl Splat {
             agents,
             opaque_weight,
         } = *exposure;
-        let (chunk, sums) = (self.instances.len(), self.sums.output());
-        let pixels = view
-            .width
-            .checked_mul(view.height)
-            .expect("the canvas is too large");
+        let (sums, pixels) = (self.sums.output(), self.pixels([view.width, view.height]));
         let image = image.holding(&self.device, pixels as usize);
-        assert!(2 * pixels as usize <= self.sums.len());
-        for first in (0..agents).step_by(chunk) {
-            let count = (agents - first).min(chunk as u32);
+        for (first, count) in self.chunks(agents) {
             pack(self.instances.lend(), first..first + count)?;
             let (instances, palette) = (self.instances.input(), self.colours.input());
             // SAFETY: the chunk holds `count` agents, and the sums hold every pixel of the view.
@@ -153,6 +148,95 @@ impl Splat {
             )
         }
     }
+
+    /// Queues the kernels that fill `light` with the starlight on each pixel, and after it with the
+    /// same in coarser images of the sizes in `bins`. `pack` writes a range of bodies.
+    pub fn expose_stars(
+        &self,
+        view: StarView,
+        bodies: u32,
+        bins: &[[u32; 2]],
+        light: Output<'_, Float4>,
+        pack: impl Fn(Output<'_, Instance>, Range<u32>) -> Result<()>,
+    ) -> Result<()> {
+        let (device, sums, size) = (&self.device, self.sums.output(), [view.width, view.height]);
+        let pixels = self.pixels(size);
+        let binned: u32 = bins.iter().map(|&bins| self.pixels(bins)).sum();
+        let light = light.holding(device, pixels as usize + binned as usize);
+        for (first, count) in self.chunks(bodies) {
+            pack(self.instances.lend(), first..first + count)?;
+            let (instances, palette) = (self.instances.input(), self.colours.input());
+            let add = StarsAdd {
+                view,
+                instances,
+                first,
+                count,
+                palette,
+                sums,
+            };
+            // SAFETY: the chunk holds `count` bodies, and the sums hold every pixel of the view.
+            unsafe { device.launch(count, add) }?;
+        }
+        // SAFETY: the sums and the light were checked to hold `pixels`.
+        unsafe {
+            device.launch(
+                pixels,
+                StarsResolve {
+                    sums,
+                    pixels,
+                    light,
+                },
+            )
+        }?;
+        let mut first = pixels;
+        for &bins in bins {
+            // SAFETY: the light was checked to hold every image, and bins divide up the first.
+            unsafe {
+                device.launch(
+                    self.pixels(bins),
+                    StarsBin {
+                        light,
+                        size,
+                        bins,
+                        first,
+                    },
+                )
+            }?;
+            first += self.pixels(bins);
+        }
+        Ok(())
+    }
+
+    /// Of an image that the sums must have room for.
+    fn pixels(&self, [width, height]: [u32; 2]) -> u32 {
+        let pixels = width.checked_mul(height).expect("the canvas is too large");
+        assert!(2 * pixels as usize <= self.sums.len());
+        pixels
+    }
+
+    /// The first agent of each, and how many it has.
+    fn chunks(&self, agents: u32) -> impl Iterator<Item = (u32, u32)> {
+        let chunk = self.instances.len();
+        let firsts = (0..agents).step_by(chunk);
+        firsts.map(move |first| (first, (agents - first).min(chunk as u32)))
+    }
+}
+
+/// How a camera sees a volume of this radius, on an image of this size.
+pub fn star_view(
+    camera: &OrbitCamera,
+    radius: f32,
+    [width, height]: [u32; 2],
+    palette: &Palette,
+) -> StarView {
+    let projection = camera.projection(radius, width as f32 / height as f32);
+    StarView {
+        projection: projection.to_cols_array(),
+        width,
+        height,
+        focus: camera.distance(),
+        palette_stretch: palette.stretch,
+    }
 }
 
 /// Launches the kernels that would draw all of a scene in a window of the usual size, without GL.
@@ -167,8 +251,16 @@ pub fn rehearse(simulation: &Simulation) -> Result<()> {
         simulation.draw_agents(out, agents, Appearance::default())
     };
     let agents = scene.agents();
-    let Space::Plane { width, height } = stage.space else {
-        return pack(device.zeros(agents as usize, "drawing")?.lend(), 0..agents);
+    let (pixels, palette) = ((CANVAS.0 * CANVAS.1) as usize, Palette::categories());
+    let splat = Splat::new(device, pixels)?;
+    let (width, height) = match stage.space {
+        Space::Plane { width, height } => (width, height),
+        Space::Volume { radius } => {
+            let view = star_view(&OrbitCamera::default(), radius, CANVAS.into(), &palette);
+            let light = device.zeros(pixels + pixels / 16, "drawing")?;
+            let bins = [CANVAS.0 / 4, CANVAS.1 / 4];
+            return splat.expose_stars(view, agents, &[bins], light.lend(), pack);
+        }
     };
     let projection = Projection {
         viewport: Viewport::whole(CANVAS),
@@ -178,10 +270,9 @@ pub fn rehearse(simulation: &Simulation) -> Result<()> {
             .into(),
         pixels_per_point: 1.0,
     };
-    let pixels = (CANVAS.0 * CANVAS.1) as usize;
-    let exposure = Exposure::new(&projection, &stage, agents, &Palette::categories());
+    let exposure = Exposure::new(&projection, &stage, agents, &palette);
     let image = device.zeros(pixels, "drawing")?;
-    Splat::new(device, pixels)?.expose(&exposure, image.lend(), pack)
+    splat.expose(&exposure, image.lend(), pack)
 }
 
 #[cfg(test)]
@@ -302,7 +393,53 @@ mod tests {
         );
     }
 
+    fn starlight_lands_where_the_camera_puts_it_and_bins_keep_it(device: &Device) {
+        const STARS: u32 = 100_000;
+        let (camera, palette) = (OrbitCamera::default(), Palette::categories());
+        let view = star_view(&camera, 1.0, [64, 48], &palette);
+        let mut splat = Splat::new(device, 64 * 48).unwrap();
+        splat.set_palette(&palette).unwrap();
+        let light = device.zeros::<Float4>(64 * 48 + 16 * 12, "a test").unwrap();
+        let place = glam::Vec3::new(0.03, -0.4, 0.21);
+        let clip = camera.projection(1.0, 64.0 / 48.0) * place.extend(1.0);
+        let pack = |_: Output<'_, Instance>, range: Range<u32>| {
+            let star = |id: u32| {
+                [
+                    place.x,
+                    [place.y, f32::NAN, 1e30, place.y][id as usize % 4],
+                    place.z,
+                    0.0,
+                ]
+            };
+            let stars: Vec<_> = range.map(star).collect();
+            splat
+                .instances
+                .write(0, &bytemuck::pod_collect_to_vec(&stars))
+        };
+        for _ in 0..2 {
+            splat
+                .expose_stars(view, STARS, &[[16, 12]], light.lend(), pack)
+                .unwrap();
+        }
+        let light = light.to_vec().unwrap();
+        let lit: Vec<_> = (0..light.len()).filter(|&at| light[at].z > 0.0).collect();
+        let [x, y] = [(clip.x, 32.0), (clip.y, 24.0)]
+            .map(|(at, half)| ((at / clip.w + 1.0) * half) as usize);
+        assert_eq!(lit, [y * 64 + x, 64 * 48 + y / 4 * 16 + x / 4]);
+        // The mean magnitude is 0.55 + 7 / 16.
+        let blue = f32::from(CATEGORIES[0][2]) / 255.0;
+        let expected = (STARS / 2) as f32 * 0.9875 * blue * blue * camera.distance() / clip.w;
+        for at in lit {
+            assert!(
+                (light[at].z / expected - 1.0).abs() < 0.03,
+                "{:?} {expected}",
+                light[at]
+            );
+        }
+    }
+
     on_cpu_and_gpu!(
+        starlight_lands_where_the_camera_puts_it_and_bins_keep_it,
         dots_land_on_their_pixels_and_strays_on_none,
         density_shows_over_three_orders_of_magnitude_and_several_chunks,
         a_large_agent_has_its_area_and_points_where_it_goes,

@@ -10,6 +10,8 @@ kernel_module! {
         GRID_SCAN_BLOCK: u32 = 1024;
         /// Cells that one block scans. The cell arrays are padded to a whole number of tiles.
         GRID_SCAN_TILE: u32 = GRID_SCAN_BLOCK * 4;
+        /// `grid_sort_small` takes grids of fewer cells than this.
+        GRID_SMALL_CELLS: u32 = 8192;
         /// Agents far from all others follow the sorted ones, so that a loop may read past its end.
         GRID_GUARDS: u32 = 16;
     }
@@ -51,6 +53,16 @@ kernel_module! {
             heads: Out<'a, u32>,
             counts: Out<'a, u32>,
         }
+
+        GridSorting<'a> {
+            shape: GridShape,
+            count: u32,
+            moved: MovedAgents<'a>,
+            starts: Out<'a, u32>,
+            states: Out<'a, Float4>,
+            keys: Out<'a, u32>,
+            sorts: Out<'a, u32>,
+        }
     }
     kernels {
         /// Counts agents that are in no order; a step counts its own as it moves them.
@@ -77,14 +89,20 @@ kernel_module! {
 
         /// Moves each agent to its cell, at the rank of its key, which undoes the atomics' order.
         grid_sort(block 256, independent) GridSort<'a> {
-            shape: GridShape,
-            count: u32,
-            moved: MovedAgents<'a>,
-            starts: In<'a, u32>,
-            states: Out<'a, Float4>,
-            keys: Out<'a, u32>,
-            sorts: Out<'a, u32>,
-        } => does |sort| Work::each(sort.count, 44, 2);
+            sort: GridSorting<'a>,
+        } => does |grid| Work::each(grid.sort.count, 44, 2);
+
+        /// The same for two agents to a thread.
+        grid_sort_pairs(block 256, independent) GridSortPairs<'a> {
+            sort: GridSorting<'a>,
+        } => does |grid| Work::each(grid.sort.count, 44, 2);
+
+        /// The scan and the sort in one launch: each block scans all the cells for itself.
+        grid_sort_small(block 512, cooperative) GridSortSmall<'a> {
+            sort: GridSorting<'a>,
+            /// Blocks that have read the counts. Zero between launches.
+            finished: Out<'a, u32>,
+        } => does |grid| Work::each(grid.sort.count, 44, 2);
 
         /// Agents per cell, averaged over blocks of cells, as an image from the bottom row up.
         grid_occupancy(block 128, independent) GridOccupancy<'a> {

@@ -6,14 +6,13 @@ use swarmfloor_kernels::abi::Arguments;
 use swarmfloor_kernels::abi::boids::*;
 use swarmfloor_kernels::abi::grid::GridShape;
 
+use crate::particles::PAIRS_FROM;
 use crate::variants::Variants;
 
 /// A cell's width as a share of the radius of sight. Narrow cells fit the circle's chords closely.
 const CELL_WIDTH: f32 = 0.25;
 /// Below this many boids to a multiprocessor, a thread for each leaves it waiting on memory.
 const TEAMS_BELOW: u32 = 320;
-/// From this many, half as many threads still keep it busy.
-const PAIRS_FROM: u32 = 1800;
 
 #[derive(Clone, Copy)]
 pub enum Variant {

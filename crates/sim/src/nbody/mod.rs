@@ -277,10 +277,12 @@ impl Scene for Nbody {
                 text: self.solver.variant().name().to_owned(),
             },
         ];
-        if let Solver::Tree(watched) = &mut self.solver {
+        if let Solver::Tree(watched) = &mut self.solver
+            && let Some(error) = watched.error.latest()?
+        {
             readouts.push(Readout::Number {
                 label: "Force error",
-                value: watched.error.latest()? * 1e6,
+                value: error * 1e6,
                 unit: "ppm",
                 plot: true,
             });

@@ -11,10 +11,10 @@ pub(crate) use occupancy::Occupancy;
 use swarmfloor_base::progress::Progress;
 use swarmfloor_compute::{Buffer, Device, Footprint};
 use swarmfloor_kernels::abi::grid::{
-    self, GRID_GUARDS, GRID_SCAN_TILE, GridCount, GridShape, GridSort, Link, MovedAgents,
-    SortedAgents,
+    self, GRID_GUARDS, GRID_SCAN_TILE, GRID_SMALL_CELLS, GridCount, GridShape, GridSort,
+    GridSortPairs, GridSortSmall, GridSorting, Link, MovedAgents, SortedAgents,
 };
-use swarmfloor_kernels::abi::{Float4, common};
+use swarmfloor_kernels::abi::{Arguments, Float4, common};
 
 use crate::prefix_sum::PrefixSum;
 
@@ -22,6 +22,9 @@ pub(crate) const STATE_COLUMNS: &[&str] = &["x", "y", "vx", "vy"];
 
 /// More agents than this in one cell take a CPU seconds to step.
 const HEAP: u32 = 16_384;
+
+/// From this many agents to a multiprocessor, a thread for every two still keeps it busy.
+pub(crate) const PAIRS_FROM: u32 = 1800;
 
 /// Beyond any state that can be read, and still finite when squared.
 const FAR_AWAY: Float4 = Float4 {
@@ -46,6 +49,7 @@ pub(crate) struct Particles {
     heads: Buffer<u32>,
     cells: PrefixSum,
     sorts: Buffer<u32>,
+    finished: Buffer<u32>,
 }
 
 /// Covers `extent` with cells of the size given, or with larger ones if that takes too many
@@ -115,6 +119,7 @@ impl Particles {
             heads: device.zeros(cells, "the grid")?,
             cells: PrefixSum::new(device, max_cells(count as u32), "the grid")?,
             sorts: device.zeros(1, "the grid")?,
+            finished: device.zeros(1, "the grid")?,
         };
         particles
             .sorted
@@ -172,18 +177,32 @@ impl Particles {
             count,
             ..
         } = self;
-        self.cells.scan(shape.cells(), &self.sorts)?;
-        let sort = GridSort {
+        let sort = GridSorting {
             shape: *shape,
             count: *count,
             moved: self.moved(),
-            starts: self.cells.starts.input(),
+            starts: self.cells.starts.output(),
             states: self.sorted.output(),
             keys: self.keys.output(),
             sorts: self.sorts.output(),
         };
+        let processors = device.info().processors;
+        let is_one_wave = *count <= processors * GridSortSmall::KERNEL.block;
+        if shape.cells() < GRID_SMALL_CELLS && is_one_wave && device.can_run(GridSortSmall::KERNEL)
+        {
+            let finished = self.finished.output();
+            // SAFETY: the cells fit its shared memory, and their counts add up to `count`.
+            return unsafe { device.launch(*count, GridSortSmall { sort, finished }) };
+        }
+        self.cells.scan(shape.cells(), &self.sorts)?;
         // SAFETY: the starts add up to `count`, which the buffers hold.
-        unsafe { device.launch(*count, sort) }
+        unsafe {
+            if device.is_gpu() && *count >= processors * PAIRS_FROM {
+                device.launch(count.div_ceil(2), GridSortPairs { sort })
+            } else {
+                device.launch(*count, GridSort { sort })
+            }
+        }
     }
 
     /// States and keys in the order of the ids that the keys hold. Waits for the device.

@@ -18,6 +18,7 @@ pub(crate) struct ForceError {
     parts: Buffer<Float4>,
     errors: Buffer<SampledError>,
     seen: Readback<SampledError>,
+    latest: Option<f64>,
 }
 
 impl ForceError {
@@ -26,6 +27,7 @@ impl ForceError {
             parts: device.zeros((ERROR_PARTS * ERROR_SAMPLE) as usize, WHAT)?,
             errors: device.zeros(ERROR_SAMPLE as usize, WHAT)?,
             seen: Readback::new(device, ERROR_SAMPLE as usize)?,
+            latest: None,
         })
     }
 
@@ -60,10 +62,10 @@ impl ForceError {
     }
 
     /// The newest that has arrived; never waits.
-    pub(crate) fn latest(&mut self) -> Result<f64> {
-        self.seen.poll()?;
+    pub(crate) fn latest(&mut self) -> Result<Option<f64>> {
         self.seen.request(&self.errors)?;
-        Ok(relative_rms(self.seen.latest()))
+        self.latest = self.seen.poll()?.map(relative_rms).or(self.latest);
+        Ok(self.latest)
     }
 
     /// Waits for the device.

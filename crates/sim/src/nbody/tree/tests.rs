@@ -100,8 +100,10 @@ fn awkward_arrangements_are_as_accurate(device: &Device) {
         let at_rest = state(&(0..size_for(device)).map(body).collect::<Vec<_>>());
         for softening in ["0", "0.05"] {
             let [error, reported] = errors(device, &at_rest, softening, "0.33");
+            // Along a softened line the pulls nearly cancel, and the error is a share of the rest.
+            let bound = if softening == "0" { 3e-3 } else { 2e-2 };
             assert!(
-                error < 5e-3 && reported < 5e-3,
+                error < bound && reported < bound,
                 "{name}, softening {softening}: {error} {reported}"
             );
         }
