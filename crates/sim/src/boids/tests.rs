@@ -80,7 +80,7 @@ fn clumps_and_twins_agree_with_the_oracle(device: &Device) {
 fn formed_flocks_agree_with_the_oracle(device: &Device) {
     let mut simulation = start(
         device,
-        setup(&KIND, if device.is_gpu() { 200_003 } else { 1500 }, &[]),
+        setup(&KIND, if device.is_gpu() { 300_003 } else { 1500 }, &[]),
     );
     simulation.advance(400).unwrap();
     assert_next_step_agrees(&mut simulation);

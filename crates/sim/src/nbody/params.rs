@@ -13,7 +13,7 @@ pub const VARIANT: Param = Param::choice(
 )
 .help("The force kernel. All but tree are exact. On auto, the fastest exact one up to 262,144 bodies on a GPU and 16,384 on the CPU, and then tree. The CPU runs naive, vector and tree.");
 /// The tree's trade of accuracy for time.
-pub const OPENING_ANGLE: Param = Param::number("opening_angle", 0.33, 0.1..=1.0).help(
+pub const OPENING_ANGLE: Param = Param::number("opening_angle", 0.33, 0.1..=0.6).help(
     "How large a cell of the tree may look and still pull as one. Smaller is more accurate and slower.",
 );
 /// The Plummer softening length.

@@ -197,7 +197,7 @@ impl Particles {
         self.cells.scan(shape.cells(), &self.sorts)?;
         // SAFETY: the starts add up to `count`, which the buffers hold.
         unsafe {
-            if device.is_gpu() && *count >= processors * PAIRS_FROM {
+            if *count >= processors * PAIRS_FROM {
                 device.launch(count.div_ceil(2), GridSortPairs { sort })
             } else {
                 device.launch(*count, GridSort { sort })

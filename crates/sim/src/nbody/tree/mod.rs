@@ -19,9 +19,6 @@ use self::sort::MortonSort;
 const WHAT: &str = "the tree";
 /// Leaves have five or six bodies on average, and a thread builds more than one if need be.
 const BODIES_PER_BUILDER: u32 = 4;
-/// About how many pairs take as long as one body's walk at an opening angle of 1. It goes up as
-/// the inverse cube of the angle.
-const PAIRS_PER_WALK: f32 = 200.0;
 const MAX_SLICES: u32 = 1024;
 
 pub(super) struct Tree {
@@ -41,9 +38,9 @@ pub(super) struct Tree {
     tallies: Buffer<u32>,
 }
 
-/// The work of one body's walk, in pairs of the exact kernels.
+/// About how many pairs of the exact kernels take as long as one body's walk, as measured.
 pub(super) fn pairs_per_body(opening_angle: f32) -> u64 {
-    (PAIRS_PER_WALK / opening_angle.powi(3)) as u64
+    (3500.0 + 100.0 / opening_angle.powi(3)) as u64
 }
 
 impl Tree {

@@ -59,7 +59,7 @@ fn the_error_is_small_and_falls_with_the_angle(device: &Device) {
         let placed = start(&cpu(), tree(size_for(device), &[("preset", preset)]));
         let at_rest = oracle::at_rest(placed.scene.state().unwrap());
         let [fine, usual, coarse] =
-            ["0.15", "0.33", "0.7"].map(|angle| errors(device, &at_rest, softening, angle));
+            ["0.15", "0.33", "0.6"].map(|angle| errors(device, &at_rest, softening, angle));
         let all = format!("{preset}: {fine:?} {usual:?} {coarse:?}");
         assert!(usual[0] < bound && coarse[0] < 0.03, "{all}");
         // Without its quadrupoles, the error would fall by less.
@@ -205,7 +205,7 @@ fn the_tree_can_be_taken_and_left_in_a_run() {
 #[test]
 fn a_run_too_large_for_all_pairs_keeps_its_tree() {
     let slow = swarmfloor_compute::testing::limited(&cpu(), |info| info.processors = 1);
-    let mut simulation = start(&slow, tree(150_000, &[("opening_angle", "1")]));
+    let mut simulation = start(&slow, tree(150_000, &[("opening_angle", "0.6")]));
     let refusal = simulation.set("variant", Value::Choice("vector"));
     assert!(refusal.unwrap_err().to_string().contains("up to 141421"));
     assert!(labels(&mut simulation).contains("tree"));
