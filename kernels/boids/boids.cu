@@ -86,7 +86,7 @@ SF_FN void step_pair(const BoidsStep& step, u32 first) {
   }
 }
 
-SF_KERNEL_RESIDENT(boids_pairs, 9) { step_pair(args.step, 2 * thread.global()); }
+SF_KERNEL_RESIDENT(boids_pairs, 8) { step_pair(args.step, 2 * thread.global()); }
 
 SF_KERNEL(boids_teams) {
   const u32 agent = thread.block() * (boids_teams_block / BOIDS_TEAM) + thread.index() / BOIDS_TEAM;
