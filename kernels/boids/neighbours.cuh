@@ -62,9 +62,9 @@ constexpr u32 BATCH = 4;
 template <u32 TEAM, class Consider>
 SF_FN void read_batches(const SortedAgents& agents, Span span, u32 member, Consider consider) {
   static_assert(TEAM * BATCH <= GRID_GUARDS);
+  const Float4* next = agents.states + span.begin + member;
   SF_UNROLL_BY(1)
-  for (u32 first = span.begin; first < span.end; first += TEAM * BATCH) {
-    const Float4* next = agents.states + first + member;
+  for (u32 first = span.begin; first < span.end; first += TEAM * BATCH, next += TEAM * BATCH) {
     Float4 batch[BATCH];
     SF_UNROLL
     for (u32 index = 0; index < BATCH; ++index) batch[index] = read_only(next + index * TEAM);

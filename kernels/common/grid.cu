@@ -140,9 +140,6 @@ SF_KERNEL(grid_sort_small) {
     counts[own] = first + own <= last ? all_counts[first + own] : Uint4{};
   Ranking agent;
   agent.load(sort, thread.global());
-  agent.left = sort.moved.counts[agent.cell];
-  SF_UNROLL_BY(1)
-  while (agent.left > 0) agent.advance(sort);
 
   u32 sum = 0;
   SF_UNROLL
@@ -151,15 +148,23 @@ SF_KERNEL(grid_sort_small) {
   // Past the scan's barrier this block has read the counts, and the last to get here clears them.
   const u32 ticket = thread.index() == 0 ? atomic_add(args.finished, 1u) : 0;
   SF_UNROLL
-  for (u32 own = 0; own < QUADS; start += total(counts[own++]))
-    starts[first + own] = starts_from(start, counts[own]);
+  for (u32 own = 0; own < QUADS; start += total(counts[own++])) {
+    const Uint4 four = starts[first + own] = starts_from(start, counts[own]);
+    if (thread.block() == own % thread.blocks() && first + own <= last)
+      reinterpret_cast<Uint4*>(sort.starts)[first + own] = four;
+  }
+  thread.sync_block();
+  const u32* span = reinterpret_cast<u32*>(starts) + agent.cell;
+  agent.left = span[1] - span[0];
+  SF_UNROLL_BY(1)
+  while (agent.left > 0) agent.advance(sort);
+  if (thread.global() < sort.count) agent.store(sort, span[0]);
   if (thread.index() == 0) is_last = ticket == thread.blocks() - 1;
   thread.sync_block();
-  if (thread.global() < sort.count) agent.store(sort, reinterpret_cast<u32*>(starts)[agent.cell]);
   if (!is_last) return;
   if (thread.index() == 0) *args.finished = 0, ++*sort.sorts;
   for (u32 quad = thread.index(); quad <= last; quad += grid_sort_small_block)
-    all_counts[quad] = {}, reinterpret_cast<Uint4*>(sort.starts)[quad] = starts[quad];
+    all_counts[quad] = {};
 }
 
 SF_KERNEL(grid_occupancy) {
