@@ -110,7 +110,7 @@ pub fn exercise(folder: &Path, sample: &str) -> Result<()> {
         "study" => {
             let study = Folder::open(&folder.join("study"))?;
             let outcomes = study.outcomes(&progress)?;
-            study.report(&outcomes, study.manifest.demand)?;
+            study.report(&outcomes)?;
             let first = outcomes.first().context("it has no run")?;
             study.setup_of(first.key, None).map(drop)
         }

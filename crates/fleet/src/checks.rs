@@ -7,6 +7,9 @@ use super::grid::column_and_row;
 
 /// Takes steps of an engine that has one run, and fails at the first that is illegal.
 pub fn checked_steps(engine: &mut Engine, steps: u32) -> Result<()> {
+    if engine.world().site().is_timed() {
+        return crate::timed::checks::checked_driving(engine, steps, |_, _| Ok(()));
+    }
     let world = engine.world().clone();
     let grid = &world.site().grid;
     let mut before = engine.state.motions.to_vec()?;

@@ -137,7 +137,7 @@ impl Engine {
                 &world,
                 params,
                 [parts.runs[0].seed, timed.now[0]],
-                state.count(),
+                &state,
             )?,
             None => None,
         };

@@ -24,6 +24,8 @@ const BUSY_DENSITY: f64 = 1.75;
 /// On other floors the lanes stay, and a busier cell costs up to this many steps more. That is enough
 /// to move long routes; more would send them all down the same few cheap aisles.
 const LOAD_COST: f64 = 0.02;
+/// At the mean traffic. Where turns are dear, routes would else all take the same few straight lanes.
+const TIMED_LOAD_COST: f64 = 0.4;
 const LOAD_ROUNDS: usize = 20;
 
 /// In steps, so that a move with all that is added to it fits the searches' buckets.
@@ -46,6 +48,10 @@ fn suited_lane_cost(site: &Site, approach: Approach, is_cluttered: bool) -> f64 
     let looks_ahead = approach.search != Search::Pibt;
     match approach.load {
         _ if approach.is_alone => 1.0,
+        // To meet another head on costs four stops and turns.
+        Load::Sparse if site.is_timed() => 2.0,
+        Load::Light if site.is_timed() => 3.0,
+        _ if site.is_timed() => 4.0,
         Load::Sparse if looks_ahead => 1.1,
         Load::Light if looks_ahead && is_cluttered => 1.2,
         Load::Busy if looks_ahead && is_cluttered => 1.4,
@@ -78,6 +84,7 @@ pub(crate) fn optimise_guidance(
     let plain = guide.costs(|_, _, _| None, |_| 0.0);
     let costs = if lane_cost > 1.0 && is_cluttered {
         let load_cost = match approach.load {
+            _ if site.is_timed() && approach.load != Load::Sparse => TIMED_LOAD_COST,
             Load::Sparse | Load::Light | Load::Busy => 0.1,
             Load::Dense | Load::Congested => 0.5,
             Load::Crowded | Load::Thronged | Load::Packed => 1.0,
@@ -91,7 +98,10 @@ pub(crate) fn optimise_guidance(
         network.costs
     } else if lane_cost > 1.0 && approach.load != Load::Sparse {
         let mut network = Network::in_blocks(site, Some(plain), turn_cost);
-        let price = |density: f64| LOAD_COST * (density - BUSY_DENSITY).clamp(0.0, 1.0);
+        let price = |density: f64| match site.is_timed() {
+            true => TIMED_LOAD_COST * density,
+            false => LOAD_COST * (density - BUSY_DENSITY).clamp(0.0, 1.0),
+        };
         let densities = network.densities(LOAD_ROUNDS, price, progress)?;
         guide.costs(
             |_, _, _| None,

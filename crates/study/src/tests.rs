@@ -69,9 +69,9 @@ fn design(layout: Setup, sizes: &str, seeds: u32, warm_up: u32, steps: u32) -> D
         sizes: sizes.parse().unwrap(),
         first_seed: 1,
         seeds,
-        steps,
-        warm_up: Some(warm_up),
-        demand: None,
+        length: Length::Steps(steps),
+        warm_up: Some(Length::Steps(warm_up)),
+        question: Question::default(),
     }
 }
 
@@ -83,7 +83,7 @@ fn study(device: &Device, design: &Design, path: &Path) -> (Folder, Vec<Outcome>
         .run(device, &folder, folder.manifest.runs(), &progress, &drop)
         .unwrap();
     let outcomes = folder.outcomes(&progress).unwrap();
-    let answers = folder.report(&outcomes, None).unwrap();
+    let answers = folder.report(&outcomes).unwrap();
     (folder, outcomes, answers)
 }
 
@@ -118,7 +118,7 @@ fn one_robot_on_a_loop_does_a_task_each_lap(device: &Device) {
     );
     assert_eq!(
         point.time_shares.map(|share| share * 32.0),
-        [14.0, 14.0, 0.0, 4.0, 0.0]
+        [14.0, 14.0, 0.0, 4.0, 0.0, 0.0, 0.0]
     );
     assert_eq!(point.station_use, [2.0 / 32.0, 4.0 / 32.0]);
     assert_eq!(point.limit(), Limit::Robots);

@@ -3,9 +3,12 @@
 
 #include "fleet/planning/actions.cuh"
 #include "fleet/timed/kinematics.cuh"
+#include "fleet/timed/passages.cuh"
 
 // What `proposals` holds for a robot whose move is dropped.
 constexpr u32 IN_A_LOOP = 0xFD;
+// A queue moves in the end, so standing in one counts for less on the way to an escort.
+constexpr u32 QUEUEING_STEPS_PER_STALL = 16;
 
 // Robots that fill a loop could move only all at once, corners included, for which there is no
 // room. The search closes none on purpose, but two of its chains can.
@@ -50,12 +53,13 @@ SF_FN void queue_move(const Timed& timed, u32 id, const Robot& robot, u32 way, u
 }
 
 SF_FN void issue(const Issue& args, u32 id) {
-  const Planner& planner = args.planner;
+  const Planner& planner = args.queues.planner;
   const Robot robot = robot_of(planner.state, id);
   Motion motion = robot.motion;
   Course course = robot.course;
   const u32 plan = planner.intents[id].plan, wish = planner.bearings[id].first_move;
   free_reservations(planner, id, robot, plan);
+  withdraw_requests(args.queues, motion.run, args.queues.aims[id]);
 
   motion.previous_place = motion.place;
   const u32 move = planner.proposals[id] == IN_A_LOOP ? 0 : plan;
@@ -70,6 +74,12 @@ SF_FN void issue(const Issue& args, u32 id) {
     course.delay = u8(is_content || (move != 0 && move == wish) ? course.delay / 2
                                                                 : smaller(course.delay + 1, 0xFF));
   }
+  const u32 step = *planner.state.clock;
+  const Aim& aim = args.queues.aims[id];
+  args.timed.drives[id].patience = u8(aim.patience);
+  if (aim.is_queueing && move == 0 && course.advanced_at < step &&
+      step % QUEUEING_STEPS_PER_STALL != 0 && course.escorted_since == 0)
+    ++course.advanced_at;
   motion.may_stay = may_settle(planner, id, robot);
   course.plan = course.pinned = course.guarded = 0;
   planner.state.motions[id] = motion;

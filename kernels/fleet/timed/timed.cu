@@ -5,8 +5,12 @@
 #include "fleet/timed/issuing.cuh"
 #include "fleet/timed/ranking.cuh"
 
+SF_KERNEL(timed_aim) {
+  if (thread.global() < args.queues.planner.state.count) take_aim(args.queues, thread.global());
+}
+
 SF_KERNEL(timed_rank) {
-  if (thread.global() < args.planner.state.count) rank_timed(args, thread.global());
+  if (thread.global() < args.queues.planner.state.count) rank_timed(args.queues, thread.global());
 }
 
 SF_KERNEL(timed_find_loops) {
@@ -14,7 +18,7 @@ SF_KERNEL(timed_find_loops) {
 }
 
 SF_KERNEL(timed_issue) {
-  if (thread.global() < args.planner.state.count) issue(args, thread.global());
+  if (thread.global() < args.timed.state.count) issue(args, thread.global());
 }
 
 SF_KERNEL(timed_look) {

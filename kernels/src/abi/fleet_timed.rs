@@ -31,6 +31,12 @@ kernel_module! {
         EVENT_PICKED: u32 = 3;
         EVENT_FINISHED: u32 = 4;
 
+        /// What a robot waits for. In a cycle of waits, the last of these gives first.
+        WAITS_NOT: u32 = 0;
+        WAITS_FOR_TURN: u32 = 1;
+        WAITS_BEHIND: u32 = 2;
+        WAITS_FOR_GAP: u32 = 3;
+
         /// Lead times have 2^this bins for each doubling.
         LEAD_BIN_BITS: u32 = 8;
         LEAD_BINS: u32 = 32 << 8;
@@ -132,7 +138,8 @@ kernel_module! {
             is_idle: u8,
             /// It has come to wait at its goal, and gives way to others.
             is_resting: u8,
-            unused: u8,
+            /// For so many steps it counts as queueing for a passage that has no way round.
+            patience: u8,
         }
 
         /// A cell's order of visits (Hönig et al. 2019).
@@ -175,6 +182,44 @@ kernel_module! {
             activity: u64,
         }
 
+        /// Where a robot wants to go in this step.
+        #[derive(Pod, Zeroable)]
+        Aim {
+            /// The robot in its way, plus one.
+            blocker: u32,
+            priority: u32,
+            /// The passage that it is about to enter, the same from its other end, and the one that it is in.
+            passage: u32,
+            entrance: u32,
+            within: u32,
+            /// A direction plus one, and the direction after that.
+            step: u8,
+            onward: u8,
+            wait: u8,
+            is_at_rest: u8,
+            /// What its patience will be, and whether it stands in a queue that will move.
+            patience: u16,
+            is_queueing: u16,
+        }
+
+        /// The loudest requests for a passage in one direction. Zero between steps.
+        #[derive(Pod, Zeroable)]
+        Convoy {
+            inside: u32,
+            waiting: u32,
+        }
+
+        Queues<'a> {
+            planner: Planner<'a>,
+            drives: In<'a, Drive>,
+            aims: Out<'a, Aim>,
+            /// Four for each cell of each run.
+            convoys: Out<'a, Convoy>,
+            /// What a quarter turn costs with its stop, and a second of waiting, in a plan's units.
+            turn_cost: u32,
+            second_cost: u32,
+        }
+
         Timed<'a> {
             state: FleetState<'a>,
             grid: FleetGrid<'a>,
@@ -198,14 +243,15 @@ kernel_module! {
         }
     }
     kernels {
-        /// Planning: ranks each robot's next move, with the stop and the turn that it needs.
+        /// Planning: ranks each robot's moves, with the stops and turns that they need.
+        timed_aim(block 64, independent) TakeAim<'a> {
+            queues: Queues<'a>,
+        } => does |aim| Work::each(aim.queues.planner.state.count, 300, 0);
+
+        /// Planning: decides which robots drive on, wait and push.
         timed_rank(block 64, independent) RankTimed<'a> {
-            planner: Planner<'a>,
-            drives: In<'a, Drive>,
-            /// What a quarter turn costs with its stop, and a second of waiting, in a plan's units.
-            turn_cost: u32,
-            second_cost: u32,
-        } => does |rank| Work::each(rank.planner.state.count, 160, 0);
+            queues: Queues<'a>,
+        } => does |rank| Work::each(rank.queues.planner.state.count, 120, 0);
 
         /// Planning: finds robots that would have to move round a full loop all at once.
         timed_find_loops(block 128, independent) FindLoops<'a> {
@@ -214,9 +260,9 @@ kernel_module! {
 
         /// Planning: adds each robot's move to its queue.
         timed_issue(block 128, independent) Issue<'a> {
-            planner: Planner<'a>,
+            queues: Queues<'a>,
             timed: Timed<'a>,
-        } => does |issue| Work::each(issue.planner.state.count, 256, 0);
+        } => does |issue| Work::each(issue.timed.state.count, 256, 0);
 
         /// Execution: finds how far each robot is cleared to go. The first tick moves the clocks on.
         timed_look(block 128, independent) Look<'a> {

@@ -38,20 +38,15 @@ pub(crate) unsafe fn run_in_loops(launch: Launch<'_>, _warp_size: u32) -> Result
     // Several tasks a thread even out blocks of unequal cost.
     const TASKS_PER_THREAD: u32 = 8;
     let blocks = launch.shape.blocks[0] * launch.shape.blocks[1];
+    // SAFETY: passed on from the caller; `Device` refuses cooperative kernels here.
+    let run = |blocks| unsafe { call(launch, blocks, 0..launch.kernel.block, std::ptr::null()) };
+    if blocks == 1 {
+        run(0..1);
+        return Ok(());
+    }
     let per_task = blocks.div_ceil(rayon::current_num_threads() as u32 * TASKS_PER_THREAD);
     (0..blocks.div_ceil(per_task))
         .into_par_iter()
-        .for_each(|task| {
-            let first = task * per_task;
-            // SAFETY: passed on from the caller; `Device` refuses cooperative kernels here.
-            unsafe {
-                call(
-                    launch,
-                    first..blocks.min(first + per_task),
-                    0..launch.kernel.block,
-                    std::ptr::null(),
-                )
-            }
-        });
+        .for_each(|task| run(task * per_task..blocks.min((task + 1) * per_task)));
     Ok(())
 }

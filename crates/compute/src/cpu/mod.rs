@@ -127,13 +127,17 @@ impl Backend for Cpu {
     }
 
     unsafe fn run(&mut self, batch: &Batch) -> Result<()> {
-        // Inside the pool, one launch follows another without waking a sleeping thread.
-        rayon::scope(|_| {
+        let run = || {
             // SAFETY: the caller vouches for the addresses in the arguments.
             batch
                 .launches()
                 .try_for_each(|launch| unsafe { (self.runner)(launch, self.warp_size) })
-        })
+        };
+        if batch.launches().all(|launch| launch.shape.blocks == [1, 1]) {
+            return run();
+        }
+        // Inside the pool, one launch follows another without waking a sleeping thread.
+        rayon::scope(|_| run())
     }
 
     fn synchronize(&self) -> Result<()> {

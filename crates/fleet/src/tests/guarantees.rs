@@ -179,8 +179,14 @@ fn claims_do_not_outlive_the_wrap_of_their_step() {
         let first = serving(&device, &floor, 3, &[("effort", effort)]);
         let mut parts = first.state.parts().unwrap();
         parts.steps = (1 << swarmfloor_kernels::abi::fleet::CLAIM_STEP_BITS) - 50;
-        let mut engine =
-            Engine::from_parts(&device, first.world().clone(), *first.tuning(), &parts).unwrap();
+        let mut engine = Engine::from_parts(
+            &device,
+            first.world().clone(),
+            *first.tuning(),
+            &parts,
+            None,
+        )
+        .unwrap();
         tasks_in(&mut engine, 100);
         assert!(!tasks_in(&mut engine, 200).contains(&0), "{effort}");
     }

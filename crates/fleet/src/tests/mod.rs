@@ -9,6 +9,7 @@ mod pool;
 mod routing;
 mod shapes;
 mod throughput;
+mod timed;
 
 use std::sync::Arc;
 

@@ -89,7 +89,12 @@ fn zones_lead_to_every_goal(device: &Device) {
 fn a_budget_that_nothing_fits_names_what_would() {
     let floor = floor(&["P..D"]);
     let site = Site::new(Arc::new(floor), None, &params(&[])).unwrap();
-    let error = TableLayout::choose(&site, 1).err().unwrap();
+    let targets = crate::zones::Targets {
+        grid: &site.grid,
+        goals: &site.goals,
+        first_loaded: site.goals.len(),
+    };
+    let error = TableLayout::choose(targets, 1).err().unwrap();
     assert!(error.to_string().contains("table_memory of at least 1 MiB"));
 }
 
@@ -180,6 +185,7 @@ fn a_floor_of_any_size_costs_more_where_routes_meet() {
         let approach = Approach {
             load: Load::Busy,
             search: Search::Pibt,
+            is_alone: false,
         };
         let costs = optimise_guidance(&site, approach, Some(3.0), 0, &Progress::default())
             .unwrap()

@@ -121,6 +121,7 @@ pub(super) fn serve_everywhere(floor: &mut Floor) {
         name: kind.label().to_owned(),
         kind,
         pixels: pixels.clone(),
+        service: Default::default(),
     };
     floor.stations = StationKind::ALL.map(station).into();
 }

@@ -1,6 +1,7 @@
 //! Timed motion: robots that accelerate, brake and turn at their own rates, on a roadmap.
 
 pub(crate) mod berths;
+pub(crate) mod checks;
 mod disruptions;
 mod figures;
 pub(crate) mod pace;

@@ -6,7 +6,8 @@ use anyhow::{Context, Result, ensure};
 use swarmfloor_base::params::Params;
 use swarmfloor_compute::{Buffer, Device};
 use swarmfloor_kernels::abi::fleet_timed::{
-    self, DriveOn, Event, FindLoops, Issue, Look, Pose, RankTimed, Sample, TICKS, Timed,
+    self, Aim, Convoy, DriveOn, Event, FindLoops, Issue, Look, Pose, Queues, RankTimed, Sample,
+    TICKS, TakeAim, Timed,
 };
 use swarmfloor_kernels::abi::fleet_work::{
     self, Advance, AwardBids, BIDDING_ROUNDS, Bid, Call, DEMAND_ENDLESS, DEMAND_LISTED,
@@ -19,6 +20,7 @@ use super::tables::{LiveTables, Tables};
 use crate::engine::Engine;
 use crate::params::LOADS_RETURN;
 use crate::pibt;
+use crate::state::State;
 use crate::world::{Closed, World};
 
 /// What a step costs in a plan.
@@ -36,6 +38,8 @@ pub(crate) struct Timing {
     disruptions: Disruptions,
     /// The world with what is closed now, if anything is.
     pub(crate) detours: Option<(Closed, Arc<World>)>,
+    aims: Buffer<Aim>,
+    convoys: Buffer<Convoy>,
     event_count: Buffer<u32>,
     events: Buffer<Event>,
     poses: Buffer<Pose>,
@@ -48,7 +52,7 @@ impl Timing {
         world: &World,
         params: &Params,
         [seed, now]: [u64; 2],
-        robots: u32,
+        state: &State,
     ) -> Result<Option<Self>> {
         let site = world.site();
         let Some((workplace, berths)) = site.workplace.as_ref().zip(world.berths()) else {
@@ -61,8 +65,13 @@ impl Timing {
             tables: Tables::new(device, site, workplace, berths, params)?,
             live: LiveTables::new(device, site, berths, pace, params)?,
             now,
-            disruptions: Disruptions::new(params, seed, robots),
+            disruptions: Disruptions::new(params, seed, state.count()),
             detours: None,
+            aims: device.zeros(state.count() as usize, "the robots' plans")?,
+            convoys: device.zeros(
+                state.runs.len() * site.grid.free.len() * 4,
+                "the cells' reservations",
+            )?,
             event_count: device.zeros(1, "the log of orders")?,
             events: device.zeros(0, "the log of orders")?,
             poses: device.zeros(0, "the tracks")?,
@@ -301,9 +310,11 @@ impl Engine {
             .context("timed motion has a state")?
             .drives
             .input();
-        let rank = RankTimed {
+        let queues = Queues {
             planner,
             drives,
+            aims: timing.aims.output(),
+            convoys: timing.convoys.output(),
             turn_cost: world.turn_cost() / 4,
             second_cost: (PLAN_STEP / pace.cell_time) as u32,
         };
@@ -331,10 +342,11 @@ impl Engine {
             )?;
 
             self.planning.begin(planner, self.steps)?;
-            device.launch(count, rank)?;
+            device.launch(count, TakeAim { queues })?;
+            device.launch(count, RankTimed { queues })?;
             pibt::settle(device, planner, self.tuning.rounds)?;
             device.launch(count, FindLoops { planner })?;
-            device.launch(count, Issue { planner, timed })?;
+            device.launch(count, Issue { queues, timed })?;
 
             for tick in 0..TICKS {
                 device.launch(count, Look { timed, tick })?;

@@ -52,6 +52,7 @@ pub(crate) fn floor(
             name: kind.label().to_owned(),
             kind,
             pixels,
+            service: Default::default(),
         });
     }
     floor
