@@ -11,6 +11,7 @@ use swarmfloor_control::{Action, Remote};
 use swarmfloor_fleet::params::{FLEET_SIZE, LANE_COST, WAREHOUSE};
 use swarmfloor_map::mapf;
 use swarmfloor_map::survey::Survey;
+use swarmfloor_orders::{LocationFile, OrderFile};
 use swarmfloor_scenario as scenario;
 use swarmfloor_sim::state::State;
 use swarmfloor_sim::{SceneKind, Setup, Simulation, Source, boids, fleet, lab, nbody, swarm};
@@ -69,6 +70,23 @@ pub fn exercise(folder: &Path, sample: &str) -> Result<()> {
             scenario::save(&saved, simulation.setup())?;
             scenario::open(&saved, |_| &swarm::KIND).expect("what was saved opens");
             Ok(())
+        }
+        "orders" | "locations" => {
+            let file = OrderFile {
+                path: folder.join("orders.csv"),
+                locations: Some(LocationFile {
+                    path: folder.join("locations.csv"),
+                    ..LocationFile::default()
+                }),
+                ..OrderFile::default()
+            };
+            file.read(&progress)?;
+            seldom()?;
+            run(Setup {
+                order_file: Some(file),
+                ..scenario::open(&folder.join("scenario.work.toml"), |_| &fleet::KIND)?
+            })
+            .map(drop)
         }
         "state" => {
             State::read(&path, boids::KIND.state_columns, boids::KIND.max_agents)?;

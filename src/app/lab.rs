@@ -350,6 +350,10 @@ mod tests {
             &[("variant", "tree")],
         );
         entries.extend(survey(swarmfloor_sim::testing::start(device, tree)).unwrap());
+        let settings = [("robot", "tote"), ("order_rate", "1000")];
+        let mut timed = swarmfloor_sim::testing::setup(&swarmfloor_sim::fleet::KIND, 20, &settings);
+        timed.logs.tracks = Some((folder.path().join("tracks.csv"), 0.1));
+        entries.extend(survey(swarmfloor_sim::testing::start(device, timed)).unwrap());
         for entry in &entries {
             let rates = [entry.gigabytes_per_second(), entry.gigaflops()];
             assert!(

@@ -1,4 +1,4 @@
-//! The fleet's step, with and without turns, and the time that its routing tables take.
+//! The fleet's step, in lockstep with and without turns and in timed motion, and the time that its routing tables take.
 
 use std::sync::Arc;
 use std::time::Instant;
@@ -9,6 +9,7 @@ use swarmfloor_base::params::Value;
 use swarmfloor_base::progress::Progress;
 use swarmfloor_compute::{Device, Timings};
 use swarmfloor_fleet::engine::{Engine, RunSpec};
+use swarmfloor_fleet::site::Site;
 use swarmfloor_fleet::world::World;
 use swarmfloor_fleet::{Approach, checks, params};
 use swarmfloor_sim::fleet::KIND;
@@ -19,6 +20,7 @@ use super::{Row, Suite, Workload, median_ms};
 pub const SUITE: Suite = Suite { name: "fleet", run };
 
 const HEADLINE_COUNT: u32 = 10_000;
+const TIMED_COUNT: u32 = 1000;
 /// Robots' moves that are checked on the host before a fleet is timed.
 const CHECKED_MOVES: u32 = 5_000_000;
 const MIN_CHECKED_STEPS: u32 = 10;
@@ -50,7 +52,41 @@ fn run(device: &Device, workload: &Workload, progress: &Progress) -> Result<Vec<
             )?);
         }
     }
+    if workload.source == Source::Default && workload.agents.is_empty() {
+        let mut setup = Setup {
+            agents: Some(if workload.quick { 100 } else { TIMED_COUNT }),
+            ..Setup::new(&KIND, Source::Default)
+        };
+        for (name, value) in [
+            ("robot", "tote"),
+            ("warehouse", "generated"),
+            ("floor_fill", "5"),
+        ] {
+            setup.params.set_text(name, value)?;
+        }
+        rows.extend(measure(
+            &device.fork()?,
+            &setup,
+            "timed",
+            workload,
+            progress,
+        )?);
+    }
     Ok(rows)
+}
+
+/// For a setup's fleet on a site, with its size and the approach that suits it.
+pub(super) fn world_for(
+    device: &Device,
+    site: Site,
+    setup: &Setup,
+    progress: &Progress,
+) -> Result<(Arc<World>, u32, Approach)> {
+    let robots = setup.agents.unwrap_or_else(|| site.usual_robots());
+    site.ensure_room(robots)?;
+    let approach = Approach::of(&site, robots, &setup.params, progress)?;
+    let world = World::new(device, site.into(), approach, &setup.params, progress)?;
+    Ok((world.into(), robots, approach))
 }
 
 fn measure(
@@ -61,18 +97,9 @@ fn measure(
     progress: &Progress,
 ) -> Result<[Row; 2]> {
     let site = swarmfloor_sim::fleet::open_site(setup, progress)?;
-    let robots = setup.agents.unwrap_or_else(|| site.usual_robots());
-    site.ensure_room(robots)?;
     let size = format!("{}×{} cells", site.grid.width, site.grid.height);
     let started = Instant::now();
-    let approach = Approach::of(&site, robots, &setup.params, progress)?;
-    let world = Arc::new(World::new(
-        device,
-        site.into(),
-        approach,
-        &setup.params,
-        progress,
-    )?);
+    let (world, robots, _) = world_for(device, site, setup, progress)?;
     let tables_ms = started.elapsed().as_secs_f64() * 1e3;
 
     progress.stage(format!("fleet: {robots}, {variant}"))?;

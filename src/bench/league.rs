@@ -1,17 +1,15 @@
 //! Whole runs of League of Robot Runners problems: their tasks, against records that the user gives.
 
 use std::path::PathBuf;
-use std::sync::Arc;
 use std::time::Instant;
 
 use anyhow::Result;
 use swarmfloor_base::params::Params;
 use swarmfloor_base::progress::Progress;
 use swarmfloor_compute::Device;
+use swarmfloor_fleet::checks;
 use swarmfloor_fleet::engine::{Engine, RunSpec};
 use swarmfloor_fleet::params::{EFFORT, FAIR};
-use swarmfloor_fleet::world::World;
-use swarmfloor_fleet::{Approach, checks};
 use swarmfloor_sim::fleet::{KIND, open_site};
 use swarmfloor_sim::{Setup, Simulation, Source};
 
@@ -94,12 +92,10 @@ fn measure(
     progress: &Progress,
 ) -> Result<Row> {
     let (site, params) = (open_site(setup, progress)?, &setup.params);
-    let robots = site.usual_robots();
-    let approach = Approach::of(&site, robots, params, progress)?;
-    for warning in approach.ignored_settings(&site, params) {
+    let (world, robots, approach) = super::fleet::world_for(device, site, setup, progress)?;
+    for warning in approach.ignored_settings(world.site(), params) {
         progress.warn(warning);
     }
-    let world = Arc::new(World::new(device, site.into(), approach, params, progress)?);
     let name = entry
         .problem
         .file_stem()

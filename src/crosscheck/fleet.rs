@@ -1,4 +1,4 @@
-//! The fleet, which is all integers: every back end must drive every robot along the same path.
+//! The fleet: every back end must drive every robot along the same path.
 
 use std::collections::HashMap;
 use std::fs;
@@ -61,6 +61,25 @@ pub fn check(trial: &mut Trial<'_>) -> Result<()> {
             ),
             Err(broken) => trial.exactly(Against::Rules, false, broken.to_string()),
         }
+    }
+    check_timed(trial)
+}
+
+/// Timed motion has doubles, which no back end may fuse.
+fn check_timed(trial: &mut Trial<'_>) -> Result<()> {
+    for order_rate in ["0", "20000"] {
+        trial.begin(format!("motion=timed, order_rate={order_rate}"))?;
+        let mut setup = Trial::setup(&KIND, trial.scale.robots, (params::ROBOT.name, "tote"))?;
+        setup.params.set_text("warehouse", trial.scale.warehouse)?;
+        setup.params.set_text(params::ORDER_RATE.name, order_rate)?;
+        let found = trial.run_twice(setup)?;
+        let expected = trial.run_on(trial.cpu, found.setup().clone())?;
+        let hash = found.scene.state_hash()?;
+        trial.exactly(
+            Against::Cpu,
+            hash == expected.scene.state_hash()?,
+            format!("state {hash:016x}"),
+        );
     }
     Ok(())
 }

@@ -206,7 +206,7 @@ fn a_speed_that_turns_hold_back_is_named() {
     let desk = Desk::new();
     // Cells of 1 m and turns of 0.5 s allow 2 m/s.
     let held = "Robots drive at 2.00 m/s, not 4.00, because no step is shorter than a turn. Lower \
-     turn_time to 0.250 s.";
+     turn_time to 0.250 s, or start again with motion=timed.";
     let answer =
         desk.json("sweep hall.map --agents 2 --seeds 1 --steps 8 --vary speed=2,4 --out study");
     let is_held = |curve: usize| {

@@ -87,3 +87,19 @@ fn asking_the_window_how_many_robots_brings_up_the_fleet() {
     desktop.key("ctrl+o");
     assert!(!desktop.key("F2 F1").shows("Middle drag"));
 }
+
+#[test]
+#[ignore = "needs Xvfb and xdotool"]
+fn an_opened_table_of_orders_is_previewed_and_run() {
+    let mut desktop = hall();
+    let table = "from;to\npick-up 1;drop-off 2\npick-up 2;drop-off 1\n";
+    std::fs::write(desktop.path("export.csv"), table).unwrap();
+    desktop.launch(&["hall.map", "--agents", "2"]);
+    desktop.key("ctrl+o");
+    desktop.choose_file("export.csv");
+    desktop.look_until("the preview", |sight| sight.shows("drop-off 2"));
+    desktop.press_button("Apply and start again");
+    desktop.look_until("the orders' figures", |sight| sight.shows("Backlog"));
+    let (report, _) = desktop.quit();
+    assert_eq!(report["orders_released"], 2);
+}

@@ -61,7 +61,7 @@ impl SiteParts {
                         format!(": {}", explain_gap(floor, self.body, ends.into()))
                     });
                     bail!(
-                        "no robot {} m wide can drive from a pick-up to a drop-off and back{gap}. Check robot_width, the scale and the stations",
+                        "no robot {} m wide can drive from a pick-up to a drop-off and back{gap}. Check the robot's size or robot_width, the scale and the stations",
                         self.body.width
                     )
                 }

@@ -221,10 +221,8 @@ impl Search {
     pub fn extra_bytes(self, cells: u64, robots: u64) -> u64 {
         match self {
             Self::Pibt => 0,
-            Self::Lns(budget) => cells * 20 * u64::from(budget.window + 1) + robots * 256,
-            Self::Rollouts(budget) => {
-                robots * 4800 + u64::from(budget.width) * (cells * 5 + robots * 34 + 2048)
-            }
+            Self::Lns(budget) => crate::lns::bytes(budget, cells, robots),
+            Self::Rollouts(budget) => crate::rollout::bytes(budget, cells, robots),
         }
     }
 }

@@ -21,6 +21,14 @@ pub(crate) struct LnsSearch {
     step_claims: Buffer<u64>,
 }
 
+/// What `LnsSearch::new` takes for one run, with the longer reservations that it needs.
+pub(crate) fn bytes(budget: LnsBudget, cells: u64, robots: u64) -> u64 {
+    let attempt = size_of::<Proposal>() + budget.group as usize * size_of::<Replan>();
+    let robot = size_of::<Trip>() + size_of::<u64>() + budget.attempts as usize * attempt;
+    let reservation = size_of::<u32>() + 2 * size_of::<u64>();
+    robots * robot as u64 + cells * u64::from(budget.window + 1) * reservation as u64
+}
+
 impl LnsSearch {
     pub(crate) fn new(
         device: &Device,

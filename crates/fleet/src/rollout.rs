@@ -41,6 +41,17 @@ fn room_bytes(robots: u32, cells: u32, patches: u32) -> u32 {
     (robots * per_robot + 4 * (cells + patches + 1) + 2 * PRIORITY_LEVELS).next_multiple_of(8)
 }
 
+/// What `RolloutSearch::new` takes for one run at most.
+pub(crate) fn bytes(budget: RolloutBudget, cells: u64, robots: u64) -> u64 {
+    let view = (2 * VIEW_SIDE * VIEW_SIDE) as usize * size_of::<Outlook>();
+    let robot = size_of::<Trip>() + size_of::<Outset>() + view;
+    let patches = cells as u32 / PATCH_SIDE + 1;
+    let genes = robots * (2 * size_of::<u16>() + size_of::<u8>()) as u64;
+    let rollout = genes + u64::from(room_bytes(robots as u32, cells as u32, patches));
+    let winners = u64::from(budget.generations * (patches + 1)) * size_of::<u64>() as u64;
+    robots * robot as u64 + u64::from(budget.width) * rollout + winners
+}
+
 impl RolloutSearch {
     pub(crate) fn new(
         device: &Device,

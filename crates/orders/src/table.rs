@@ -186,7 +186,7 @@ impl<'a> Table<'a> {
                         line.matches(char::from(self.separator)).count() + 1 >= columns.max(2)
                     };
                     ensure!(
-                        !row.as_slice().split(['\n', '\r']).skip(1).any(is_row),
+                        !row.as_slice().lines().skip(1).any(is_row),
                         "a quotation mark is not closed, so the next rows would be lost"
                     );
                     let is_spreadsheet = has_extension(self.path, &SPREADSHEETS);
@@ -223,21 +223,41 @@ fn visit(
         .delimiter(separator)
         .has_headers(false)
         .flexible(true)
-        .from_reader(text);
-    let (mut row, mut records) = (StringRecord::new(), 0);
+        .from_reader(LineFeeds {
+            text: text.chain(&b"\n"[..]),
+            follows_return: false,
+        });
+    let mut row = StringRecord::new();
     while reader.read_record(&mut row)? {
-        // The reader counts line feeds, which it may or may not have passed, and some files have none.
-        records += 1;
-        let number = row
-            .position()
-            .map_or(0, csv::Position::line)
-            .max(reader.position().line() - 1)
-            .max(records);
-        if visitor(number, &row)?.is_break() {
+        if visitor(reader.position().line() - 1, &row)?.is_break() {
             break;
         }
     }
     Ok(())
+}
+
+/// Ends every line with a line feed alone, which is what the CSV reader numbers rows by.
+struct LineFeeds<R> {
+    text: R,
+    follows_return: bool,
+}
+
+impl<R: Read> Read for LineFeeds<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> std::io::Result<usize> {
+        loop {
+            let (count, mut kept) = (self.text.read(buffer)?, 0);
+            for index in 0..count {
+                let byte = buffer[index];
+                let is_second =
+                    std::mem::replace(&mut self.follows_return, byte == b'\r') && byte == b'\n';
+                buffer[kept] = if byte == b'\r' { b'\n' } else { byte };
+                kept += usize::from(!is_second);
+            }
+            if kept > 0 || count == 0 {
+                return Ok(kept);
+            }
+        }
+    }
 }
 
 fn visit_sheet(path: &Path, sheet: Option<&str>, visitor: Visitor<'_>) -> Result<()> {

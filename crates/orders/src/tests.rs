@@ -115,6 +115,7 @@ fn a_bad_row_is_named_with_its_cause() {
     for (text, cause) in [
         ("time,from\n0,a\n\nsoon,a\n", "row 4: \"soon\" is neither"),
         ("time,from\r\n0,a\r\n\r\n1,\r\n", "row 4: it names no place"),
+        ("\r\rtime,from\r0,a\r\r1,", "row 6: it names no place"),
         ("time,from\n-1,a\n", "row 2: a time of -1"),
         ("time,from\n\"1,200\",a\n", "row 2: 1,200 could have"),
         (

@@ -230,6 +230,57 @@ fn one_door_is_an_aisle_limit_and_the_worst_jam() {
 }
 
 #[test]
+fn waiting_beside_a_station_that_is_seldom_used_is_the_aisles_fault() {
+    let path = TempDir::new().unwrap();
+    let settings = [
+        ("pick_up_time", "0"),
+        ("drop_off_time", "0"),
+        ("effort", "fast"),
+    ];
+    let comb = ["S@S@S@E@E", ".@.@.@.@.", ".@.@.@.@.", "........."];
+    let design = design(layout(path.path(), &comb, &settings), "5", 3, 300, 1200);
+    let (_, _, answers) = study(&cpu(), &design, path.path());
+    let point = answers.curves[0].largest();
+    assert!(point.waiting_at_stations > 0.5 && point.station_use.iter().all(|&share| share < 0.2));
+    assert_eq!(point.limit(), Limit::Aisles);
+}
+
+#[test]
+fn a_service_level_finds_the_smallest_fleet_and_a_growing_backlog_is_named() {
+    let path = TempDir::new().unwrap();
+    // An order takes about 50 s, so two robots are busy all the time.
+    let settings = [
+        ("order_rate", "144"),
+        ("pick_up_time", "25"),
+        ("drop_off_time", "0"),
+    ];
+    let design = design(
+        layout(path.path(), HALL, &settings),
+        "1,3,6",
+        3,
+        2000,
+        20_000,
+    );
+    let (_, _, answers) = study(&cpu(), &design, path.path());
+    let curve = &answers.curves[0];
+    let orders = curve
+        .points
+        .iter()
+        .map(|point| point.orders.as_ref().unwrap());
+    assert_eq!(
+        Vec::from_iter(orders.map(|orders| orders.backlog_grows)),
+        [true, false, false]
+    );
+    let fleets =
+        [30.0, 100.0, 1000.0].map(|seconds| curve.within(seconds).map(|point| point.agents));
+    assert_eq!(fleets, [None, Some(6), Some(3)]);
+    assert_eq!(
+        [curve.points[0].limit(), curve.largest().limit()],
+        [Limit::Robots, Limit::Orders]
+    );
+}
+
+#[test]
 fn a_lock_is_named_and_gives_no_knee_no_limit_and_no_fleet() {
     let folder = TempDir::new().unwrap();
     // To pass at the siding, robots need five of the ten cells free.

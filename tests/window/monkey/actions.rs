@@ -169,7 +169,7 @@ fn edit(monkey: &mut Monkey) {
     }
     let tools = [
         "Wall", "Erase", "Block", "Racks", "Station", "Keep-out", "Slow", "One-way", "Clear",
-        "Measure", "Move",
+        "Measure", "Move", "Shelves",
     ];
     let (tool, before) = (monkey.pick(&tools), monkey.sight.scene.edits);
     monkey.press_button(tool);
@@ -216,7 +216,8 @@ fn resize(monkey: &mut Monkey) {
     }
     // Each scene and panel is laid out at that size too.
     let keys = [
-        "1", "2", "3", "4", "5", "e", "F2", "i", "l", "h", "o", "F1", "ctrl+i", "F12", "ctrl+o",
+        "1", "2", "3", "4", "5", "e", "F2", "F3", "i", "l", "h", "o", "F1", "ctrl+i", "F12",
+        "ctrl+o",
     ];
     for _ in 0..3 {
         let keys = monkey.pick(&keys);

@@ -5,7 +5,7 @@ use std::fs;
 use crate::desktop::{Desktop, save_room};
 
 pub const HOME: &str = "home.toml";
-pub const GOOD: [&str; 7] = [
+pub const GOOD: [&str; 8] = [
     HOME,
     "room.png",
     "strip.png",
@@ -13,6 +13,7 @@ pub const GOOD: [&str; 7] = [
     "hall.map",
     "drawing.svg",
     "flock.toml",
+    "work.toml",
 ];
 pub const BAD: [&str; 9] = [
     "empty.png",
@@ -47,6 +48,11 @@ pub fn write(desktop: &Desktop) {
         (
             "flock.toml",
             "version = 1\nscene = 'boids'\nagents = 2000\n",
+        ),
+        (
+            "work.toml",
+            "version = 1\nscene = 'fleet'\nplan = 'room.png'\nagents = 12\n\
+            [parameters]\nrobot = 'tote'\norder_rate = 900\nbreakdown_every = 0.1\n",
         ),
         ("ros.yaml", &format!("image: room.png\n{ros}")),
         ("hall.map", &format!("{grid}S.......E\n")),

@@ -9,9 +9,10 @@ use crate::sight::{Control, Sight};
 pub const SCENES: [&str; 5] = ["swarm", "fleet", "boids", "nbody", "lab"];
 
 /// Each panel's name, its keys, and words that only it shows.
-pub const PANELS: [(&str, &str, &str); 6] = [
+pub const PANELS: [(&str, &str, &str); 7] = [
     ("editor", "e", "Snap to"),
     ("study", "F2", "Capacity study"),
+    ("work", "F3", "Apply and start again"),
     ("input", "i", "BINDINGS"),
     ("lab", "l", "Ladders"),
     ("help", "F1", "Middle drag"),

@@ -116,7 +116,7 @@ fn problems_without_a_solution_are_reported() {
     assert_eq!(
         troubles[0],
         (
-            "1 robot has an unreachable goal; one such goal is at column 1, row 0".to_owned(),
+            "1 robot has an unreachable goal; one such goal is at column 1, row 0 (x 1.5 m, y 0.5 m)".to_owned(),
             [1.5, 0.5]
         )
     );

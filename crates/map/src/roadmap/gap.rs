@@ -23,7 +23,7 @@ pub fn explain_gap(floor: &Floor, body: Body, [from, to]: [&Station; 2]) -> Stri
         ),
     };
     format!(
-        "the widest way {names} narrows to {width:.2} m at {}{need}",
+        "the widest way {names} narrows to about {width:.2} m at {}{need}",
         floor.describe(place)
     )
 }

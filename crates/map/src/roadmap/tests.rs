@@ -208,7 +208,7 @@ fn a_refusal_names_the_gap_and_a_bend_too_tight_to_turn_in() {
     };
     let text = explain(&[[60, 30, 90, 40]], Body::disc(0.7));
     assert!(
-        text.contains("narrows to 0.50 m at x 3.0 m, y 2.5 m"),
+        text.contains("narrows to about 0.50 m at x 3.0 m, y 2.5 m"),
         "{text}"
     );
     let bend = [[60, 10, 83, 26], [67, 10, 83, 70], [67, 54, 90, 70]];

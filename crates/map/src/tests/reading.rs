@@ -301,7 +301,7 @@ fn an_svg_with_shapes_very_far_away_is_drawn_or_refused() {
     // The renderer's arithmetic is checked only in a debug build.
     let refusal = read(overflowing).err();
     assert_eq!(
-        refusal.is_some_and(|why| why.contains("could not be drawn")),
+        refusal.is_some_and(|why| why.contains("the reader fails on")),
         cfg!(debug_assertions)
     );
 }

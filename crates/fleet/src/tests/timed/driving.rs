@@ -137,7 +137,10 @@ fn a_robot_that_is_wider_than_the_door_is_refused_with_the_gap() {
     let error = batch(&cpu(), &floor, &fleet_of(nimble()), &specs, &[])
         .err()
         .unwrap();
-    assert!(format!("{error:#}").contains("0.55 m"), "{error:#}");
+    assert!(
+        format!("{error:#}").contains("narrows to about 0.5"),
+        "{error:#}"
+    );
 }
 
 on_cpu_and_gpu!(

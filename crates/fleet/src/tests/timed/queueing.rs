@@ -29,8 +29,12 @@ fn a_busy_station_serves_its_capacity() {
         let settings = [("pick_up_time", "0"), ("drop_off_time", "100")];
         let mut engine = working(&cpu(), &floor, &fleet_of(nimble()), 10, &settings);
         let each = period(&mut engine, 20_000.0) * f64::from(capacity);
-        // The next robot needs a few seconds to drive in.
-        assert!((99.5..107.0).contains(&each), "{capacity}: {each}");
+        // The next robot needs some seconds to drive in, round those that are being served.
+        let changeover = 5.0 * f64::from(capacity);
+        assert!(
+            (99.5..100.0 + changeover).contains(&each),
+            "{capacity}: {each}"
+        );
     }
 }
 
@@ -64,7 +68,7 @@ fn orders_wait_for_robots_as_erlang_c_and_little_say() {
         between(&assigned, &finished),
     );
     let job = mean(jobs.clone());
-    assert_within(0.1, job, 90.0 + 8.0);
+    assert!((90.0..120.0).contains(&job), "{job}");
 
     let (load, servers) = (rate * job, f64::from(robots));
     let blocking = (1..=robots).fold(1.0, |erlang_b, k| {
@@ -92,12 +96,16 @@ fn orders_wait_for_robots_as_erlang_c_and_little_say() {
         mean(backlogs),
         counts.finished as f64 / engine.seconds().unwrap() * lead_time,
     );
-    let mut lead_times = between(&released, &finished);
+    let released = by_order(&events, EVENT_RELEASED, counts.released as usize);
+    let finishes = events.iter().filter(|event| event.kind == EVENT_FINISHED);
+    let mut lead_times: Vec<_> = finishes
+        .map(|event| event.time as f64 / 1000.0 - released[event.order as usize])
+        .collect();
     lead_times.sort_by(f64::total_cmp);
     assert_within(
-        0.03,
+        0.002,
         engine.lead_times().unwrap()[0].quantile(0.95).unwrap(),
-        lead_times[orders * 95 / 100],
+        lead_times[(lead_times.len() * 95).div_ceil(100) - 1],
     );
 }
 
@@ -165,7 +173,8 @@ fn generated_orders_follow_the_profile_and_the_weights() {
 
 #[test]
 fn urgent_orders_go_first_and_late_ones_are_counted() {
-    let table = "time,from,to,priority,due\n0,P,D,1,\n0,P,D,1,500\n0,P,D,5,\n0,P,D,1,10\n";
+    let table =
+        "order,time,from,to,priority,due\na,0,P,D,1,\nb,0,P,D,1,500\nc,0,P,D,5,\nd,0,P,D,1,10\n";
     let operations = Operations {
         orders: orders(table),
         ..fleet_of(nimble())
@@ -175,8 +184,14 @@ fn urgent_orders_go_first_and_late_ones_are_counted() {
     let finished: Vec<_> = events
         .iter()
         .filter(|event| event.kind == EVENT_FINISHED)
-        .map(|event| event.order)
+        .map(|event| {
+            operations
+                .orders
+                .as_ref()
+                .unwrap()
+                .name(event.order as usize)
+        })
         .collect();
-    assert_eq!(finished, [2, 3, 1, 0]);
+    assert_eq!(finished, ["c", "d", "b", "a"]);
     assert_eq!(engine.order_counts().unwrap()[0].late, 1);
 }

@@ -87,7 +87,7 @@ fn trial(seed: u64, with_breakdowns: bool) -> Trial {
         (
             "breakdown_every",
             if with_breakdowns {
-                pick(&["0", "1500"])
+                pick(&["0", "0.4"])
             } else {
                 "0"
             },
@@ -302,7 +302,7 @@ fn robots_go_round_a_closed_aisle_and_come_back_to_it() {
 
 #[test]
 fn robots_are_broken_down_for_their_share_and_the_others_work_on() {
-    let settings = [("breakdown_every", "300"), ("repair_time", "100")];
+    let settings = [("breakdown_every", "0.1"), ("repair_time", "120")];
     let mut engine = working(&cpu(), &furnished(HALL), &fleet_of(nimble()), 4, &settings);
     let finished = times_of(&events_until(&mut engine, 20_000.0), EVENT_FINISHED);
     let steps = engine.tallies().activity_sums().unwrap();
