@@ -47,6 +47,12 @@ impl Setup {
                  {height} m"
             ));
         }
+        if self.order_file.is_some() && self.kind.name == fleet::KIND.name {
+            let names = floor.generated_stations().join(", ");
+            return (!names.is_empty()).then(|| {
+                format!("only an order that names one, or names no drop-off, uses these generated stations: {names}")
+            });
+        }
         floor
             .generated_note()
             .filter(|_| self.has_stations_in_use())

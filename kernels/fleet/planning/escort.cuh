@@ -14,6 +14,9 @@
 // Escorts after the first begin only while the step has searched fewer cells than this.
 constexpr u32 ESCORT_EFFORT = 1024;
 
+// On a roadmap no full loop can move, so a leader needs holes to get about in a room.
+constexpr u32 SPARE_HOLES = 3;
+
 // A cell that is in no room has only bridges.
 SF_FN bool is_in_room(u32 flags) { return ways_of(flags) != bridges_of(flags); }
 SF_FN bool is_junction(u32 flags) { return !is_in_room(flags) && !is_passage(flags); }
@@ -40,6 +43,12 @@ struct Leader {
     u32 needed = 1;
     for (u32 at = far; at != goal; ++needed) {
       const u32 flags = flags_of(grid, at), onward = ways_of(flags) & ~(1u << (way ^ 2));
+      if (is_in_room(flags) && grid.is_roadmap) {
+        const u32 wanted = needed + SPARE_HOLES;
+        needed = 0;
+        shifter.search<false, false>(far, {{near, NO_PLACE}, false},
+                                     [&](u32) { return ++needed == wanted; });
+      }
       if (is_in_room(flags) || onward == 0) break;
       // A junction is a place to pass only with a hole in one of its further branches.
       if (is_junction(flags)) {
@@ -142,6 +151,17 @@ struct Leader {
     return false;
   }
 
+  // On a roadmap a room with no hole is locked. The leader leaves it, to have others come out, or
+  // else pushes one out.
+  SF_FN bool open_full_room(u32 way) {
+    for (u32 ways = bridges_of(flags_of(grid, place)); ways != 0; ways &= ways - 1) {
+      const u32 door = trailing_zeros(ways), outside = neighbour(grid, place, door);
+      if (shifter.count_holes(outside, {{place, NO_PLACE}, false}, SPARE_HOLES) == SPARE_HOLES)
+        return push(door, false);
+    }
+    return push(way, false);
+  }
+
   // With painted lanes, a room can have a two-way edge that cycles follow in one direction only.
   // The leader gets to its other end by going round such a cycle.
   SF_FN bool bypass() {
@@ -185,6 +205,8 @@ struct Leader {
     }
     if (push(way, !crosses)) return true;
     if (crosses || shifter.met_busy) return false;
+    if (grid.is_roadmap && open_full_room(way)) return true;
+    if (shifter.met_busy) return false;
     course.bypassed = (cell_of(grid, place) << 2 | way) + 1;
     return bypass();
   }

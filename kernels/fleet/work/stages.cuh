@@ -6,6 +6,7 @@
 
 // In cells: how far before its place in the queue a robot joins the line.
 constexpr u32 JOINING_REACH = 3;
+constexpr f64 TURNS_FROM_QUEUE = 4;
 // A robot with nothing to do tops up once this much of its battery is gone.
 constexpr f64 TOP_UP_AFTER = 0.1;
 
@@ -53,12 +54,33 @@ SF_FN void carry_on(Agent& agent) {
   agent.go_idle();
 }
 
+// Its load is to come back there.
+SF_FN bool keeps_bay(const Agent& agent) {
+  return agent.works.rule.loads_return && agent.duty.purpose == FOR_ORDER &&
+         action_of(agent.stop(agent.duty.order, agent.duty.stop)) == STOP_PICK;
+}
+
+// The next in line sets off in time to follow it in, however far the queue is from the bay. In a
+// dead end it would only be in the way.
+SF_FN bool is_time_for_next(const Agent& agent) {
+  const Works& works = agent.works;
+  const Desk& desk = works.desks[agent.duty.desk];
+  if (agent.line(agent.duty.desk).length == 0 || desk.spots.count == 0 || keeps_bay(agent))
+    return false;
+  if (is_passage(flags_of(works.timed.grid, agent.motion.place)) ||
+      exit_of(flags_of(works.timed.grid, agent.motion.place)) != 0)
+    return false;
+  const Limits& limits = agent.limits();
+  const u32 cells = manhattan(works.tasks.goals[desk.spots.first].place, agent.motion.place);
+  const f64 stop = limits.speeds[1] / limits.acceleration + limits.quarter_turn;
+  return agent.drive.backlog <=
+         product(cells, works.timed.pitch) / limits.speeds[1] + product(TURNS_FROM_QUEUE, stop);
+}
+
 SF_FN void leave_bay(Agent& agent) {
   Duty& duty = agent.duty;
   agent.give_up(duty.last_bay);
-  const bool keeps = agent.works.rule.loads_return && duty.purpose == FOR_ORDER &&
-                     action_of(agent.stop(duty.order, duty.stop)) == STOP_PICK;
-  (keeps ? duty.home_bay : duty.last_bay) = duty.berth;
+  (keeps_bay(agent) ? duty.home_bay : duty.last_bay) = duty.berth;
   duty.berth = NO_BERTH, agent.job.goal = NO_GOAL, agent.job.goal_place = NO_GOAL;
   if (duty.purpose != FOR_ORDER) return agent.go_idle();
   ++duty.stop;
@@ -145,6 +167,7 @@ SF_FN void advance_stage(Agent& agent) {
   }
   if (duty.stage == STAGE_CHARGING) charge(agent, is_at_goal);
   if (duty.stage == STAGE_SERVED && !is_far_ahead(agent)) leave_bay(agent);
+  if (duty.stage == STAGE_SERVED && is_time_for_next(agent)) agent.give_up(duty.berth);
   if (duty.stage == STAGE_IDLE) find_work(agent);
   if (duty.stage == STAGE_TRAVELLING && is_near_desk(agent)) agent.join(duty.desk);
   const bool is_topping_up = duty.stage == STAGE_CALLED || duty.stage == STAGE_CHARGING;

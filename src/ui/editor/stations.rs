@@ -32,6 +32,7 @@ impl List {
             .default_size([380.0, 320.0])
             .show(context, |ui| {
                 self.service(ui, floor, view);
+                remove_generated(ui, floor, view);
                 let height = ui.spacing().interact_size.y;
                 ScrollArea::vertical().show_rows(ui, height, floor.stations.len(), |ui, rows| {
                     for station in &floor.stations[rows] {
@@ -161,4 +162,26 @@ fn optional<T: Numeric>(
             None => ui.weak("auto"),
         };
     });
+}
+
+/// Those of a kind go once the user has drawn one of their own.
+fn remove_generated(ui: &mut Ui, floor: &Floor, view: &View) {
+    let (generated, drawn): (Vec<_>, Vec<_>) = floor
+        .stations
+        .iter()
+        .partition(|station| floor.is_generated(station));
+    let is_replaced = |station: &&Station| drawn.iter().any(|own| own.kind == station.kind);
+    let replaced: Vec<_> = generated.into_iter().filter(is_replaced).collect();
+    if !replaced.is_empty()
+        && ui
+            .button("Remove the generated ones")
+            .on_hover_text("Of each kind that you have drawn one of.")
+            .clicked()
+    {
+        for station in replaced {
+            view.send(Command::Edit(Edit::RemoveStation {
+                name: station.name.clone(),
+            }));
+        }
+    }
 }

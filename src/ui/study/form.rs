@@ -39,7 +39,7 @@ impl Default for Form {
         Self {
             sizes: String::new(),
             seeds: 5,
-            length: "1h".to_owned(),
+            length: String::new(),
             varied: None,
             values: String::new(),
             other: None,
@@ -72,7 +72,7 @@ impl Form {
                 DragValue::new(&mut self.seeds).range(1..=1000).speed(0.1),
             )
         });
-        row(ui, "Length", |ui| text(ui, &mut self.length, "8h")).on_hover_text("Of each run: a time such as 8h, or a number of steps. The first quarter is a warm-up, unless orders come from a file.");
+        row(ui, "Length", |ui| text(ui, &mut self.length, &offered_length(view))).on_hover_text("Of each run: a time such as 8h, or a number of steps. The first quarter is a warm-up, unless orders come from a file.");
         row(ui, "Also vary", |ui| {
             picker("vary", self.varied.map(widgets::title)).show_ui(ui, |ui| {
                 ui.selectable_value(&mut self.varied, None, "Nothing");
@@ -157,7 +157,13 @@ impl Form {
             varied: varied.into_iter().collect::<Result<_>>()?,
             sizes: sizes.parse().context("the fleet sizes")?,
             seeds: self.seeds,
-            length: self.length.parse().context("the length")?,
+            length: if self.length.trim().is_empty() {
+                offered_length(view)
+            } else {
+                self.length.clone()
+            }
+            .parse()
+            .context("the length")?,
             warm_up: None,
             question,
         })
@@ -199,4 +205,14 @@ fn offered_sizes(view: &View) -> String {
     });
     let step = annotations::round_length(most / 10.0).max(1.0);
     format!("{step}..{}:{step}", (most / step).floor() * step)
+}
+
+/// The whole hours that a file's orders span, or else one.
+fn offered_length(view: &View) -> String {
+    let orders = Fleet::of(view.simulation)
+        .and_then(|fleet| fleet.site().workplace.as_ref()?.orders.as_ref());
+    let last = orders
+        .and_then(|list| list.orders.last())
+        .map_or(0, |order| order.released);
+    format!("{}h", last / 3_600_000 + 1)
 }

@@ -229,11 +229,17 @@ impl Study {
             .resizable(false)
             .exact_width(240.0)
             .show_inside(ui, |ui| {
-                ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
-                    if let Err(error) = self.controls(ui, view) {
-                        view.send(Command::error(&error));
-                    }
-                });
+                egui::TopBottomPanel::bottom("study start")
+                    .frame(Frame::NONE)
+                    .show_separator_line(false)
+                    .show_inside(ui, |ui| {
+                        if let Err(error) = self.starter(ui, view) {
+                            view.send(Command::error(&error));
+                        }
+                    });
+                ScrollArea::vertical()
+                    .auto_shrink(false)
+                    .show(ui, |ui| self.controls(ui, view));
             });
         let question = self.question();
         let Some(results) = self
@@ -262,13 +268,12 @@ impl Study {
             .show_inside(ui, |ui| results.plot(ui, question.demand));
     }
 
-    fn controls(&mut self, ui: &mut Ui, view: &View) -> Result<()> {
+    fn controls(&mut self, ui: &mut Ui, view: &View) {
         egui::Sides::new().show(
             ui,
             |ui| ui.label(RichText::new("Capacity study").size(15.0).strong()),
             |ui| self.is_open &= !ui.small_button("Close").clicked(),
         );
-        self.form.show(ui, view);
         for (label, text, hint, help) in [
             (
                 "Demand",
@@ -289,6 +294,10 @@ impl Study {
             })
             .on_hover_text(help);
         }
+        self.form.show(ui, view);
+    }
+
+    fn starter(&mut self, ui: &mut Ui, view: &View) -> Result<()> {
         ui.add_space(4.0);
         let size = [ui.available_width(), 26.0];
         if let Some(Running { job, started, .. }) = &self.running {

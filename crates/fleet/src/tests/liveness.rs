@@ -13,7 +13,7 @@ use super::*;
 on_cpu_and_gpu!(escorts_are_the_same_on_every_device);
 
 /// The manual's longer run sets the variable.
-fn cases(usual: u64) -> std::ops::Range<u64> {
+pub(super) fn cases(usual: u64) -> std::ops::Range<u64> {
     let times = std::env::var("SWARMFLOOR_TEST_TIMES").map_or(1, |times| times.parse().unwrap());
     0..usual * times
 }

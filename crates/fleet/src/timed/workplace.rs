@@ -338,7 +338,11 @@ impl SiteParts {
     /// The desk of each place that a list names: a station's, or a new one at a location.
     fn desks_of(&mut self, list: &OrderList, workplace: &mut Workplace) -> Result<Vec<u32>> {
         let floor = self.floor.clone();
-        let key = |name: &str| name.trim().to_lowercase();
+        let key = |name: &str| {
+            Vec::from_iter(name.split_whitespace())
+                .join(" ")
+                .to_lowercase()
+        };
         let mut stations: HashMap<_, _> = (0u32..)
             .zip(&floor.stations)
             .map(|(index, station)| (key(&station.name), index))

@@ -7,6 +7,7 @@ use swarmfloor_compute::testing::{cpu, on_cpu_and_gpu};
 use swarmfloor_kernels::abi::fleet::{BROKEN, DRIVING_LOADED};
 use swarmfloor_map::Cell;
 
+use super::super::liveness::cases;
 use super::*;
 use crate::operations::Closure;
 use crate::timed::checks::checked_driving;
@@ -153,9 +154,10 @@ impl Trial {
 }
 
 fn every_order_is_finished_once_and_no_robot_breaks_a_limit(device: &Device) {
-    let seeds = std::env::var("SEEDS").map_or(16, |count| count.parse().unwrap());
+    let seeds = cases(16).end;
     let mut started = 0;
-    for seed in 0..seeds {
+    // On the floor of the last, idle robots fill a room behind a one-lane passage.
+    for seed in (0..seeds).chain([62]) {
         let Some(mut engine) = trial(seed, true).start(device, &[seed]) else {
             continue;
         };
@@ -227,7 +229,8 @@ fn a_run_is_the_same_alone_in_a_batch_and_after_a_rewind(device: &Device) {
 
 #[test]
 fn every_robot_keeps_working_in_corridors_and_dead_ends() {
-    let floors: [(&[&str], u32); 4] = [
+    let floors: [(&[&str], u32); 5] = [
+        (&["P.......####", "....###...##", "....###..D##"], 9),
         (&["P...#####...D", ".............", "P...#####...D"], 8),
         (&["P#P#.#D#D", ".#.#.#.#.", ".#.#.#.#.", "........."], 4),
         (&["P.......", ".######.", ".######.", ".......D"], 6),
