@@ -154,6 +154,11 @@ fn to_picture(
                 };
             }
         });
+    if colours == Colours::Plain && !lossy && channels >= 3 {
+        soften_rims(&mut shades, width as usize, |pixel| {
+            std::array::from_fn(|channel| samples[pixel * channels + channel])
+        });
+    }
     Ok(ShadeImage {
         width,
         height,
@@ -163,4 +168,23 @@ fn to_picture(
 
 fn on_white(value: u8, alpha: u8) -> u8 {
     255 - ((u32::from(255 - value) * u32::from(alpha) + 127) / 255) as u8
+}
+
+/// A picture that was turned or scaled has smoothed edges round its drop-offs, whatever its format.
+fn soften_rims(shades: &mut [super::Shade], width: usize, colour: impl Fn(usize) -> [u8; 3]) {
+    for pixel in 0..shades.len() {
+        if shades[pixel] != super::DROP_OFF {
+            continue;
+        }
+        for next in [
+            pixel.wrapping_sub(width),
+            pixel.wrapping_sub(1),
+            pixel + 1,
+            pixel + width,
+        ] {
+            if let Some(shade @ ..255) = shades.get_mut(next) {
+                *shade = super::blurred_shade(colour(next)).min(255).max(*shade);
+            }
+        }
+    }
 }

@@ -386,3 +386,20 @@ fn data_maps_have_the_counts_that_nav2_gives() {
         assert_eq!(format!("ok\t{size}\t{counts}"), expected, "{name}");
     }
 }
+
+#[test]
+fn the_smoothed_rim_of_a_drop_off_is_no_wall() {
+    let picture = image::RgbImage::from_fn(60, 60, |x, y| {
+        match [x, y].map(|at| at.abs_diff(30)).into_iter().max() {
+            Some(..10) => [230, 32, 32].into(),
+            Some(10) => [233, 60, 60].into(),
+            Some(29..) => [0; 3].into(),
+            _ => [255; 3].into(),
+        }
+    });
+    let path = Folder::new();
+    let file = path.file("plan.png", "");
+    picture.save(&file).unwrap();
+    let floor = load(&file, &settings(&[]), &Progress::default()).unwrap();
+    assert!((15..45).all(|x| floor.is_free(x, 30)));
+}
