@@ -58,7 +58,7 @@ struct Running {
 
 enum News {
     Opened(Arc<Folder>, Vec<Outcome>),
-    Finished(Outcome),
+    Finished(Box<Outcome>),
 }
 
 impl Panel for Study {
@@ -194,7 +194,7 @@ impl Study {
                 News::Opened(folder, outcomes) => {
                     self.results = Some(Results::new(folder, outcomes))
                 }
-                News::Finished(outcome) => finished.push(outcome),
+                News::Finished(outcome) => finished.push(*outcome),
             }
         }
         if let Some(results) = self.results.as_mut().filter(|_| !finished.is_empty()) {
@@ -357,7 +357,7 @@ fn sweep(
     runs.retain(|&run| Outcome::find(&known, run).is_none());
     _ = news.send(News::Opened(folder.clone(), known));
     let ran = sweep.run(device, &folder, runs, progress, &|outcome| {
-        _ = news.send(News::Finished(outcome))
+        _ = news.send(News::Finished(outcome.into()))
     });
     // A cancelled study has its report too.
     let outcomes = folder.outcomes(&Progress::default())?;
