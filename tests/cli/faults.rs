@@ -188,6 +188,9 @@ mod linux {
             ),
             (&format!("{RUN} --paths full.txt"), "txt"),
             (&format!("{RUN} --paths full.json"), "json"),
+            (&format!("{RUN} --tracks full.csv"), "csv"),
+            (&format!("{RUN} --task-log full.csv"), "csv"),
+            (&format!("{RUN} --series full.csv"), "csv"),
             ("map hall.map --picture full.png", "png"),
             ("map hall.map --export full.map", "map"),
             ("map hall.map --export full.toml", "toml"),
@@ -224,6 +227,23 @@ mod linux {
             );
             assert_eq!(desk.read("paths.txt"), "old");
             assert_eq!(names(folder), ["frames", "hall.map", "paths.txt"]);
+        }
+    }
+
+    #[test]
+    fn a_signal_leaves_the_old_logs() {
+        for signal in SIGNALS {
+            let desk = Desk::new();
+            let folder = desk.0.path();
+            fs::write(folder.join("tasks.csv"), "old").unwrap();
+            let line = "run hall.map --backend cpu --duration 100d --task-log tasks.csv \
+                        --tracks tracks.csv --series series.csv --film frames/f.ppm \
+                        --film-size 16x16 --film-every 500";
+            signalled(&desk, line, signal, || {
+                folder.join("frames/f-000002.ppm").exists()
+            });
+            assert_eq!(desk.read("tasks.csv"), "old");
+            assert_eq!(names(folder), ["frames", "hall.map", "tasks.csv"]);
         }
     }
 
