@@ -25,6 +25,9 @@ jobs:
         with:
           components: clippy, rustfmt
       - uses: Swatinem/rust-cache@v2
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
       - run: cargo fmt --all --check
       - run: cargo clippy --locked --workspace --all-targets -- -D warnings
       - run: cargo test --locked
@@ -33,6 +36,14 @@ jobs:
         run: |
           sudo .ci/install weston xvfb xdotool libgl1 libegl1 libgl1-mesa-dri libxkbcommon-x11-0 libxcursor1 libxi6 libx11-xcb1
           cargo test --locked --test window -- --ignored --skip gpu
+      - name: The Python package
+        if: runner.os == 'Linux'
+        run: |
+          cargo build --locked --workspace --lib --test cli
+          .ci/python
+          target/python/bin/ruff check
+          target/python/bin/ruff format --check
+          git ls-files -z '*.py' | xargs -0 target/python/bin/mypy
 
   install:
     name: Package with the oldest supported Rust
@@ -52,3 +63,9 @@ jobs:
           for scene in swarm fleet boids nbody lab; do
             "$RUNNER_TEMP"/swarmfloor-*/bin/swarmfloor run --scene "$scene" --steps 5
           done
+      - name: Install the wheel, with nothing but NumPy
+        run: |
+          cd "$(mktemp -d)"
+          python3 -m venv env
+          env/bin/pip install "$RUNNER_TEMP"/release/swarmfloor-*-abi3-*.whl
+          env/bin/python -c 'import swarmfloor; it = swarmfloor.Simulation(); it.step(5); print(it.state())'

@@ -55,7 +55,7 @@ impl BenchOptions {
                 && self.steps.is_empty()
                 && self.record.is_empty()
                 && self.seeds.is_none()
-                && self.settings.arguments().next().is_none();
+                && self.settings.set.is_empty();
             ensure!(
                 has_none,
                 "problems, --steps, --record, --seeds and --set are only for `bench league`"

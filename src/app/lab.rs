@@ -191,6 +191,9 @@ fn survey(mut simulation: Simulation) -> Result<Vec<Entry>> {
             simulation.time_on_the_side(|| fleet.inspect(&mut inspector, Question::default()))?;
         }
     }
+    if !simulation.scene.columns().is_empty() {
+        simulation.time_on_the_side(|| simulation.scene.device_state())?;
+    }
     simulation.device().synchronize()?;
     simulation.collect()?;
     drawing.collect()?;

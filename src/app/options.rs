@@ -2,14 +2,16 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
 use swarmfloor_base::params::Params;
 use swarmfloor_compute::{BackendName, Chosen};
-use swarmfloor_map::mapf;
-use swarmfloor_scenario as scenario;
-use swarmfloor_sim::{SCENES, SceneKind, Setup, Source, fleet};
+use swarmfloor_sim::{SCENES, SceneKind};
+
+pub(crate) use crate::api::config::open;
+use crate::api::value;
+use crate::{Backend, Value};
 
 #[derive(Args)]
 pub struct JsonOption {
@@ -22,14 +24,14 @@ pub struct JsonOption {
 pub struct BackendOption {
     /// Where to compute
     #[arg(long, default_value = "auto", value_parser = backend_parser(), ignore_case = true)]
-    backend: std::option::Option<BackendName>,
+    pub backend: Backend,
 }
 
 #[derive(Args)]
 pub struct Settings {
     /// Set a parameter; repeatable
     #[arg(long, value_name = "NAME=VALUE", value_parser = split_setting)]
-    set: Vec<(String, String)>,
+    pub set: Vec<(String, Value)>,
 }
 
 #[derive(Args)]
@@ -39,18 +41,6 @@ pub struct OrdersOption {
     pub orders: Option<PathBuf>,
 }
 
-impl OrdersOption {
-    pub fn apply(&self, setup: &mut Setup) {
-        if let Some(path) = &self.orders {
-            setup
-                .order_file
-                .get_or_insert_default()
-                .path
-                .clone_from(path);
-        }
-    }
-}
-
 pub fn scene_parser() -> impl TypedValueParser<Value = &'static SceneKind> {
     let names = SCENES
         .iter()
@@ -58,61 +48,27 @@ pub fn scene_parser() -> impl TypedValueParser<Value = &'static SceneKind> {
     PossibleValuesParser::new(names).try_map(|name| SceneKind::named(&name))
 }
 
-fn backend_parser() -> impl TypedValueParser<Value = Option<BackendName>> {
+fn backend_parser() -> impl TypedValueParser<Value = Backend> {
     let names = BackendName::ALL
         .iter()
         .filter_map(ValueEnum::to_possible_value);
     PossibleValuesParser::new([PossibleValue::new("auto")].into_iter().chain(names))
-        .map(|name| BackendName::from_str(&name, true).ok())
+        .try_map(|name| name.parse::<Backend>())
 }
 
-fn split_setting(text: &str) -> Result<(String, String)> {
+fn split_setting(text: &str) -> Result<(String, Value)> {
     let (name, value) = text.split_once('=').context("write it as NAME=VALUE")?;
-    Ok((name.to_owned(), value.to_owned()))
+    Ok((name.to_owned(), value.into()))
 }
 
 impl BackendOption {
     pub fn open(&self) -> Result<Chosen> {
-        Chosen::open(self.backend)
+        Ok(self.backend.open()?)
     }
 }
 
 impl Settings {
-    /// As they were typed.
-    pub fn arguments(&self) -> impl Iterator<Item = String> {
-        let settings = self.set.iter();
-        settings.flat_map(|(name, value)| ["--set".to_owned(), format!("{name}={value}")])
-    }
-
     pub fn apply(&self, params: &mut Params) -> Result<()> {
-        self.set
-            .iter()
-            .try_for_each(|(name, value)| params.set_text(name, value))
+        value::apply(&self.set, params)
     }
-}
-
-/// The setup that opening `file` gives, in the scene asked for or else in the one that suits it.
-pub fn open(file: Option<PathBuf>, scene: Option<&'static SceneKind>) -> Result<Setup> {
-    let suited = |source: &Source| match source {
-        Source::File(path) if mapf::is_grid(path) => &fleet::KIND,
-        _ => SCENES[0],
-    };
-    let kind = scene.unwrap_or(suited(&file.clone().map_or(Source::Default, Source::File)));
-    let Some(file) = file else {
-        return Ok(Setup::new(kind, Source::Default));
-    };
-    ensure!(
-        kind.uses_floor || scenario::is_scenario(&file),
-        "{} has no floor, so it cannot open {}",
-        kind.name,
-        file.display()
-    );
-    if scenario::is_scenario(&file) {
-        let saved = scenario::open(&file, suited)?;
-        return Ok(match scene {
-            Some(kind) => saved.in_scene(kind),
-            None => saved,
-        });
-    }
-    Ok(Setup::new(kind, Source::File(file)))
 }

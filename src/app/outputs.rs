@@ -1,16 +1,15 @@
 //! What a finished simulation leaves behind, whether it ran in the window or in `run`.
 
-use std::fmt::Write;
-
 use anyhow::Result;
 use serde_json::{Map, Value};
 use swarmfloor_base::files::Draft;
 use swarmfloor_base::guard::{Content, Guard};
 use swarmfloor_scenario as scenario;
-use swarmfloor_sim::{Report, Simulation};
+use swarmfloor_sim::Simulation;
 
 use super::simulation_options::SimulationOptions;
 use super::terminal;
+use crate::Report;
 
 /// Opened before the run, so that a path that cannot be written costs no work.
 pub struct Outputs {
@@ -25,12 +24,7 @@ impl Outputs {
         if let Some(path) = record {
             scenario::check_recording_name(path)?;
         }
-        if let Some(path) = &options.paths {
-            guard.claim(path, Content::Paths)?;
-        }
-        options
-            .logs()
-            .try_for_each(|(_, path)| guard.claim(path, Content::FleetTable))?;
+        options.config().claim_outputs(guard)?;
         let resumed = Guard::default().reading(options.state_in.clone());
         let state = options
             .state_out
@@ -66,45 +60,11 @@ impl Outputs {
         state.and(recording).and(simulation.scene.finish())?;
         let mut report = simulation.report()?;
         report.results.extend(extra);
+        let report = Report(report);
         if self.json {
             terminal::print_json(&report)
         } else {
-            terminal::print(summary(&report)?)
+            terminal::print(report)
         }
     }
-}
-
-fn summary(report: &Report) -> Result<String> {
-    let Report {
-        scene,
-        agents,
-        steps,
-        device,
-        ..
-    } = report;
-    let mut text = format!("{scene}: {agents} agents, {steps} steps on {device}\n");
-    writeln!(text, "  {:<24}{:.4} ms", "per step", report.ms_per_step)?;
-    writeln!(text, "  {:<24}{:.0} ms", "set-up", report.setup_ms)?;
-    for (key, value) in &report.results {
-        let value = value
-            .as_str()
-            .map_or_else(|| value.to_string(), str::to_owned);
-        writeln!(text, "  {:<24}{value}", key.replace('_', " "))?;
-    }
-    write!(text, "  {:<24}{}", "state hash", report.state_hash)?;
-    if !report.kernels.is_empty() {
-        write!(
-            text,
-            "\n\n  {:<24}{:>10}{:>10}",
-            "kernel", "median ms", "p95 ms"
-        )?;
-    }
-    for kernel in &report.kernels {
-        write!(
-            text,
-            "\n  {:<24}{:>10.4}{:>10.4}",
-            kernel.name, kernel.median_ms, kernel.p95_ms
-        )?;
-    }
-    Ok(text)
 }

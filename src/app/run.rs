@@ -7,21 +7,19 @@ use anyhow::{Result, ensure};
 use clap::Args;
 use swarmfloor_base::duration;
 use swarmfloor_base::progress::Progress;
-use swarmfloor_control::{Action, Remote};
-use swarmfloor_sim::Simulation;
+use swarmfloor_control::Action;
 
 use super::control::say_notes;
 use super::outputs::Outputs;
 use super::record::Film;
 use super::simulation_options::SimulationOptions;
 use super::{interrupt, terminal};
+use crate::Simulation;
+use crate::api::simulation::SLICE;
 use crate::nsight::capture::Capture;
 
-/// Long enough to keep a GPU's queue full, and short enough for progress to move.
-const SLICE: Duration = Duration::from_millis(50);
 /// While input can arrive, which is read between slices.
 const LIVE_SLICE: Duration = Duration::from_millis(4);
-const MAX_STEPS_PER_SLICE: u64 = 1000;
 
 #[derive(Args)]
 pub struct RunOptions {
@@ -43,31 +41,22 @@ pub fn run(options: &RunOptions) -> Result<()> {
     let mut guard = setup.guard();
     let outputs = Outputs::open(&options.simulation, &mut guard)?;
     let mut film = options.simulation.film.open(&mut guard)?;
-    let mut remote = options.simulation.control.open()?;
+    let remote = options.simulation.control.open()?;
     let recorded = setup.replay.as_ref().map(|recording| recording.steps);
     let chosen = options.simulation.backend.open()?;
-    let mut simulation =
-        terminal::with_progress(|progress| Simulation::start(&chosen.device, setup, progress))?;
-    let step_seconds = simulation.scene.step_seconds();
-    ensure!(
-        options.duration.is_none() || step_seconds > 0.0,
-        "this scene's steps take no time; give --steps"
-    );
-    let timed = options
-        .duration
-        .map(|seconds| duration::steps(seconds, step_seconds));
+    let mut simulation = terminal::with_progress(|progress| {
+        Simulation::on(&chosen.device, setup, remote, progress)
+    })?;
+    let timed = options.duration.map(|seconds| simulation.steps_in(seconds));
+    let timed = timed.transpose()?;
     let last_step = options.steps.or(timed).or(recorded).unwrap_or_default();
     terminal::say(&chosen);
-    simulation
-        .setup()
-        .invented()
-        .into_iter()
-        .for_each(terminal::say);
-    say_notes(&mut remote);
+    let invented = simulation.running.setup().invented();
+    invented.into_iter().for_each(terminal::say);
+    say_notes(&mut simulation.remote);
     let ran = terminal::with_progress(|progress| {
         step_to_the_end(
             &mut simulation,
-            &mut remote,
             &mut film,
             last_step,
             options.realtime,
@@ -82,17 +71,16 @@ pub fn run(options: &RunOptions) -> Result<()> {
     );
     ran?;
     let filmed = film.map_or(Ok(()), |mut film| {
-        film.observe(&simulation)?;
+        film.observe(&simulation.running)?;
         film.finish().map(terminal::say)
     });
     outputs
-        .finish(&mut simulation, remote.results())
+        .finish(&mut simulation.running, simulation.remote.results())
         .and(filmed)
 }
 
 fn step_to_the_end(
     simulation: &mut Simulation,
-    remote: &mut Remote,
     film: &mut Option<Film>,
     last_step: u64,
     realtime: bool,
@@ -100,19 +88,22 @@ fn step_to_the_end(
     progress: &Progress,
 ) -> Result<()> {
     progress.stage("Running")?;
-    let slice = if remote.is_listening() {
+    let slice = if simulation.remote.is_listening() {
         LIVE_SLICE
     } else {
         SLICE
     };
     let (mut due, mut paused) = (Instant::now(), false);
     loop {
-        let replaying = simulation.journal.replay.is_some();
-        for action in remote.poll(simulation.setup(), replaying) {
+        let replaying = simulation.running.journal.replay.is_some();
+        for action in simulation
+            .remote
+            .poll(simulation.running.setup(), replaying)
+        {
             match action {
                 Action::Set(name, value) => {
-                    if let Err(error) = simulation.set(name, value) {
-                        remote.refuse(name, &error);
+                    if let Err(error) = simulation.running.set(name, value) {
+                        simulation.remote.refuse(name, &error);
                     }
                 }
                 Action::Pause(pause) => {
@@ -120,8 +111,7 @@ fn step_to_the_end(
                     progress.stage(if paused { "Paused" } else { "Running" })?;
                 }
                 Action::Reset => {
-                    let (device, setup) = (simulation.device(), simulation.setup().clone());
-                    *simulation = Simulation::start(device, setup, &Progress::default())?;
+                    simulation.restart(None, &crate::Progress::default())?;
                     due = Instant::now();
                 }
             }
@@ -129,16 +119,19 @@ fn step_to_the_end(
         let steps = match (paused, realtime) {
             (true, _) => 0,
             (_, true) => 1,
-            _ => steps_per_slice(simulation, slice),
+            _ => simulation.steps_per_slice(slice),
         };
-        let steps = steps.min(capture.reach(simulation.device(), simulation.steps())?);
+        let Simulation {
+            running, remote, ..
+        } = simulation;
+        let steps = steps.min(capture.reach(running.device(), running.steps())?);
         let steps = match film {
-            Some(film) => steps.min(film.observe(simulation)?),
+            Some(film) => steps.min(film.observe(running)?),
             None => steps,
         };
-        remote.advance(simulation, steps.min(last_step - simulation.steps()))?;
+        remote.advance(running, steps.min(last_step - running.steps()))?;
         say_notes(remote);
-        progress.advance(simulation.steps(), last_step)?;
+        progress.advance(running.steps(), last_step)?;
         if paused {
             remote.rest();
             thread::sleep(LIVE_SLICE);
@@ -146,27 +139,11 @@ fn step_to_the_end(
             continue;
         }
         if realtime && last_step > 0 {
-            due += Duration::from_secs_f64(simulation.scene.step_seconds());
+            due += Duration::from_secs_f64(simulation.step_seconds());
             thread::sleep(due.saturating_duration_since(Instant::now()));
         }
-        if simulation.steps() == last_step || simulation.scene.is_finished() {
-            return capture.stop(simulation.device());
+        if simulation.steps() == last_step || simulation.is_finished() {
+            return capture.stop(simulation.running.device());
         }
-    }
-}
-
-fn steps_per_slice(simulation: &Simulation, slice: Duration) -> u64 {
-    let steps = simulation
-        .step_ms()
-        .values()
-        .last()
-        .map_or(1, |step_ms| (slice.as_secs_f32() * 1e3 / step_ms) as u64);
-    if simulation.device().is_gpu() {
-        // Whole batches recur, and so run as graphs.
-        steps
-            .clamp(1, MAX_STEPS_PER_SLICE)
-            .next_multiple_of(Simulation::STEPS_PER_BATCH)
-    } else {
-        steps.clamp(1, MAX_STEPS_PER_SLICE)
     }
 }

@@ -2,12 +2,13 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail, ensure};
 use clap::Args;
-use swarmfloor_sim::fleet::Logs;
-use swarmfloor_sim::{SceneKind, Setup, fleet};
+use swarmfloor_sim::{SceneKind, Setup};
 
-use super::options::{BackendOption, JsonOption, OrdersOption, Settings, open, scene_parser};
+use super::options::{BackendOption, JsonOption, OrdersOption, Settings, scene_parser};
+use crate::api::config::check_sampling;
+use crate::{Config, SceneName};
 
 /// What the window and `run` have in common.
 #[derive(Args)]
@@ -42,7 +43,7 @@ pub struct SimulationOptions {
     #[arg(long, value_name = "F.csv")]
     pub tracks: Option<PathBuf>,
     /// The seconds between those samples
-    #[arg(long, value_name = "S", default_value_t = 0.1, requires = "tracks", value_parser = sampling_time)]
+    #[arg(long, value_name = "S", default_value_t = Config::TRACKS_EVERY, requires = "tracks", value_parser = sampling_time)]
     pub tracks_every: f64,
     /// Save when each order was released, assigned, picked and finished
     #[arg(long, value_name = "F.csv")]
@@ -61,70 +62,38 @@ pub struct SimulationOptions {
 }
 
 fn sampling_time(text: &str) -> Result<f64> {
-    let seconds = text
-        .trim()
-        .parse()
-        .ok()
-        .filter(|seconds| (0.001..=1e6).contains(seconds));
-    seconds.context("give seconds from 0.001 to 1000000")
+    check_sampling(text.trim().parse().unwrap_or(f64::NAN))
 }
 
 impl SimulationOptions {
-    /// The files of the fleet's tables, each with its option.
-    pub fn logs(&self) -> impl Iterator<Item = (&'static str, &PathBuf)> {
-        let named = [
-            ("--tracks", &self.tracks),
-            ("--task-log", &self.task_log),
-            ("--series", &self.series),
-        ];
-        named
-            .into_iter()
-            .filter_map(|(option, path)| Some((option, path.as_ref()?)))
+    pub fn config(&self) -> Config {
+        Config {
+            file: self.file.clone().or(self.control.replay.clone()),
+            scene: self.scene.map(SceneName::of),
+            agents: self.agents,
+            seed: self.seed,
+            backend: self.backend.backend,
+            params: self.settings.set.clone(),
+            state_in: self.state_in.clone(),
+            orders: self.orders.orders.clone(),
+            paths: self.paths.clone(),
+            tracks: self.tracks.clone(),
+            tracks_every: self.tracks.as_ref().map(|_| self.tracks_every),
+            task_log: self.task_log.clone(),
+            series: self.series.clone(),
+        }
     }
 
     pub fn setup(&self) -> Result<Setup> {
-        let replay = &self.control.replay;
-        let of_fleet = self
-            .logs()
-            .map(|(option, _)| option)
-            .chain(self.orders.orders.as_ref().map(|_| "--orders"))
-            .next();
-        let mut setup = open(
-            self.file.clone().or(replay.clone()),
-            self.scene.or(of_fleet.map(|_| &fleet::KIND)),
-        )?;
-        if let Some(option) = of_fleet {
-            ensure!(
-                setup.kind.name == fleet::KIND.name,
-                "{option} needs --scene fleet"
-            );
-        }
-        self.orders.apply(&mut setup);
-        setup.logs = Logs {
-            tracks: self.tracks.clone().map(|path| (path, self.tracks_every)),
-            task_log: self.task_log.clone(),
-            series: self.series.clone(),
-        };
-        if let (Some(path), None) = (replay, &setup.replay) {
+        let setup = self.config().setup()?;
+        let kind = setup.kind;
+        if let (Some(path), None) = (&self.control.replay, &setup.replay) {
             bail!(
                 "{} has no recording of {}; make one with --record",
                 path.display(),
-                setup.kind.name
+                kind.name
             );
         }
-        let kind = setup.kind;
-        self.settings.apply(&mut setup.params)?;
-        if let Some(agents) = self.agents {
-            setup.agents = Some(kind.check_count(agents)?);
-        }
-        setup.seed = self.seed.unwrap_or(setup.seed);
-        setup.state_in = self.state_in.clone().or(setup.state_in);
-        setup.paths = self.paths.clone();
-        ensure!(
-            self.paths.is_none() || kind.name == fleet::KIND.name,
-            "{} has no paths to save; --paths needs --scene fleet",
-            kind.name
-        );
         ensure!(
             self.state_out.is_none() || !kind.state_columns.is_empty(),
             "{} has no particle state to save",

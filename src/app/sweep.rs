@@ -1,22 +1,18 @@
 //! `swarmfloor sweep` and `swarmfloor report`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, bail};
 use clap::{Args, value_parser};
-use parking_lot::Mutex;
-use serde_json::{Map, Value, json};
+use serde_json::json;
 use swarmfloor_base::duration;
-use swarmfloor_base::progress::Progress;
-use swarmfloor_fleet::ACTIVITY_NAMES;
-use swarmfloor_sim::{SceneKind, fleet};
-use swarmfloor_study::wording::{self, counted};
-use swarmfloor_study::{
-    Answers, Curve, Design, Folder, Length, Outcome, Point, Question, Shard, Sizes, Sweep, Varied,
-};
+use swarmfloor_study::wording::counted;
+use swarmfloor_study::{Question, Shard, Sizes, Varied};
 
-use super::options::{self, BackendOption, JsonOption, OrdersOption, Settings};
+use super::options::{BackendOption, JsonOption, OrdersOption, Settings};
 use super::terminal;
+use crate::api::study::Begun;
+use crate::{Config, Length, Study, StudyConfig};
 
 #[derive(Args)]
 pub struct SweepOptions {
@@ -41,7 +37,7 @@ pub struct SweepOptions {
     duration: Option<f64>,
     /// The steps or the time that the steady figures leave out [default: a quarter, or none with a file of orders]
     #[arg(long, value_name = "N|TIME")]
-    warm_up: Option<Length>,
+    warm_up: Option<swarmfloor_study::Length>,
     #[command(flatten)]
     orders: OrdersOption,
     /// The study's folder; a sweep that was stopped carries on in it
@@ -115,220 +111,87 @@ impl AnswerOptions {
 }
 
 impl SweepOptions {
-    fn design(&self) -> Result<Design> {
-        const FLEET: Option<&SceneKind> = Some(&fleet::KIND);
-        let mut layouts = Vec::new();
-        for file in [self.file.clone()]
-            .into_iter()
-            .chain(self.compare.iter().cloned().map(Some))
-        {
-            let mut setup = options::open(file, FLEET)?;
-            self.settings.apply(&mut setup.params)?;
-            self.orders.apply(&mut setup);
-            layouts.push(setup);
-        }
-        let name = |file: &PathBuf| file.display().to_string();
-        let compared = self
-            .compare
-            .iter()
-            .flat_map(|file| ["--compare".to_owned(), name(file)]);
-        Ok(Design {
-            inputs: self
-                .file
-                .iter()
-                .map(name)
-                .chain(compared)
-                .chain(
-                    self.orders
-                        .orders
-                        .iter()
-                        .flat_map(|file| ["--orders".to_owned(), name(file)]),
-                )
-                .chain(self.settings.arguments())
-                .collect(),
-            first_seed: self.seed.unwrap_or(layouts[0].seed),
-            layouts,
-            varied: self.vary.clone(),
-            sizes: self.agents.clone(),
+    fn config(&self) -> StudyConfig {
+        let Question {
+            demand,
+            lead_time,
+            title,
+            labels,
+        } = self.answer.question();
+        StudyConfig {
+            base: Config {
+                file: self.file.clone(),
+                seed: self.seed,
+                backend: self.backend.backend,
+                params: self.settings.set.clone(),
+                orders: self.orders.orders.clone(),
+                ..Config::default()
+            },
             seeds: self.seeds,
             length: self
                 .duration
                 .map_or(Length::Steps(self.steps.unwrap_or(0)), Length::Seconds),
-            warm_up: self.warm_up,
-            question: self.answer.question(),
-        })
+            warm_up: self.warm_up.map(Length::of),
+            compare: self.compare.clone(),
+            demand,
+            lead_time,
+            title,
+            labels,
+            sizes: self.agents.clone(),
+            varied: self.vary.clone(),
+        }
     }
 }
 
 pub fn sweep(options: &SweepOptions) -> Result<()> {
-    let design = options.design()?;
-    // A GPU's driver takes about as long to start as the floors do to read.
-    let (sweep, chosen) = std::thread::scope(|scope| {
-        let opening = scope.spawn(|| options.backend.open());
-        (
-            terminal::with_progress(|progress| Sweep::prepare(&design, progress)),
-            opening.join(),
-        )
-    });
-    let (sweep, chosen) = (
-        sweep?,
-        chosen.unwrap_or_else(|panic| std::panic::resume_unwind(panic))?,
-    );
-    let (folder, known) = terminal::with_progress(|progress| sweep.claim(&options.out, progress))?;
+    let (config, out) = (options.config(), options.out.display());
+    let (mut begun, chosen) = terminal::with_progress(|progress| {
+        Begun::new(&config, &options.out, options.shard, progress)
+    })?;
     terminal::say(&chosen);
-
-    let mut runs = options
-        .shard
-        .unwrap_or(Shard::WHOLE)
-        .share(folder.manifest.runs());
-    let share = runs.len();
-    runs.retain(|&run| Outcome::find(&known, run).is_none());
-    let resumed = share - runs.len();
-    if resumed > 0 {
-        terminal::say(format_args!(
-            "resuming: {resumed} of {} already finished",
-            counted(share, "run")
-        ));
+    if begun.finished > 0 {
+        terminal::say(format_args!("resuming: {} already finished", begun.tally()));
     }
-    let finished = Mutex::new(Vec::new());
-    let ran = terminal::with_progress(|progress| {
-        sweep.run(&chosen.device, &folder, runs, progress, &|outcome| {
-            finished.lock().push(outcome)
-        })
-    });
-    let finished = finished.into_inner();
-    if let Err(error) = ran {
+    if let Err(error) = terminal::with_progress(|progress| begun.run(&chosen.device, progress)) {
         bail!(
-            "{error:#}; {} has {} of {}, and the same command runs the rest",
-            options.out.display(),
-            resumed + finished.len(),
-            counted(share, "run")
+            "{error:#}; {out} has {}, and the same command runs the rest",
+            begun.tally()
         );
     }
 
     let Some(Shard { index, count }) = options.shard else {
-        let mut outcomes = [known, finished].concat();
-        outcomes.sort_by_key(|outcome| outcome.key);
-        return answer(&folder, &outcomes, &options.answer);
+        let study = Study::of(&begun.folder, &begun.outcomes, options.answer.question())?;
+        return answer(&study, &options.out, &options.answer);
     };
     if options.answer.output.json {
         return terminal::print_json(
-            &json!({ "study": folder.manifest.id, "shard": index, "shards": count, "runs": share }),
+            &json!({ "study": begun.folder.manifest.id, "shard": index, "shards": count, "runs": begun.share }),
         );
     }
-    let out = options.out.display();
     terminal::print(format_args!(
         "Shard {index}/{count} has its {} in {out}. `swarmfloor report` merges the shards.",
-        counted(share, "run")
+        counted(begun.share, "run")
     ))
 }
 
 pub fn report(options: &ReportOptions) -> Result<()> {
-    let folder = Folder::open(&options.folder)?;
-    let outcomes = terminal::with_progress(|progress: &Progress| folder.outcomes(progress))?;
-    ensure!(
-        !outcomes.is_empty(),
-        "{} has no finished run: all {} are missing",
-        folder.path.display(),
-        folder.manifest.runs().len()
-    );
-    answer(&folder, &outcomes, &options.answer)
+    let study = terminal::with_progress(|progress| {
+        Study::ask(&options.folder, options.answer.question(), progress)
+    })?;
+    answer(&study, &options.folder, &options.answer)
 }
 
-fn answer(folder: &Folder, outcomes: &[Outcome], options: &AnswerOptions) -> Result<()> {
-    let folder = &folder.asking(options.question());
-    let (manifest, question) = (&folder.manifest, &folder.manifest.question);
-    let answers = folder.report(outcomes)?;
-    let leanest = question
-        .lead_time
-        .and_then(|seconds| answers.leanest(manifest, seconds));
+fn answer(study: &Study, folder: &Path, options: &AnswerOptions) -> Result<()> {
     if options.output.json {
-        let curves = answers.curves.iter().map(|curve| curve_json(folder, curve));
-        terminal::print_json(&json!({
-            "study": manifest.id,
-            "runs": outcomes.len(),
-            "missing": answers.missing,
-            "demand": question.demand,
-            "lead_time": question.lead_time,
-            "leanest": leanest.map(|(curve, point)| json!({ "label": curve.label, "agents": point.agents, "chargers": manifest.variants[curve.variant].chargers })),
-            "runs_csv": folder.table_file().display().to_string(),
-            "report": folder.report_file().display().to_string(),
-            "curves": curves.collect::<Result<Vec<_>>>()?,
-        }))?;
+        terminal::print_json(study)?;
     } else {
-        terminal::print(summary(folder, &answers))?;
+        terminal::print(study)?;
     }
-    if let Some(missing) = wording::missing(manifest, &answers) {
+    if let Some(missing) = study.missing() {
         bail!(
             "in {}, {missing}. The report covers the rest; run the sweep again to finish it",
-            folder.path.display()
+            folder.display()
         );
     }
     Ok(())
-}
-
-fn curve_json(folder: &Folder, curve: &Curve) -> Result<Value> {
-    let (variant, question) = (
-        &folder.manifest.variants[curve.variant],
-        &folder.manifest.question,
-    );
-    let stations = variant.stations.iter();
-    let quickest = question.lead_time.and_then(|seconds| curve.within(seconds));
-    let smallest = question
-        .demand
-        .map_or(quickest, |demand| curve.meeting(demand));
-    let (recommended, _) = curve.recommended(question);
-    let labelled = |point: &Point| {
-        let shares = ACTIVITY_NAMES
-            .iter()
-            .map(|(_, name)| name.to_string())
-            .zip(point.time_shares.map(Value::from));
-        let uses = variant
-            .stations
-            .iter()
-            .zip(&point.station_use)
-            .map(|(station, &share)| (station.name.clone(), share.into()));
-        let mut point = json!(point);
-        (point["time_shares_by_name"], point["station_use_by_name"]) = (
-            shares.collect::<Map<_, _>>().into(),
-            uses.collect::<Map<_, _>>().into(),
-        );
-        point
-    };
-    Ok(json!({
-        "label": curve.label,
-        "peak": curve.peak().agents,
-        "knee": curve.knee().map(|point| point.agents),
-        "smallest_fleet": smallest.map(|point| point.agents),
-        "smallest_fleet_for_lead_time": quickest.map(|point| point.agents),
-        "recommended": recommended.agents,
-        "chargers": variant.chargers,
-        "limit": curve.largest().limit(),
-        "cautions": wording::cautions(&folder.manifest, curve),
-        "stations": stations.map(|station| &station.name).collect::<Vec<_>>(),
-        "jams": folder.hotspots(curve.variant, &curve.largest().runs(curve.variant))?.jams,
-        "jams_of_recommended": folder.hotspots(curve.variant, &recommended.runs(curve.variant))?.jams,
-        "points": curve.points.iter().map(labelled).collect::<Vec<_>>(),
-    }))
-}
-
-fn summary(folder: &Folder, answers: &Answers) -> String {
-    let mut text = wording::leanest(&folder.manifest, answers, &folder.manifest.question)
-        .map_or(String::new(), |verdict| verdict + "\n\n");
-    for curve in &answers.curves {
-        let lines = wording::replies(&folder.manifest, curve, &folder.manifest.question)
-            .into_iter()
-            .chain(wording::findings(&folder.manifest, curve))
-            .chain(wording::cautions(&folder.manifest, curve));
-        text += &format!(
-            "{}\n{}\n",
-            curve.label,
-            lines.map(|line| format!("  {line}\n")).collect::<String>()
-        );
-    }
-    format!(
-        "{text}Wrote {} and {}",
-        folder.report_file().display(),
-        folder.table_file().display()
-    )
 }

@@ -13,6 +13,7 @@ mod guard;
 mod install;
 mod lab;
 mod league;
+mod library;
 mod orders;
 mod particles;
 mod plans;

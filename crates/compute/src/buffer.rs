@@ -71,6 +71,11 @@ impl<T: Pod> Buffer<T> {
         &self.device
     }
 
+    /// Where it begins on its device, for a library that is handed the memory.
+    pub fn address(&self) -> u64 {
+        self.address
+    }
+
     /// As an argument that a kernel reads.
     pub fn input(&self) -> In<'_, T> {
         // SAFETY: the result borrows the buffer.

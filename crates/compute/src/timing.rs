@@ -73,7 +73,7 @@ impl Series {
     }
 
     /// Oldest first.
-    pub fn values(&self) -> impl ExactSizeIterator<Item = f32> + '_ {
+    pub fn values(&self) -> impl ExactSizeIterator<Item = f32> + DoubleEndedIterator + '_ {
         self.0.iter().copied()
     }
 

@@ -166,11 +166,12 @@ impl Engine {
     fn give_first_tasks(&self) -> Result<()> {
         if let Some(works) = self.works() {
             let runs = self.state.runs.len() as u32;
-            if works.rule.demand == DEMAND_ENDLESS {
-                return Ok(());
-            }
             // SAFETY: the state and the tables were made for this world and these runs.
-            return unsafe { self.device.launch(runs, ReleaseOrders { works }) };
+            return if works.rule.demand == DEMAND_ENDLESS {
+                Ok(())
+            } else {
+                unsafe { self.device.launch(runs, ReleaseOrders { works }) }
+            };
         }
         if self.dispatcher.is_none() {
             self.release_orders()?;
@@ -215,7 +216,7 @@ impl Engine {
         detours.map_or(&self.world, |(_, world)| world)
     }
 
-    fn plan(&self) -> Result<()> {
+    pub(crate) fn plan(&self) -> Result<()> {
         let (rule, tasks) = (
             self.tuning.rule(&self.world),
             self.world.tasks(self.tuning.dwell),
@@ -228,7 +229,7 @@ impl Engine {
         }
     }
 
-    fn execute(&self) -> Result<()> {
+    pub(crate) fn execute(&self) -> Result<()> {
         let arguments = Move {
             state: self.state.arguments(),
             grid: self.world.grid(),

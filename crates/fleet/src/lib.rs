@@ -26,6 +26,7 @@ pub mod robots;
 mod rollout;
 pub mod site;
 mod state;
+pub mod steered;
 mod streets;
 pub mod tallies;
 #[cfg(test)]

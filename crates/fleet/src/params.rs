@@ -142,7 +142,8 @@ pub const LANE_COST: Param = Param::number("lane_cost", 0.0, 1.0..=15.0)
      and routes are shortest paths. On auto, from 1.1 to 12, by how crowded the floor \
      is at the start.",
     );
-pub(crate) const TABLE_MEMORY: Param = Param::integer("table_memory", 2048, 1..=65_536)
+/// The budget for routing tables.
+pub const TABLE_MEMORY: Param = Param::integer("table_memory", 2048, 1..=65_536)
     .logarithmic()
     .restarts()
     .unit("MiB")

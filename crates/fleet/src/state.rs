@@ -23,7 +23,7 @@ pub(crate) struct State {
     pub(crate) jobs: Buffer<Job>,
     pub(crate) holdings: Buffer<Holding>,
     /// Planning's.
-    courses: Buffer<Course>,
+    pub(crate) courses: Buffer<Course>,
     /// Execution's.
     pub(crate) motions: Buffer<Motion>,
     /// Every layer's, under timed motion.

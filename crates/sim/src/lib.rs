@@ -4,6 +4,7 @@
 pub mod boids;
 mod caveats;
 pub mod density;
+mod device_state;
 mod drawing;
 pub mod fleet;
 pub mod journal;
@@ -26,6 +27,7 @@ use std::sync::Arc;
 
 use anyhow::{Result, bail};
 
+pub use device_state::DeviceState;
 pub use drawing::Appearance;
 pub use setup::{Setup, Source};
 pub use simulation::{Report, Simulation};
@@ -83,7 +85,7 @@ impl std::fmt::Display for MustRestart {
     }
 }
 
-/// A running simulation. Only `adopt_floor` and the last four methods may wait for the device.
+/// A running simulation. Only `adopt_floor` and the methods from `finish` on may wait for the device.
 pub trait Scene: Any + Send {
     /// How many there are now.
     fn agents(&self) -> u32;
@@ -150,6 +152,16 @@ pub trait Scene: Any + Send {
     /// Every agent in id order, under the kind's `state_columns`.
     fn state(&self) -> Result<State> {
         bail!("a scene with no particle state needs a `state_hash` of its own")
+    }
+
+    /// The names of the values in a row of `device_state`.
+    fn columns(&self) -> &'static [&'static str] {
+        &[]
+    }
+
+    /// Queues a copy of every agent in id order, in the ROS map frame.
+    fn device_state(&self) -> Result<DeviceState> {
+        bail!("this scene has no agents whose state could be read")
     }
 
     /// Equal for runs that have come to the same state.

@@ -27,6 +27,7 @@ pub mod lab_vector;
 pub mod nbody;
 pub mod nbody_tree;
 pub mod render;
+pub mod state;
 pub mod swarm;
 
 pub use declare::{Arguments, Kernel, Module};
@@ -46,6 +47,7 @@ pub const MODULES: &[&Module] = &[
     &lab_vector::MODULE,
     &grid::MODULE,
     &render::MODULE,
+    &state::MODULE,
     &boids::MODULE,
     &swarm::MODULE,
     &nbody::MODULE,

@@ -15,10 +15,10 @@ use swarmfloor_base::guard::Guard;
 use swarmfloor_draw::Offscreen;
 use swarmfloor_sim::Simulation;
 
+use crate::api::simulation::PICTURE_SIDES as SIDES;
 use sink::Sink;
 
 const DEFAULT_SIZE: [u32; 2] = [1280, 720];
-const SIDES: std::ops::RangeInclusive<u32> = 16..=8192;
 /// The scene waits when this many frames are still to be written.
 const MAX_WAITING: usize = 4;
 

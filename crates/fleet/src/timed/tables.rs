@@ -63,7 +63,7 @@ impl Tables {
         let allowance = Some(params.number(&SERVICE_LEVEL))
             .filter(|&seconds| seconds > 0.0)
             .map_or(NEVER, |seconds| (seconds * 1000.0) as u64);
-        let (listed, priorities) = listed(device, workplace, allowance)?;
+        let (listed, priorities) = listed(workplace, allowance);
         let roads = site.grid.streets.as_ref().map(|streets| streets.roads());
         Ok(Self {
             roads: device.upload(&roads.unwrap_or_default(), "the roadmap")?,
@@ -82,7 +82,7 @@ impl Tables {
                     .collect::<Vec<_>>(),
                 WHAT,
             )?,
-            listed,
+            listed: device.upload(&listed, WHAT)?,
             priorities: device.upload(&priorities, WHAT)?,
             first_stops: device.upload(&workplace.first_stops, WHAT)?,
             stops: device.upload(&workplace.stops, WHAT)?,
@@ -92,25 +92,18 @@ impl Tables {
 }
 
 /// By priority and then by time, and each priority's part of them.
-fn listed(
-    device: &Device,
-    workplace: &Workplace,
-    allowance: u64,
-) -> Result<(Buffer<Consignment>, Vec<Span32>)> {
-    // Millions of orders are not held a third time on their way to the device.
-    const CHUNK: usize = 1 << 16;
+fn listed(workplace: &Workplace, allowance: u64) -> (Vec<Consignment>, Vec<Span32>) {
     let Some(list) = &workplace.orders else {
-        return Ok((device.zeros(0, "the orders")?, vec![Span32::zeroed()]));
+        return (Vec::new(), vec![Span32::zeroed()]);
     };
-    let (listed, mut priorities, mut written) =
-        (device.zeros(list.len(), "the orders")?, Vec::new(), 0);
+    let (mut listed, mut priorities) = (Vec::with_capacity(list.len()), Vec::new());
     for rank in 0..list.priorities() {
-        let first = written as u32;
+        let first = listed.len() as u32;
         let own = (0u32..)
             .zip(&list.orders)
             .filter(|(_, order)| order.rank() == rank);
-        let mut own = own
-            .map(|(number, order)| Consignment {
+        listed.extend(own.map(|(number, order)| {
+            Consignment {
                 released: order.released,
                 due: order
                     .due()
@@ -118,19 +111,14 @@ fn listed(
                 number,
                 stop_count: workplace.first_stops[number as usize + 1]
                     - workplace.first_stops[number as usize],
-            })
-            .peekable();
-        while own.peek().is_some() {
-            let chunk: Vec<_> = own.by_ref().take(CHUNK).collect();
-            listed.write(written, &chunk)?;
-            written += chunk.len();
-        }
+            }
+        }));
         priorities.push(Span32 {
             first,
-            count: written as u32 - first,
+            count: listed.len() as u32 - first,
         });
     }
-    Ok((listed, priorities))
+    (listed, priorities)
 }
 
 /// In seconds, for each kind of stop.

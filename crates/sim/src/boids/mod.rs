@@ -235,6 +235,14 @@ impl Scene for Boids {
         self.occupancy.latest(&self.particles)
     }
 
+    fn columns(&self) -> &'static [&'static str] {
+        STATE_COLUMNS
+    }
+
+    fn device_state(&self) -> Result<crate::DeviceState> {
+        self.particles.device_state(0, [0.0; 3])
+    }
+
     fn state(&self) -> Result<State> {
         let (states, _) = self.particles.download(|key| key)?;
         let values = bytemuck::cast_slice::<_, f32>(&states)

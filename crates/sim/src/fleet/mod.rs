@@ -4,6 +4,7 @@ mod logs;
 mod open;
 mod order_watch;
 mod overlays;
+mod poses;
 mod results;
 pub mod rewind;
 #[cfg(test)]
@@ -428,6 +429,14 @@ impl Scene for Fleet {
             Some(paths) => paths.finish(self.tasks_finished()?).and(logs),
             None => logs,
         }
+    }
+
+    fn columns(&self) -> &'static [&'static str] {
+        self.pose_columns()
+    }
+
+    fn device_state(&self) -> Result<crate::DeviceState> {
+        self.poses()
     }
 
     fn state_hash(&self) -> Result<u64> {

@@ -5,10 +5,12 @@ use swarmfloor_compute::{Buffer, Device, Footprint};
 use swarmfloor_kernels::abi::Float4;
 use swarmfloor_kernels::abi::nbody::{Gravity, Motion, NBODY_PADDING, NbodyLeapfrog};
 use swarmfloor_kernels::abi::nbody_tree::TreeLeapfrog;
+use swarmfloor_kernels::abi::state::StateOfBodies;
 
 use super::forces::AllPairs;
 use super::presets::Body;
 use super::tree::Tree;
+use crate::DeviceState;
 
 /// The inverse cube of this distance is still a finite float.
 const MIN_SOFTENING: f32 = 1e-12;
@@ -151,6 +153,21 @@ impl Bodies {
         };
         // SAFETY: every buffer holds `count` bodies.
         unsafe { self.device.launch(self.count, leapfrog) }
+    }
+
+    /// Queues a copy of what `download` gives.
+    pub(crate) fn device_state(&self) -> Result<DeviceState> {
+        let state = DeviceState::blank(&self.device, self.count, super::KIND.state_columns)?;
+        let arguments = StateOfBodies {
+            positions: self.positions.input(),
+            velocities: self.velocities.input(),
+            count: self.count,
+            mass_unit: self.mass_unit,
+            rows: state.values.output(),
+        };
+        // SAFETY: every buffer holds `count` bodies, and there is a row of seven for each.
+        unsafe { self.device.launch(self.count, arguments) }?;
+        Ok(state)
     }
 
     /// Rows of x, y, z, vx, vy, vz and mass. Waits for the device.

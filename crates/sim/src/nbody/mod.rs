@@ -292,6 +292,14 @@ impl Scene for Nbody {
         Ok(readouts)
     }
 
+    fn columns(&self) -> &'static [&'static str] {
+        KIND.state_columns
+    }
+
+    fn device_state(&self) -> Result<crate::DeviceState> {
+        self.bodies.device_state()
+    }
+
     fn state(&self) -> Result<State> {
         Ok(State {
             columns: KIND.state_columns,

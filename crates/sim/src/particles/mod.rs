@@ -14,8 +14,10 @@ use swarmfloor_kernels::abi::grid::{
     self, GRID_GUARDS, GRID_SCAN_TILE, GRID_SMALL_CELLS, GridCount, GridShape, GridSort,
     GridSortPairs, GridSortSmall, GridSorting, Link, MovedAgents, SortedAgents,
 };
+use swarmfloor_kernels::abi::state::{MapFrame, StateOfParticles};
 use swarmfloor_kernels::abi::{Arguments, Float4, common};
 
+use crate::DeviceState;
 use crate::prefix_sum::PrefixSum;
 
 pub(crate) const STATE_COLUMNS: &[&str] = &["x", "y", "vx", "vy"];
@@ -214,6 +216,23 @@ impl Particles {
             (states[id], keys[id]) = (state, key);
         }
         Ok((states, keys))
+    }
+
+    /// Queues a copy in the order of the ids, which keys hold above `id_shift` bits. `origin` is
+    /// the floor's.
+    pub(crate) fn device_state(&self, id_shift: u32, origin: [f64; 3]) -> Result<DeviceState> {
+        let state = DeviceState::blank(&self.device, self.count, STATE_COLUMNS)?;
+        let arguments = StateOfParticles {
+            states: self.sorted.input(),
+            keys: self.keys.input(),
+            count: self.count,
+            id_shift,
+            frame: MapFrame::at(origin),
+            rows: state.values.output(),
+        };
+        // SAFETY: every id is below the count, for which there are rows of four.
+        unsafe { self.device.launch(self.count, arguments) }?;
+        Ok(state)
     }
 
     /// Replaces every agent.

@@ -374,6 +374,14 @@ impl Scene for Swarm {
         Ok(readouts)
     }
 
+    fn columns(&self) -> &'static [&'static str] {
+        STATE_COLUMNS
+    }
+
+    fn device_state(&self) -> Result<crate::DeviceState> {
+        self.particles.device_state(KEY_ID_SHIFT, self.floor.origin)
+    }
+
     fn state(&self) -> Result<State> {
         let (agents, _) = self.particles.download(|key| key >> KEY_ID_SHIFT)?;
         Ok(State {
