@@ -8,7 +8,7 @@ uniform float pixels_per_point;
 out vec4 colour;
 
 const uint POCKET = 1u, UNKNOWN = 2u, KEEP_OUT = 3u, SOLID = 4u, PICK_UP = 5u, DROP_OFF = 6u;
-const uint UNDER_SHELVES = 5u, CHARGER = 6u;
+const uint UNDER_SHELVES = 5u, CHARGER = 6u, LIFT = 7u;
 const vec2 LANES[5] = vec2[](vec2(0), vec2(1, 0), vec2(0, 1), vec2(-1, 0), vec2(0, -1));
 // A turned grid within a pixel, which smooths upright and level edges best.
 const vec2 TAPS[4] = vec2[](vec2(1, 3) / 8.0, vec2(3, -1) / 8.0, vec2(-1, -3) / 8.0, vec2(-3, 1) / 8.0);
@@ -54,7 +54,7 @@ vec4 paint(uint code, vec2 at, bool rim, float shadow) {
   }
   uint lane = code & 7u;
   if (surface >= PICK_UP) {
-    vec3 standby = lane == CHARGER ? CHARGER_COLOUR : PARKING_COLOUR;
+    vec3 standby = lane == CHARGER ? CHARGER_COLOUR : lane == LIFT ? LIFT_COLOUR : PARKING_COLOUR;
     vec3 own = surface == PICK_UP ? PICK_UP_COLOUR : surface == DROP_OFF ? DROP_OFF_COLOUR : standby;
     result = over(result, own, rim ? 0.8 : 0.24);
   }

@@ -52,7 +52,10 @@ pub fn exercise(folder: &Path, sample: &str) -> Result<()> {
             let floor = plan.floor(&progress)?;
             Survey::new(&floor, plan.body())?.warning();
             // Once it is a floor its format no longer matters, and scenes slow the search down.
-            if !matches!(sample, "hall.png" | "hall.yaml" | "hall.map" | "hall.scen") {
+            if !matches!(
+                sample,
+                "hall.png" | "hall.yaml" | "hall.building.yaml" | "hall.map" | "hall.scen"
+            ) {
                 return Ok(());
             }
             let floor = Some(floor);

@@ -11,8 +11,9 @@ use swarmfloor_base::files;
 use swarmfloor_base::guard::Content;
 use swarmfloor_base::params::Params;
 use swarmfloor_base::progress::Progress;
+use swarmfloor_map::settings::LEVEL;
 use swarmfloor_map::survey::{Class, Survey};
-use swarmfloor_map::{self as map, Cell, Counts, Imported, Layer, StationKind};
+use swarmfloor_map::{self as map, Cell, Counts, Floor, Imported, Layer, Station, StationKind};
 use swarmfloor_scenario as scenario;
 use swarmfloor_sim::{Setup, Source, fleet};
 
@@ -46,6 +47,10 @@ struct Report {
     rotation: f64,
     walls_extent: [f64; 2],
     layers: Vec<Layer>,
+    /// The one that all else is of, or `all`.
+    level: String,
+    levels: Vec<LevelReport>,
+    lifts: Vec<LiftReport>,
     keep_out: u64,
     reachable: u64,
     too_narrow: u64,
@@ -56,9 +61,30 @@ struct Report {
 }
 
 #[derive(Serialize)]
+struct LevelReport {
+    name: String,
+    /// In metres.
+    size: [f64; 2],
+    left: f64,
+    origin: [f64; 3],
+}
+
+#[derive(Serialize)]
+struct LiftReport {
+    name: String,
+    levels: Vec<String>,
+    /// In the ROS map frame.
+    centre: [f64; 2],
+    capacity: u32,
+    door_time: f64,
+    travel_time: f64,
+}
+
+#[derive(Serialize)]
 struct StationReport {
     name: String,
     kind: StationKind,
+    level: String,
     /// In the ROS map frame.
     centre: [f64; 2],
     pixels: usize,
@@ -80,7 +106,12 @@ pub fn run(options: &MapOptions) -> Result<()> {
         let imported = read(&setup, progress)?;
         let floor = &imported.floor;
         progress.stage("Finding what is reachable")?;
-        let survey = Survey::new(floor, setup.body())?;
+        let level = floor.chosen_level(&setup.params)?;
+        let mut survey = Survey::new(floor, setup.body())?;
+        let only = level.filter(|_| floor.has_levels()).map(|level| {
+            survey.crop(floor.window_of(&floor.levels()[level]));
+            Imported::of(floor.only_level(level))
+        });
         if let Some(warning) = survey.warning() {
             progress.warn(warning);
         }
@@ -89,14 +120,26 @@ pub fn run(options: &MapOptions) -> Result<()> {
             guard.claim(path, Content::Image)?;
             save_picture(&survey, path)?;
         }
-        let mut report = Report::new(&imported, &survey, &setup.params);
+        let mut report = Report::new(
+            only.as_ref().unwrap_or(&imported),
+            floor,
+            &survey,
+            &setup.params,
+        );
         setup.floor = Some(imported.floor.into());
-        for warning in setup.ignored_settings() {
+        let mut whole = setup.clone();
+        whole.params.set(LEVEL.name, LEVEL.default)?;
+        for warning in whole.ignored_settings() {
             progress.warn(&warning);
             report.warnings.push(warning);
         }
         for path in &options.export {
-            scenario::export(path, &setup, &mut guard, progress)?;
+            let exported = if scenario::is_scenario(path) {
+                &whole
+            } else {
+                &setup
+            };
+            scenario::export(path, exported, &mut guard, progress)?;
         }
         Ok(report)
     })?;
@@ -112,11 +155,7 @@ fn read(setup: &Setup, progress: &Progress) -> Result<Imported> {
     if setup.kind.name == fleet::KIND.name && setup.source == Source::Default {
         // The fleet may generate a warehouse in place of the built-in one.
         let floor = fleet::open_site(setup, progress)?.floor.clone();
-        let counts = Counts::of(&floor, 0);
-        return Ok(Imported {
-            floor: std::sync::Arc::unwrap_or_clone(floor),
-            counts,
-        });
+        return Ok(Imported::of(std::sync::Arc::unwrap_or_clone(floor)));
     }
     if setup.edits.is_empty() {
         return setup
@@ -124,8 +163,7 @@ fn read(setup: &Setup, progress: &Progress) -> Result<Imported> {
             .import(&setup.import_params(), progress);
     }
     let floor = std::sync::Arc::unwrap_or_clone(setup.floor(progress)?);
-    let counts = Counts::of(&floor, 0);
-    Ok(Imported { floor, counts })
+    Ok(Imported::of(floor))
 }
 
 fn save_picture(survey: &Survey, path: &Path) -> Result<()> {
@@ -136,22 +174,59 @@ fn save_picture(survey: &Survey, path: &Path) -> Result<()> {
     })
 }
 
+/// Its level, and its centre in the ROS map frame.
+fn place_of(floor: &Floor, station: &Station) -> (String, [f64; 2]) {
+    let centre = floor.station_centre(station);
+    let level = &floor.levels()[floor.level_at(centre)];
+    (level.name.clone(), level.to_world(centre))
+}
+
 impl Report {
-    fn new(imported: &Imported, survey: &Survey, all: &Params) -> Self {
+    fn new(imported: &Imported, building: &Floor, survey: &Survey, all: &Params) -> Self {
         let Imported { floor, counts } = imported;
         let drawing = floor.provenance.drawing.clone();
         let mut params = Params::defaults(&[map::PARAMS]);
         params.take_values(all);
         let cut_off: std::collections::HashSet<_> = survey.cut_off.iter().collect();
-        let stations = floor.stations.iter().map(|station| StationReport {
+        let stations = floor.own_stations().iter().map(|station| StationReport {
             name: station.name.clone(),
             kind: station.kind,
-            centre: floor.to_world(floor.station_centre(station)),
+            level: place_of(floor, station).0,
+            centre: place_of(floor, station).1,
             pixels: station.pixels.len(),
             cut_off: cut_off.contains(&station.name),
             generated: floor.is_generated(station),
         });
+        let levels = building.levels();
+        let levels = levels.iter().map(|level| LevelReport {
+            name: level.name.clone(),
+            size: level
+                .size
+                .map(|pixels| f64::from(pixels) * building.resolution),
+            left: level.left,
+            origin: level.origin,
+        });
+        let lifts = building.lifts.iter().map(|lift| {
+            let cabins = building.cabins_of(lift).into_iter();
+            let (levels, centres): (_, Vec<_>) = cabins
+                .map(|cabin| place_of(building, &building.stations[cabin]))
+                .unzip();
+            LiftReport {
+                name: lift.name.clone(),
+                levels,
+                centre: centres.first().copied().unwrap_or_default(),
+                capacity: lift.capacity(),
+                door_time: lift.door_time(),
+                travel_time: lift.travel_time(),
+            }
+        });
         Self {
+            level: match floor.has_levels() {
+                true => "all".to_owned(),
+                false => floor.levels()[0].name.clone(),
+            },
+            levels: levels.collect(),
+            lifts: lifts.collect(),
             width: floor.width,
             height: floor.height,
             resolution: floor.resolution,
@@ -212,6 +287,23 @@ impl Report {
             "  {:<12}{pick_ups:>10}\n  {:<12}{drop_offs:>10}",
             "pick-ups", "drop-offs"
         )?;
+        if self.levels.len() > 1 {
+            let names: Vec<_> = self
+                .levels
+                .iter()
+                .map(|level| level.name.as_str())
+                .collect();
+            write!(
+                text,
+                "\n  {:<12}{}; the above is of {}",
+                "levels",
+                names.join(", "),
+                self.level
+            )?;
+        }
+        for LiftReport { name, levels, .. } in &self.lifts {
+            write!(text, "\n  {:<12}{name}, to {}", "lift", levels.join(", "))?;
+        }
         for Layer {
             name, shapes, wall, ..
         } in &self.layers

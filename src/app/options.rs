@@ -7,7 +7,7 @@ use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
 use swarmfloor_base::params::Params;
 use swarmfloor_compute::{BackendName, Chosen};
-use swarmfloor_map::mapf;
+use swarmfloor_map::{is_building, mapf};
 use swarmfloor_scenario as scenario;
 use swarmfloor_sim::{SCENES, SceneKind, Setup, Source, fleet};
 
@@ -94,7 +94,7 @@ impl Settings {
 /// The setup that opening `file` gives, in the scene asked for or else in the one that suits it.
 pub fn open(file: Option<PathBuf>, scene: Option<&'static SceneKind>) -> Result<Setup> {
     let suited = |source: &Source| match source {
-        Source::File(path) if mapf::is_grid(path) => &fleet::KIND,
+        Source::File(path) if mapf::is_grid(path) || is_building(path) => &fleet::KIND,
         _ => SCENES[0],
     };
     let kind = scene.unwrap_or(suited(&file.clone().map_or(Source::Default, Source::File)));

@@ -288,7 +288,16 @@ fn curve_json(folder: &Folder, curve: &Curve) -> Result<Value> {
             .iter()
             .zip(&point.station_use)
             .map(|(station, &share)| (station.name.clone(), share.into()));
+        let lifts = variant
+            .lifts
+            .iter()
+            .cloned()
+            .zip(point.lift_use.iter().map(|&share| share.into()));
+        let lifts: Map<_, _> = lifts.collect();
         let mut point = json!(point);
+        if !lifts.is_empty() {
+            point["lift_use_by_name"] = lifts.into();
+        }
         (point["time_shares_by_name"], point["station_use_by_name"]) = (
             shares.collect::<Map<_, _>>().into(),
             uses.collect::<Map<_, _>>().into(),

@@ -193,11 +193,11 @@ impl Interface {
                 .paint(&canvas, floor, self.navigation.station_names);
         }
         annotations::alerts(&canvas, view.readouts);
-        annotations::scale_bar(&canvas, view.stage.unit);
         let claimed = self
             .panels
             .iter_mut()
             .any(|panel| panel.canvas(&canvas, view));
+        annotations::scale_bar(&canvas, view.stage.unit);
         if !claimed && view.stage.pointable && view.stage.floor.is_none() {
             self.navigation.point(&canvas, view);
         } else if !claimed && response.dragged_by(PointerButton::Primary) {

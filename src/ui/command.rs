@@ -42,6 +42,10 @@ pub enum Command {
     Fit,
     /// Brings a place on the plane to the middle of the canvas.
     LookAt([f32; 2]),
+    /// Keeps the camera to an area of the plane, by its lower left and upper right corners, or to all.
+    Frame(Option<[[f64; 2]; 2]>),
+    /// Opens the list of levels and lifts.
+    ListLevels,
     Screenshot,
     /// Has Nsight Systems record the next frames.
     Capture(u32),

@@ -33,7 +33,7 @@ impl Panel for Goals {
         let bounds = self.stations.bounds(floor);
         let areas = || {
             floor
-                .stations
+                .own_stations()
                 .iter()
                 .zip(bounds.iter().map(|bounds| canvas.rect(*bounds)))
         };
@@ -152,8 +152,12 @@ fn modifiers(input: &InputState) -> Modifiers {
 
 fn menu(ui: &mut Ui, floor: &Floor, place: [f64; 2], view: &View) {
     if let Some(station) = floor.station_at(place) {
-        if ui.button(format!("Remove {}", station.name)).clicked() {
-            view.send(remove(station));
+        let (name, removal) = match floor.lift_of(station).map(|lift| &lift.name) {
+            Some(name) => (name, Command::Edit(Edit::RemoveLift { name: name.clone() })),
+            None => (&station.name, remove(station)),
+        };
+        if ui.button(format!("Remove {name}")).clicked() {
+            view.send(removal);
         }
         return;
     }

@@ -22,11 +22,12 @@ const MOUSE: [(&str, &str); 12] = [
     ("1, 2, 3…", "Switch scene"),
 ];
 
-const FLOOR: [(&str, Rgb, &str); 11] = [
+const FLOOR: [(&str, Rgb, &str); 12] = [
     ("Blue area", station(StationKind::PickUp), "Pick-up"),
     ("Orange area", station(StationKind::DropOff), "Drop-off"),
     ("Pale yellow area", station(StationKind::Charger), "Charger"),
     ("Violet area", station(StationKind::Parking), "Parking"),
+    ("White area", station(StationKind::Lift), "Lift"),
     ("Fine grid", GREY, "For empty robots only"),
     ("Slate", GREY, "Wall, rack, or out of reach"),
     ("Hatched grey", GREY, "Unknown, which blocks"),

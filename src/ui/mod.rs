@@ -16,6 +16,7 @@ mod import;
 mod input;
 mod inspect;
 mod lab;
+mod levels;
 mod notices;
 mod open;
 pub mod parameters;
@@ -56,6 +57,7 @@ fn panels() -> Vec<Box<dyn Panel>> {
         Box::new(stopped::Stopped),
         Box::new(open::Open::default()),
         Box::new(import::Import::default()),
+        Box::new(levels::Levels::default()),
         Box::new(editor::Editor::default()),
         Box::new(document::Document::new()),
         Box::new(scene::ScenePanel::default()),
@@ -246,6 +248,7 @@ impl Interface {
         let mut panels = self.panels.iter_mut();
         match panels.try_fold(command, |command, panel| panel.intercept(command, view))? {
             Command::Fit => self.look.fit(),
+            Command::Frame(area) => self.look.plane.confine_to(area),
             Command::LookAt(place) => self.look.plane.look_at(place, view.stage.agent_radius),
             other => return Some(other),
         }

@@ -42,6 +42,8 @@ pub const ALL: [&Shortcut; 24] = [
     &super::lab::CAPTURE,
     &super::study::STUDY,
     &super::work::WORK,
+    &super::levels::UP,
+    &super::levels::DOWN,
     &super::editor::EDIT,
     &super::editor::UNDO,
     &super::editor::REDO,

@@ -14,6 +14,7 @@ mod install;
 mod lab;
 mod league;
 mod orders;
+mod levels;
 mod particles;
 mod plans;
 mod program;

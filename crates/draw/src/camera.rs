@@ -12,6 +12,8 @@ pub struct PlaneCamera {
     scale_limits: [f64; 2],
     /// Until the user moves it, it keeps the whole plane in view.
     fitted: bool,
+    /// The lower left and upper right corners of what it takes for the whole plane, if not all of it.
+    area: Option<[DVec2; 2]>,
 }
 
 impl Default for PlaneCamera {
@@ -21,6 +23,7 @@ impl Default for PlaneCamera {
             scale: 1.0,
             scale_limits: [1.0; 2],
             fitted: true,
+            area: None,
         }
     }
 }
@@ -34,22 +37,34 @@ impl PlaneCamera {
     /// Takes in the sizes of the plane and of the canvas, once a frame.
     pub fn frame(&mut self, extent: [f32; 2], canvas: [f32; 2], agent_radius: f32) {
         let [extent, canvas] = [extent, canvas].map(|size| DVec2::from(size.map(f64::from)));
+        let [low, high] = self.area.unwrap_or([DVec2::ZERO, extent]);
         let room = (canvas - 2.0 * Self::MARGINS)
             .max(canvas / 2.0)
             .max(DVec2::ONE);
-        let fit = (room / extent).min_element();
+        let fit = (room / (high - low)).min_element();
         let closest = Self::MAX_AGENT / f64::from(agent_radius).max(1e-9);
         self.scale_limits = [fit / 4.0, closest.max(2.0 * fit)];
         if self.fitted {
-            (self.centre, self.scale) = (extent / 2.0, fit);
+            (self.centre, self.scale) = (low.midpoint(high), fit);
         }
-        self.centre = self.centre.clamp(DVec2::ZERO, extent);
+        self.centre = self.centre.clamp(low, high);
         self.scale = self.scale.clamp(self.scale_limits[0], self.scale_limits[1]);
     }
 
     /// Keeps the whole plane in view from now on.
     pub fn fit(&mut self) {
         self.fitted = true;
+    }
+
+    /// Takes an area for the whole plane. From one area to another it stays on the same spot.
+    pub fn confine_to(&mut self, area: Option<[[f64; 2]; 2]>) {
+        let area = area.map(|corners| corners.map(DVec2::from));
+        match (std::mem::replace(&mut self.area, area), area) {
+            (Some(_), Some([low, high])) if self.centre.clamp(low, high) == self.centre => {}
+            (Some([before, _]), Some([low, _])) => self.centre += low - before,
+            (None, None) => {}
+            _ => self.fit(),
+        }
     }
 
     /// False once the user has moved it.

@@ -15,7 +15,7 @@ enum Surface {
     Wall,
     PickUp,
     DropOff,
-    /// A charger or a parking place.
+    /// A charger, a parking place or a lift.
     Standby,
 }
 
@@ -25,6 +25,7 @@ const SLOWNESS_SHIFT: u8 = 3;
 /// In place of a lane.
 const UNDER_SHELVES: u8 = 5;
 const CHARGER: u8 = 6;
+const LIFT: u8 = 7;
 
 /// A floor at one scale.
 pub struct Level {
@@ -86,13 +87,18 @@ fn codes(floor: &Floor) -> Vec<u8> {
         let surface = match station.kind {
             StationKind::PickUp => Surface::PickUp,
             StationKind::DropOff => Surface::DropOff,
-            StationKind::Charger | StationKind::Parking => Surface::Standby,
+            StationKind::Charger | StationKind::Parking | StationKind::Lift => Surface::Standby,
+        };
+        let mark = match station.kind {
+            StationKind::Charger => Some(CHARGER),
+            StationKind::Lift => Some(LIFT),
+            _ => None,
         };
         for &pixel in &station.pixels {
             let code = &mut codes[pixel as usize];
             *code = *code % (1 << SURFACE_SHIFT) + ((surface as u8) << SURFACE_SHIFT);
-            if station.kind == StationKind::Charger {
-                *code = *code >> SLOWNESS_SHIFT << SLOWNESS_SHIFT | CHARGER;
+            if let Some(mark) = mark {
+                *code = *code >> SLOWNESS_SHIFT << SLOWNESS_SHIFT | mark;
             }
         }
     }

@@ -170,6 +170,7 @@ fn backdrop(view: &Projection, extent: DVec2, floor: Option<&Floor>) -> RgbImage
         ("WALL", 1.0),
         ("PICK_UP_COLOUR", 0.35),
         ("DROP_OFF_COLOUR", 0.35),
+        ("PARKING_COLOUR", 0.35),
     ];
     let colours = surfaces.map(|(name, share)| palette::between(&[ground, named(name)], share));
     let levels = floor.map(floor_picture::levels).unwrap_or_default();

@@ -27,7 +27,7 @@ pub const FORBIDDEN: Rgb = [0xf0, 0x5a, 0x6e];
 pub const SLOW: Rgb = [0xf5, 0xea, 0x5a];
 
 /// The names by which shaders know colours.
-pub const IN_SHADERS: [(&str, Rgb); 11] = [
+pub const IN_SHADERS: [(&str, Rgb); 12] = [
     ("BACKGROUND", BACKGROUND),
     ("SPACE", [0x03, 0x04, 0x09]),
     ("GROUND", [0x11, 0x15, 0x1d]),
@@ -39,6 +39,7 @@ pub const IN_SHADERS: [(&str, Rgb); 11] = [
     ("DROP_OFF_COLOUR", station(StationKind::DropOff)),
     ("CHARGER_COLOUR", station(StationKind::Charger)),
     ("PARKING_COLOUR", station(StationKind::Parking)),
+    ("LIFT_COLOUR", station(StationKind::Lift)),
 ];
 
 /// Blue against orange one way, and light against dark the other.
@@ -69,6 +70,7 @@ pub const fn station(kind: StationKind) -> Rgb {
         StationKind::DropOff => CATEGORIES[1],
         StationKind::Charger => CATEGORIES[5],
         StationKind::Parking => CATEGORIES[4],
+        StationKind::Lift => CATEGORIES[3],
     }
 }
 

@@ -1,4 +1,5 @@
-//! Sorting a floor's stations into districts: areas in which robots can go from any to any other.
+//! Sorting a floor's stations into districts: areas in which robots can go from any to any other,
+//! by lift if need be.
 
 use std::cmp::Reverse;
 use std::collections::HashSet;
@@ -11,11 +12,25 @@ use swarmfloor_map::roadmap::explain_gap;
 use super::site::SiteParts;
 use super::topology::{self, NONE};
 
+/// In the order of their numbers.
+const KINDS: [StationKind; 5] = {
+    let [a, b, c, d] = StationKind::EVERY;
+    [a, b, c, d, StationKind::Lift]
+};
+
 impl SiteParts {
     /// `bays` are each station's cells.
     pub(crate) fn serve_stations(&mut self, bays: Vec<Vec<u32>>) -> Result<()> {
         let (floor, grid) = (&*self.floor, &self.grid);
-        let components = topology::strong_components(grid, bays.iter().flatten().copied());
+        let wings = topology::strong_components(grid, bays.iter().flatten().copied());
+        let wing_of = |cabin: usize| {
+            Some(wings[*bays[cabin].first().filter(|_| grid.streets.is_some())? as usize])
+        };
+        let lifted = floor.joined_by_lifts(wing_of);
+        let components: Vec<u32> = wings
+            .iter()
+            .map(|wing| *lifted.get(wing).unwrap_or(wing))
+            .collect();
         let mut sizes = vec![
             0u32;
             components
@@ -30,7 +45,7 @@ impl SiteParts {
             .for_each(|&label| sizes[label as usize] += 1);
 
         // A station that straddles components belongs to the largest.
-        let mut members = vec![StationKind::EVERY.map(|_| Vec::new()); sizes.len()];
+        let mut members = vec![KINDS.map(|_| Vec::new()); sizes.len()];
         for (index, (station, bays)) in (0u32..).zip(floor.stations.iter().zip(&bays)) {
             let labels = bays.iter().map(|&bay| components[bay as usize] as usize);
             if let Some(label) = labels.max_by_key(|&label| sizes[label]) {
@@ -72,7 +87,7 @@ impl SiteParts {
         self.stations = vec![Span32 { first: 0, count: 0 }; bays.len()];
         for (district, &label) in (0..).zip(&served) {
             district_of[label] = district;
-            for (stations, kind) in members[label].iter().zip(StationKind::EVERY) {
+            for (stations, kind) in members[label].iter().zip(KINDS) {
                 if StationKind::ALL.contains(&kind) {
                     let has_weight = |&station: &u32| {
                         floor.stations[station as usize].service.weight != Some(0.0)
@@ -116,19 +131,25 @@ impl SiteParts {
         });
 
         // A robot that left by a one-way lane could never come back.
-        for (cell, &district) in (0..)
-            .zip(&self.districts)
-            .filter(|&(_, &district)| district != NONE)
+        for (cell, &wing) in (0..)
+            .zip(&wings)
+            .filter(|&(cell, _)| self.districts[cell as usize] != NONE)
         {
             for way in 0..4 {
                 if self
                     .grid
                     .drive(cell, way)
-                    .is_some_and(|next| self.districts[next as usize] != district)
+                    .is_some_and(|next| wings[next as usize] != wing)
                 {
                     self.grid.ways[cell as usize] &= !(1 << way);
                 }
             }
+        }
+        if !lifted.is_empty() {
+            let served = wings.iter().zip(&self.districts);
+            self.components = served
+                .map(|(&wing, &district)| if district == NONE { NONE } else { wing })
+                .collect();
         }
         Ok(())
     }

@@ -13,6 +13,7 @@ pub mod grid;
 mod guidance;
 pub mod inspect;
 mod lanes;
+pub mod lifts;
 mod lns;
 mod load;
 pub mod motion;
@@ -40,7 +41,7 @@ pub mod world;
 mod zones;
 
 use swarmfloor_kernels::abi::{
-    fleet, fleet_lns, fleet_pool, fleet_rollout, fleet_timed, fleet_work,
+    fleet, fleet_lifts, fleet_lns, fleet_pool, fleet_rollout, fleet_timed, fleet_work,
 };
 
 /// By the kernels' numbers for activities: as the window labels each, and as files name it.
@@ -64,6 +65,7 @@ pub fn fingerprint() -> String {
     hasher.update(env!("RUST_FINGERPRINT").as_bytes());
     let modules = [
         &fleet::MODULE,
+        &fleet_lifts::MODULE,
         &fleet_lns::MODULE,
         &fleet_pool::MODULE,
         &fleet_rollout::MODULE,

@@ -47,6 +47,7 @@ fn needs_timed_motion(
             "all of a type of robot but its size",
         ),
         (operations.has_orders(params), "orders"),
+        (!floor.lifts.is_empty(), "lifts"),
         (!operations.closures.is_empty(), "closures"),
         (params.number(&BREAKDOWN_EVERY) > 0.0, "breakdowns"),
         (params.flag(&LOADS_RETURN), "loads that return"),

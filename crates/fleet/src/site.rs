@@ -16,6 +16,7 @@ use swarmfloor_map::settings::ROBOT_WIDTH;
 use swarmfloor_map::{Cell, Floor, Station, StationKind};
 
 use super::grid::Grid;
+use super::lifts::Lifts;
 use super::operations::Operations;
 use super::params::CHARGERS;
 use super::robots::total_count;
@@ -62,6 +63,10 @@ pub struct SiteParts {
     /// For each cell, its district: an area with both kinds of station, within which robots stay.
     /// The largest is first. `NONE` where there is none.
     pub(crate) districts: Vec<u32>,
+    /// Where lifts join districts' parts: for each of their cells, its strong component.
+    pub(crate) components: Vec<u32>,
+    /// Those that robots can use.
+    pub lifts: Lifts,
     /// The cells that robots can be put on, in order.
     pub start_cells: Vec<u32>,
     /// Its robots and their work, under timed motion.
@@ -154,11 +159,13 @@ impl Site {
             }
             bays
         };
-        let bays = floor.stations.iter().enumerate().map(bays).collect();
+        let mut bays: Vec<_> = floor.stations.iter().enumerate().map(bays).collect();
+        let lifts = Lifts::fit(&floor, &roadmap, (&grid, &cells), &mut bays);
         let (mut site, types) = (
             SiteParts::new(floor.clone(), body, grid, None),
             operations.types(params),
         );
+        site.lifts = lifts;
         let widest = types
             .iter()
             .filter(|robot| robot.count != Some(0))
@@ -177,6 +184,7 @@ impl Site {
         }
         notes.extend(Pace::new(&types, params, roadmap.pitch).note(&types, roadmap.pitch));
         notes.extend(operations.orders.iter().flat_map(|list| list.notes.clone()));
+        site.open_lifts(&mut notes);
         site.find_start_cells();
         site.furnish(operations, params, notes)?;
         Ok(Self::of(site))
@@ -197,7 +205,8 @@ impl Site {
                 Some(_) => {
                     topology::strong_components(&self.grid, self.start_cells.iter().copied())
                 }
-                None => self.districts.clone(),
+                None if self.components.is_empty() => self.districts.clone(),
+                None => self.components.clone(),
             };
             Topology::new(&self.grid, regions)
         })
@@ -216,6 +225,8 @@ impl SiteParts {
             items: Vec::new(),
             stations: Vec::new(),
             districts: Vec::new(),
+            components: Vec::new(),
+            lifts: Lifts::default(),
             start_cells: Vec::new(),
             workplace: None,
             cutting_lane: None,
@@ -226,7 +237,7 @@ impl SiteParts {
     fn find_start_cells(&mut self) {
         let cells = 0..self.grid.cells();
         self.start_cells = cells
-            .filter(|&cell| self.districts[cell as usize] != NONE)
+            .filter(|&cell| self.districts[cell as usize] != NONE && !self.lifts.is_cabin(cell))
             .collect();
     }
 
@@ -361,6 +372,12 @@ impl SiteParts {
 
     /// The cell of a random goal. Where there are stations, an even `errand` is to a pick-up.
     pub(crate) fn sample_goal(&self, random: &mut Random, errand: usize) -> u32 {
+        // A trip to another level is one to a lift and one from it.
+        let landings = &self.lifts.landings;
+        if !landings.is_empty() && random.below(2) == 0 {
+            let landing = landings[random.below(landings.len() as u32) as usize];
+            return self.grid.cell(self.bays(landing.desk as usize)[0].place);
+        }
         if let Some(likely) = &self.likely_goals {
             let cells = &likely[errand % 2];
             return cells[random.below(cells.len() as u32) as usize];

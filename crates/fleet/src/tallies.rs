@@ -3,6 +3,7 @@
 use anyhow::Result;
 use swarmfloor_compute::{Buffer, Device};
 use swarmfloor_kernels::abi::fleet::{ACTIVITIES, EXACT_TASK_BINS, FleetTallies};
+use swarmfloor_kernels::abi::fleet_lifts::LiftTally;
 use swarmfloor_kernels::abi::fleet_timed::LEAD_BINS;
 
 use super::site::Site;
@@ -19,6 +20,8 @@ pub struct Tallies {
     pub task_times: Buffer<u32>,
     /// Under timed motion, `LEAD_BINS` counts of finished orders for each run.
     pub lead_times: Buffer<u32>,
+    /// For each lift of each run.
+    pub lifts: Buffer<LiftTally>,
     station_count: u32,
 }
 
@@ -32,6 +35,7 @@ impl Tallies {
             stations: zeros(runs * site.stations.len() * 2)?,
             task_times: zeros(runs * 2 * EXACT_TASK_BINS as usize)?,
             lead_times: zeros(runs * LEAD_BINS as usize * usize::from(site.is_timed()))?,
+            lifts: device.zeros(runs * site.lifts.hoistways.len(), "the fleet's counters")?,
             station_count: site.stations.len() as u32,
         })
     }
@@ -51,6 +55,7 @@ impl Tallies {
 
     /// Queues a fresh start of all counts.
     pub fn clear(&self) -> Result<()> {
+        self.lifts.fill(0)?;
         [
             &self.activity,
             &self.cells,

@@ -7,8 +7,8 @@ use std::collections::HashMap;
 use rayon::prelude::*;
 use swarmfloor_base::params::Params;
 use swarmfloor_base::random::Random;
-use swarmfloor_kernels::abi::fleet::{STEP_COST, Span32};
-use swarmfloor_kernels::abi::fleet_work::STOP_BITS;
+use swarmfloor_kernels::abi::fleet::{PARTS_OF_A_STEP, STEP_COST, Span32};
+use swarmfloor_kernels::abi::fleet_work::{NO_LANDING, STOP_BITS};
 
 use crate::dijkstra::{UNREACHED, costs_by_heading};
 use crate::grid::Grid;
@@ -188,18 +188,31 @@ pub fn timed_rates(site: &Site, params: &Params) -> Option<[f64; 2]> {
     let tours = workplace.sample_tours(site, params, SAMPLED_TOURS);
     let stops = tours.concat();
     let bays = |stop: u32| workplace.bays_of(site, stop >> STOP_BITS);
-    let cell = |index: usize| {
+    let goal = |index: usize| {
         let bays = bays(stops[index % stops.len()]);
-        grid.cell(
-            site.goals[(bays.first + Random::new(index as u64).below(bays.count)) as usize].place,
-        )
+        (bays.first + Random::new(index as u64).below(bays.count)) as usize
     };
+    let cell = |index: usize| grid.cell(site.goals[goal(index)].place);
+    let onward = site.ways_by_lift(&site.goals, &pace);
     let leg = |index: usize| {
         let costs = costs_by_heading(grid.free.len(), cell(index), [UNIT as u32, turn_cost], edge);
-        let cost = costs[cell(index + 1) as usize]
-            .into_iter()
-            .min()
-            .filter(|&cost| cost != UNREACHED)?;
+        let drive = |cell: u32| {
+            costs[cell as usize]
+                .into_iter()
+                .min()
+                .filter(|&cost| cost != UNREACHED)
+        };
+        let landings = site
+            .lifts
+            .landings
+            .iter()
+            .zip(onward.chunks(site.goals.len()));
+        let by_lift = landings.filter_map(|(landing, onward)| {
+            let way = Some(onward[goal(index + 1)]).filter(|way| way.exit != NO_LANDING)?;
+            let there = drive(grid.cell(site.bays(landing.desk as usize)[0].place))?;
+            Some(there.saturating_add(way.distance.saturating_mul(UNIT as u32 / PARTS_OF_A_STEP)))
+        });
+        let cost = drive(cell(index + 1)).or(by_lift.min())?;
         Some(
             f64::from(cost) / UNIT * pace.cell_time
                 + if cost > 0 {

@@ -2,11 +2,12 @@
 //!
 //! Pixels are numbered row by row from the top left. "Floor metres" have x to the right and y up,
 //! with 0,0 at the image's lower left corner; the ROS map frame is those moved and turned by
-//! `origin`.
+//! `origin`. Where a floor holds several levels, each has an origin of its own.
 
 use glam::DVec2;
 use serde::{Deserialize, Serialize};
 
+use super::building::{Level, Lift};
 use super::{Provenance, Service};
 
 /// What covers one pixel. Only `Free` can be entered.
@@ -40,6 +41,18 @@ pub enum Lane {
     North,
 }
 
+impl Lane {
+    /// The nearest to a direction with y up; None for no direction.
+    pub fn along([x, y]: [f64; 2]) -> Option<Self> {
+        let (along, forward, back) = if x.abs() >= y.abs() {
+            (x, Self::East, Self::West)
+        } else {
+            (y, Self::North, Self::South)
+        };
+        (along != 0.0).then_some(if along > 0.0 { forward } else { back })
+    }
+}
+
 /// What happens at a station.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -52,12 +65,14 @@ pub enum StationKind {
     Charger,
     /// A robot of the fleet waits for work.
     Parking,
+    /// A lift's cabin on one level. It follows from the lift, and is not edited as a station.
+    Lift,
 }
 
 impl StationKind {
     /// Those that every floor has, in the order of a task.
     pub const ALL: [Self; 2] = [Self::PickUp, Self::DropOff];
-    /// Those, and the ones that only the fleet uses.
+    /// Those, and the others that a user places.
     pub const EVERY: [Self; 4] = [Self::PickUp, Self::DropOff, Self::Charger, Self::Parking];
 
     /// As users read it.
@@ -67,6 +82,7 @@ impl StationKind {
             Self::DropOff => "drop-off",
             Self::Charger => "charger",
             Self::Parking => "parking",
+            Self::Lift => "lift",
         }
     }
 }
@@ -121,8 +137,12 @@ pub struct Floor {
     pub lanes: Option<Vec<Lane>>,
     /// For each pixel, whether loaded robots must keep off it, as under stored shelves.
     pub empty_only: Option<Vec<bool>>,
-    /// Of every kind.
+    /// Of every kind, with the lifts' cabins last.
     pub stations: Vec<Station>,
+    /// Empty for a plan of one level that has no name.
+    pub(crate) named_levels: Vec<Level>,
+    /// In the order of their names.
+    pub lifts: Vec<Lift>,
     /// What to say of it beside any result.
     pub provenance: Provenance,
 }
@@ -131,6 +151,12 @@ pub struct Floor {
 pub fn to_world([origin_x, origin_y, yaw]: [f64; 3], [x, y]: [f64; 2]) -> [f64; 2] {
     let (sin, cos) = yaw.sin_cos();
     [origin_x + cos * x - sin * y, origin_y + sin * x + cos * y]
+}
+
+pub(crate) fn from_world([origin_x, origin_y, yaw]: [f64; 3], [x, y]: [f64; 2]) -> [f64; 2] {
+    let (sin, cos) = yaw.sin_cos();
+    let (x, y) = (x - origin_x, y - origin_y);
+    [cos * x + sin * y, cos * y - sin * x]
 }
 
 impl Floor {
@@ -147,6 +173,8 @@ impl Floor {
             lanes: None,
             empty_only: None,
             stations: Vec::new(),
+            named_levels: Vec::new(),
+            lifts: Vec::new(),
             provenance: Provenance::default(),
         }
     }
@@ -179,23 +207,24 @@ impl Floor {
         self.cells.iter().map(|&cell| cell == Cell::Free).collect()
     }
 
-    /// Floor metres to the ROS map frame.
+    /// Floor metres to the ROS map frame, as if all of the floor were its first level.
     pub fn to_world(&self, point: [f64; 2]) -> [f64; 2] {
         to_world(self.origin, point)
     }
 
     /// A point in floor metres as a message names it: in the ROS map frame, as all outputs are.
     pub fn describe(&self, point: [f64; 2]) -> String {
-        let [x, y] = self.to_world(point);
-        format!("x {x:.1} m, y {y:.1} m")
+        let level = &self.levels()[self.level_at(point)];
+        let [x, y] = level.to_world(point);
+        match self.has_levels() {
+            true => format!("x {x:.1} m, y {y:.1} m on level {}", level.name),
+            false => format!("x {x:.1} m, y {y:.1} m"),
+        }
     }
 
     /// The ROS map frame to floor metres.
-    pub fn from_world(&self, [x, y]: [f64; 2]) -> [f64; 2] {
-        let [origin_x, origin_y, yaw] = self.origin;
-        let (sin, cos) = yaw.sin_cos();
-        let (x, y) = (x - origin_x, y - origin_y);
-        [cos * x + sin * y, cos * y - sin * x]
+    pub fn from_world(&self, point: [f64; 2]) -> [f64; 2] {
+        from_world(self.origin, point)
     }
 
     /// Floor metres to fractional columns and rows from the top left corner.

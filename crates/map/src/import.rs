@@ -34,6 +34,12 @@ pub struct Imported {
 }
 
 impl Imported {
+    /// Counts the pixels of a finished floor.
+    pub fn of(floor: Floor) -> Self {
+        let counts = Counts::of(&floor, 0);
+        Self { floor, counts }
+    }
+
     /// The width and height of what is wall, in metres.
     pub fn walls_extent(&self) -> [f64; 2] {
         let pixels = (0..).zip(&self.floor.cells);
@@ -63,6 +69,11 @@ impl Crop {
         rows.take(self.height as usize)
             .map(move |row| &row[self.left as usize..][..self.width as usize])
     }
+
+    /// What it keeps of a picture that is `width` wide.
+    pub(crate) fn cut<T: Copy>(self, values: &[T], width: u32) -> Vec<T> {
+        self.rows(values, width).flatten().copied().collect()
+    }
 }
 
 impl Plan {
@@ -78,11 +89,20 @@ impl Plan {
             (true, [&self.warnings[..], &warnings].concat());
         provenance.drawing = self.drawing.clone();
         provenance.rotation = self.rotation();
+        (provenance.format, provenance.import) = (read::extension(&self.path), params.clone());
         Ok(imported)
     }
 
     fn classify(&self, params: &Params, progress: &Progress) -> Result<Imported> {
         progress.stage("Finding walls")?;
+        if let Some(building) = &self.building {
+            let mut floor = Floor::clone(building);
+            if let Some(warning) = stations::add_missing(&mut floor, params.number(&ROBOT_WIDTH)) {
+                progress.warn(warning);
+            }
+            floor.place_cabins()?;
+            return Ok(Imported::of(floor));
+        }
         let window = self.window(params)?;
         let occupancies = self.occupancies(params);
         let cell_of = occupancies.map(|occupancy| match occupancy {
@@ -260,7 +280,7 @@ impl Plan {
 
 impl Counts {
     /// `partial` of the floor's unknown pixels are partly occupied.
-    pub fn of(floor: &Floor, partial: u64) -> Self {
+    fn of(floor: &Floor, partial: u64) -> Self {
         let count = |class: Cell| floor.cells.iter().filter(|&&cell| cell == class).count() as u64;
         let (occupied, unknown) = (count(Cell::Wall), count(Cell::Unknown));
         Self {

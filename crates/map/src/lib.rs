@@ -1,5 +1,6 @@
 //! Floor plans: the floor model, its readers and the edits made to it.
 
+pub mod building;
 mod built_in;
 mod clean;
 mod decoration;
@@ -28,7 +29,9 @@ pub use edit::Edit;
 pub use floor::{Cell, FULL_SPEED, Floor, Lane, Station, StationKind, to_world};
 pub use import::{Counts, Crop, Imported};
 pub use provenance::Provenance;
-pub use read::{Drawing, EXTENSIONS, Greys, Layer, Plan, Vector, extension, files_of, is_ros_map};
+pub use read::{
+    Drawing, EXTENSIONS, Greys, Layer, Plan, Vector, extension, files_of, is_building, is_ros_map,
+};
 pub use service::{Service, Spread};
 pub use settings::PARAMS;
 use swarmfloor_base::params::Params;

@@ -139,8 +139,7 @@ fn sample(
     if let Some(turn) = plan.turn {
         sampled = turn.apply(&sampled, 0, |value| value == OCCUPIED);
     }
-    let kept = window.rows(&sampled, plan.picture.width);
-    Ok(kept.flatten().copied().collect())
+    Ok(window.cut(&sampled, plan.picture.width))
 }
 
 fn pixels_to_world(source: &Plan) -> Option<DAffine2> {

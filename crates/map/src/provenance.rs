@@ -3,6 +3,8 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use swarmfloor_base::params::Params;
+
 use super::{Cell, Drawing, Floor, Station};
 
 /// How a floor came about. Two floors are equal however they did.
@@ -16,6 +18,9 @@ pub struct Provenance {
     pub drawing: Option<Drawing>,
     /// The degrees by which its plan was turned anticlockwise.
     pub rotation: f64,
+    /// Its plan's extension, and the settings that it was read with.
+    pub(crate) format: String,
+    pub(crate) import: Params,
     pub(crate) generated: Vec<Station>,
     /// The pixels that were blocked because they seemed to be outside the building.
     pub(crate) outside: Arc<[Range<u32>]>,
@@ -51,7 +56,7 @@ impl Floor {
 
     /// A sentence on those, if there are any.
     pub fn generated_note(&self) -> Option<String> {
-        let (generated, all) = (self.generated_stations().len(), self.stations.len());
+        let (generated, all) = (self.generated_stations().len(), self.own_stations().len());
         let which = if generated == all {
             format!("all {all}")
         } else {

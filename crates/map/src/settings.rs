@@ -132,6 +132,13 @@ pub const SPEED_MASK_MULTIPLIER: Param = Param::number(
 )
 .automatic()
 .restarts();
+/// The level that `map` reports.
+pub const LEVEL: Param = Param::names("level")
+    .help(
+        "The level that `map` reports, draws and exports, or all for every one side by side. \
+         Automatic is the first.",
+    )
+    .restarts();
 /// The width that passages are judged by.
 pub const ROBOT_WIDTH: Param = Param::number("robot_width", 0.5, 0.01..=10.0)
     .unit("m")
@@ -166,6 +173,7 @@ pub const PARAMS: &[Param] = &[
     SPEED_MASK_GIVES,
     SPEED_MASK_BASE,
     SPEED_MASK_MULTIPLIER,
+    LEVEL,
     ROBOT_WIDTH,
 ];
 

@@ -27,7 +27,7 @@ impl Floor {
     }
 
     /// Takes from each station the pixels that are no longer free, and removes those left empty.
-    pub(super) fn trim_stations(&mut self) {
+    pub(crate) fn trim_stations(&mut self) {
         let cells = &self.cells;
         self.stations.retain_mut(|station| {
             (station.pixels).retain(|&pixel| cells[pixel as usize] == Cell::Free);

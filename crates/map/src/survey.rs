@@ -6,7 +6,7 @@ use rayon::prelude::*;
 
 use super::raster::{Regions, dilate, morphology, regions, shrunk, squared_distances};
 use super::roadmap::{Body, Roadmap, explain_gap};
-use super::{Cell, Floor, StationKind};
+use super::{Cell, Crop, Floor, StationKind};
 
 /// What a pixel is to a robot. Where a picture is too small to show all, the later class wins.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -25,6 +25,8 @@ pub enum Class {
     DropOff,
     /// Part of a charger or a parking place.
     Standby,
+    /// Part of a lift's cabin.
+    Lift,
     /// Free, but a robot does not fit.
     TooNarrow,
     /// An obstacle.
@@ -33,7 +35,7 @@ pub enum Class {
 
 impl Class {
     /// Each with its label, in the order of a legend.
-    pub const LEGEND: [(Self, &str); 9] = [
+    pub const LEGEND: [(Self, &str); 10] = [
         (Self::Free, "Free"),
         (Self::Wall, "Wall"),
         (Self::Unknown, "Unknown"),
@@ -43,6 +45,7 @@ impl Class {
         (Self::PickUp, "Pick-up"),
         (Self::DropOff, "Drop-off"),
         (Self::Standby, "Charger, parking"),
+        (Self::Lift, "Lift"),
     ];
 
     /// Stations are blue and orange as in the window, and no two classes differ only in red and green.
@@ -55,6 +58,7 @@ impl Class {
             Self::PickUp => [30, 120, 220],
             Self::DropOff => [224, 120, 10],
             Self::Standby => [70, 70, 150],
+            Self::Lift => [20, 170, 160],
             Self::TooNarrow => [250, 222, 60],
             Self::Wall => [28, 32, 40],
         }
@@ -114,6 +118,7 @@ impl Survey {
                     StationKind::PickUp => Class::PickUp,
                     StationKind::DropOff => Class::DropOff,
                     StationKind::Charger | StationKind::Parking => Class::Standby,
+                    StationKind::Lift => Class::Lift,
                 };
             }
         }
@@ -136,6 +141,11 @@ impl Survey {
         })
     }
 
+    /// Keeps the classes of one part of the floor, such as a level.
+    pub fn crop(&mut self, window: Crop) {
+        (self.classes, self.width) = (window.cut(&self.classes, self.width), window.width);
+    }
+
     /// The pixels of any of these classes.
     pub fn count(&self, classes: &[Class]) -> u64 {
         let matching = self
@@ -153,6 +163,7 @@ impl Survey {
             Class::PickUp,
             Class::DropOff,
             Class::Standby,
+            Class::Lift,
         ])
     }
 
@@ -194,7 +205,7 @@ fn driven_area(floor: &Floor, drivable: &Regions, roadmap: &Roadmap) -> Vec<bool
         .nodes
         .iter()
         .zip(&roadmap.parts)
-        .filter(|&(_, &part)| Some(part) == main);
+        .filter(|&(_, &part)| Some(roadmap.with_lifts(part)) == main);
     for pixel in nodes.filter_map(|(node, _)| floor.pixel_at(node.ports[0])) {
         if let Some(is_driven) = is_driven.get_mut(drivable.labels[pixel] as usize) {
             *is_driven = true;

@@ -1,6 +1,7 @@
 //! Saving a setup's floor in the format that a file's name asks for.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use anyhow::{Result, bail};
 use swarmfloor_base::files;
@@ -15,7 +16,7 @@ use swarmfloor_sim::Setup;
 pub fn export(path: &Path, setup: &Setup, guard: &mut Guard, progress: &Progress) -> Result<()> {
     progress.stage("Exporting")?;
     match map::extension(path).as_str() {
-        "yaml" | "yml" => export::ros_map(&*setup.floor(progress)?, path, guard).map(drop),
+        "yaml" | "yml" => export::ros_map(&*chosen_level(setup, progress)?, path, guard).map(drop),
         "map" => {
             guard.claim(path, Content::GridMap)?;
             // A problem's cells are its pixels, whatever the robot's width.
@@ -25,7 +26,7 @@ pub fn export(path: &Path, setup: &Setup, guard: &mut Guard, progress: &Progress
             } else {
                 setup.body().diameter
             };
-            let cells = in_cells(&*setup.floor(progress)?, robot_width)?;
+            let cells = in_cells(&*chosen_level(setup, progress)?, robot_width)?;
             files::save(path, |out| mapf::write_map(&cells, out))
         }
         "toml" => {
@@ -38,6 +39,22 @@ pub fn export(path: &Path, setup: &Setup, guard: &mut Guard, progress: &Progress
             path.display()
         ),
     }
+}
+
+/// Neither format has levels.
+fn chosen_level(setup: &Setup, progress: &Progress) -> Result<Arc<Floor>> {
+    let floor = setup.floor(progress)?;
+    let chosen = floor.chosen_level(&setup.params)?;
+    Ok(match chosen.filter(|_| floor.has_levels()) {
+        Some(level) => {
+            let name = &floor.levels()[level].name;
+            progress.warn(format!(
+                "only level {name} is exported; `map --set level=NAME` exports another"
+            ));
+            floor.only_level(level).into()
+        }
+        None => floor,
+    })
 }
 
 /// The floor as the fleet sees it, with a pixel for each of its cells.

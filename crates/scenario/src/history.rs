@@ -1,7 +1,8 @@
 //! Undo and redo of everything that shapes a floor: its edits and its import settings.
 
 use swarmfloor_base::params::Params;
-use swarmfloor_map::{self as map, Edit};
+use swarmfloor_map::edit::Placed;
+use swarmfloor_map::{self as map, Edit, Floor, Station};
 use swarmfloor_sim::Setup;
 
 /// With its plan, all that decides a floor.
@@ -27,6 +28,51 @@ impl Layout {
         let mut import = Params::defaults(&[map::PARAMS]);
         import.take_values(&setup.params);
         import
+    }
+
+    /// Without a level that was added, the edits made on it, and the lifts that cannot do without it.
+    /// `floor` is this layout's.
+    pub fn without_level(mut self, name: &str, floor: &Floor) -> Self {
+        let index = floor.level_named(name).ok();
+        let is_it = |other: &String| floor.level_named(other).ok() == index;
+        let is_on_it = |station: &&Station| Some(floor.level_of(station.pixels[0])) == index;
+        self.edits.retain(|edit| match edit {
+            Edit::AddLevel(level) => !is_it(&level.name),
+            Edit::OnLevel { level, .. } if is_it(level) => false,
+            Edit::SetLift(_) => false,
+            other => !other.is_of_stations(),
+        });
+        for lift in &floor.lifts {
+            let cabins = floor
+                .cabins_of(lift)
+                .into_iter()
+                .map(|cabin| &floor.stations[cabin]);
+            let others: Vec<_> = cabins.filter(|cabin| !is_on_it(cabin)).collect();
+            let mut lift = lift.clone();
+            lift.levels.retain(|level| !is_it(level));
+            if let Some(other) = others
+                .first()
+                .filter(|_| lift.level.as_ref().is_some_and(is_it))
+            {
+                let level = &floor.levels()[floor.level_of(other.pixels[0])];
+                lift.area = Some(
+                    floor
+                        .station_bounds(other)
+                        .map(|[x, y]| [x - level.left, y]),
+                );
+                lift.level = Some(level.name.clone());
+            }
+            self.edits
+                .extend((others.len() > 1).then_some(Edit::SetLift(lift)));
+        }
+        let kept = floor
+            .own_stations()
+            .iter()
+            .filter(|station| !is_on_it(station));
+        (self.edits).push(Edit::SetStations(
+            kept.map(|it| Placed::of(it, floor)).collect(),
+        ));
+        self
     }
 
     /// Replaces a set-up's own.

@@ -1,5 +1,6 @@
 //! Scenarios: a whole setup in one TOML file, and the window's memory of such files.
 
+mod building;
 mod export;
 mod floors;
 mod history;

@@ -10,7 +10,7 @@ use swarmfloor_map::settings::{
     INVERT, RESOLUTION, ROTATE, STATION_COLOURS, SVG_SCALE, THRESHOLD, UNITS,
 };
 use swarmfloor_map::survey::Survey;
-use swarmfloor_map::{Crop, Floor, Plan, StationKind, Vector};
+use swarmfloor_map::{Crop, Edit, Floor, Plan, StationKind, Vector};
 use swarmfloor_sim::Setup;
 
 use super::Layout;
@@ -151,7 +151,7 @@ impl Original {
             .edits
             .iter()
             // Rectangles and racks lie along the axes, so they cannot turn with the plan.
-            .filter(|_| now.rotation == edited.rotation)
+            .filter(|edit| now.rotation == edited.rotation || matches!(edit, Edit::AddLevel(_)))
             .map(|edit| edit.transformed(scale, shift));
         let (floor, edits): (Floor, _) = plain.fitted(moved.collect(), progress)?;
         if edits.len() < setup.edits.len() {
@@ -164,7 +164,10 @@ impl Original {
         progress.stage("Finding what is reachable")?;
         let mut tried = setup.clone();
         tried.params.take_values(&import);
-        let survey = Survey::new(&floor, tried.body())?;
+        let mut survey = Survey::new(&floor, tried.body())?;
+        if !self.source.is_building() {
+            survey.crop(floor.window_of(&floor.levels()[0]));
+        }
         // The plan was read by an earlier job, whose warnings the floor has kept.
         floor
             .provenance

@@ -11,16 +11,18 @@ use swarmfloor_base::files::read_text;
 use swarmfloor_base::params::{Binding, Kind, Params, nearest};
 use swarmfloor_fleet::operations::Closure;
 use swarmfloor_fleet::robots::RobotType;
+use swarmfloor_map::building::Lift;
 use swarmfloor_map::edit::Placed;
 use swarmfloor_map::{self as map, BUILT_IN, Edit};
 use swarmfloor_sim::{SceneKind, Setup, Source, fleet};
 use toml::Spanned;
 
+use super::building::{EditTable, LevelTable};
 use super::location::Location;
 use super::work::{LocationsTable, OrdersTable};
 use super::{MAX_BYTES, MAX_STATIONS, VERSION, recording};
 
-type Settings = BTreeMap<Spanned<String>, toml::Value>;
+pub(crate) type Settings = BTreeMap<Spanned<String>, toml::Value>;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -37,7 +39,11 @@ struct File {
     #[serde(default)]
     parameters: Settings,
     #[serde(default)]
-    edit: Vec<Spanned<Edit>>,
+    level: Vec<Spanned<LevelTable>>,
+    #[serde(default)]
+    edit: Vec<Spanned<EditTable>>,
+    #[serde(default)]
+    lift: Vec<Spanned<Lift>>,
     #[serde(default)]
     station: Vec<Placed>,
     #[serde(default)]
@@ -92,20 +98,33 @@ impl Text {
             file.version.is_some_and(|version| version >= 1),
             "it is not a swarmfloor scenario, which starts with `version = {VERSION}`"
         );
+        // The first table is of the scenario's own plan, unless both have one.
+        let has_plan = file.plan.is_some() || file.built_in.is_some();
+        let first_level =
+            (file.level.first()).filter(|it| !has_plan || it.get_ref().plan.is_none());
         let source = match (&file.plan, &file.built_in) {
             (Some(_), Some(_)) => bail!("it has both plan and built_in; keep one"),
             (Some(plan), None) => Source::File(self.with(plan, |plan| plan.find(folder))?),
             (None, Some(name)) => Source::BuiltIn(self.with(name, |name| built_in(name))?),
-            (None, None) => Source::Default,
+            (None, None) => {
+                match first_level.and_then(|it| Some((it, it.get_ref().plan.as_ref()?))) {
+                    Some((level, plan)) => Source::File(self.with(level, |_| plan.find(folder))?),
+                    None => Source::Default,
+                }
+            }
         };
         let kind = match &file.scene {
             Some(name) => self.with(name, |name| SceneKind::named(name))?,
-            None if !file.robot.is_empty() || file.orders.is_given() => &fleet::KIND,
+            None if !file.robot.is_empty() || file.orders.is_given() || !file.lift.is_empty() => {
+                &fleet::KIND
+            }
             None => suited(&source),
         };
         ensure!(
             kind.uses_floor
-                || (source == Source::Default && file.edit.len() + file.station.len() == 0),
+                || (source == Source::Default
+                    && file.edit.len() + file.station.len() + file.level.len() + file.lift.len()
+                        == 0),
             "{} has no floor, so it takes no plan, edits or stations",
             kind.name
         );
@@ -117,7 +136,8 @@ impl Text {
         if let Some(state) = &file.state_in {
             setup.state_in = Some(self.with(state, |state| state.find(folder))?);
         }
-        for (name, value) in file.import.iter().chain(&file.parameters) {
+        let own = first_level.iter().flat_map(|level| &level.get_ref().import);
+        for (name, value) in file.import.iter().chain(own).chain(&file.parameters) {
             self.with(name, |name| set(&mut setup.params, name, value, folder))?;
         }
         let has = |name: &str| file.import.keys().any(|key| key.get_ref() == name);
@@ -147,10 +167,20 @@ impl Text {
         setup.operations.closures = file.closure.into_iter().map(Spanned::into_inner).collect();
         file.orders.put_in(file.locations, folder, &mut setup)?;
         setup.operations.check()?;
-        for edit in &file.edit {
-            self.with(edit, Edit::check)?;
-        }
-        setup.edits = file.edit.into_iter().map(Spanned::into_inner).collect();
+        let levels = file.level.iter().enumerate().map(|(index, level)| {
+            self.with(level, |it| {
+                it.edit(index == 0 && first_level.is_some(), folder)
+            })
+        });
+        let edits = file
+            .edit
+            .iter()
+            .map(|edit| self.with(edit, EditTable::edit));
+        let lifts = file.lift.iter().map(|lift| {
+            let edit = Edit::SetLift(lift.get_ref().clone());
+            self.with(lift, |_| edit.check()).map(|()| edit)
+        });
+        setup.edits = levels.chain(edits).chain(lifts).collect::<Result<_>>()?;
         ensure!(
             file.station.len() <= MAX_STATIONS,
             "it has more than the limit of {MAX_STATIONS} stations"
@@ -256,7 +286,12 @@ fn built_in(name: &str) -> Result<usize> {
     })
 }
 
-fn set(params: &mut Params, name: &str, value: &toml::Value, folder: &Path) -> Result<()> {
+pub(crate) fn set(
+    params: &mut Params,
+    name: &str,
+    value: &toml::Value,
+    folder: &Path,
+) -> Result<()> {
     let text = match (params.find(name)?.kind, value) {
         (Kind::File, value) if value.as_str() != Some("") => {
             let location: Location = value

@@ -8,10 +8,12 @@ use serde::Serialize;
 use swarmfloor_base::files;
 use swarmfloor_base::params::{Binding, Param, Value};
 use swarmfloor_base::progress::Progress;
+use swarmfloor_map::building::LevelPlan;
 use swarmfloor_map::edit::Placed;
 use swarmfloor_map::{self as map, BUILT_IN, Edit};
 use swarmfloor_sim::{Setup, Source, fleet};
 
+use super::building::{EditTable, LevelTable};
 use super::location::{Location, real_folder};
 use super::work::OrdersTable;
 use super::{MAX_BYTES, MAX_STATIONS, VERSION};
@@ -50,12 +52,14 @@ pub(super) fn write(out: &mut dyn Write, path: &Path, setup: &Setup) -> Result<(
     if bindings.as_ref().is_some_and(Vec::is_empty) {
         writeln!(out, "binding = []")?;
     }
+    let values = |params: &'static [Param]| params.iter().map(|it| (*it, setup.params.value(it)));
     if setup.kind.uses_floor {
-        settings(out, "import", map::PARAMS, setup, &folder)?;
+        settings(out, "import", values(map::PARAMS), &folder)?;
     }
-    settings(out, "parameters", setup.kind.params, setup, &folder)?;
+    settings(out, "parameters", values(setup.kind.params), &folder)?;
     work(out, setup, &folder)?;
     if setup.kind.uses_floor && !is_generated(setup)? {
+        levels(out, setup, &folder)?;
         floor(out, setup)?;
     }
     (bindings.iter().flatten()).try_for_each(|binding| table(out, "binding", binding))
@@ -84,7 +88,7 @@ fn is_generated(setup: &Setup) -> Result<bool> {
     let plan = setup.plan(&Progress::default())?;
     let turned = plan.turned(&setup.params, &Progress::default())?;
     let built_in = turned.unwrap_or(plan).window(&setup.params)?;
-    let generated = (floor.width, floor.height) != (built_in.width, built_in.height);
+    let generated = floor.levels()[0].size != [built_in.width, built_in.height];
     ensure!(
         !generated || (setup.kind.name == fleet::KIND.name && setup.edits.is_empty()),
         "this floor was generated, so it has no plan to refer to; export it as a MovingAI map \
@@ -96,13 +100,12 @@ fn is_generated(setup: &Setup) -> Result<bool> {
 fn settings(
     out: &mut dyn Write,
     table: &str,
-    params: &[Param],
-    setup: &Setup,
+    values: impl Iterator<Item = (Param, Value)>,
     folder: &Path,
 ) -> Result<()> {
     writeln!(out, "\n[{table}]")?;
-    for param in params {
-        match setup.params.value(param) {
+    for (param, value) in values {
+        match value {
             Value::File("") => {}
             Value::File(file) => entry(out, param.name, Location::of(file.as_ref(), folder)?)?,
             Value::Number(0.0) | Value::Integer(0) if param.automatic => {
@@ -134,19 +137,53 @@ fn work(out: &mut dyn Write, setup: &Setup, folder: &Path) -> Result<()> {
         .try_for_each(|closure| table(out, "closure", closure))
 }
 
+fn levels(out: &mut dyn Write, setup: &Setup, folder: &Path) -> Result<()> {
+    let levels = setup.edits.iter().filter_map(|edit| match edit {
+        Edit::AddLevel(level) => Some(level),
+        _ => None,
+    });
+    let (added, names): (Vec<_>, Vec<_>) = levels.partition(|level| level.plan.is_some());
+    // Or else the first that is added would be read as the scenario's own plan.
+    let unnamed = (setup.source == Source::Default && !added.is_empty()).then(LevelPlan::unnamed);
+    for level in names
+        .last()
+        .copied()
+        .or(unnamed.as_ref())
+        .into_iter()
+        .chain(added)
+    {
+        table(out, "level", LevelTable::of(level, folder)?)?;
+        if !level.import.is_empty() {
+            settings(out, "level.import", level.import.iter().copied(), folder)?;
+        }
+    }
+    Ok(())
+}
+
 fn floor(out: &mut dyn Write, setup: &Setup) -> Result<()> {
     let listed = (setup.floor.as_deref()).filter(|floor| floor.stations.len() <= MAX_STATIONS);
-    for edit in &setup.edits {
+    for (done, edit) in (1..).zip(&setup.edits) {
         match edit {
+            Edit::AddLevel(_) => {}
+            Edit::SetLift(lift) => {
+                let replaces = |later: &Edit| match later {
+                    Edit::SetLift(other) => other.name == lift.name && other.area.is_some(),
+                    Edit::RemoveLift { name } => *name == lift.name,
+                    _ => false,
+                };
+                if !setup.edits[done..].iter().any(replaces) {
+                    table(out, "lift", lift)?;
+                }
+            }
             _ if edit.is_of_stations() && listed.is_some() => {}
             Edit::SetStations(stations) => {
                 (stations.iter()).try_for_each(|station| table(out, "station", station))?
             }
-            _ => table(out, "edit", edit)?,
+            _ => table(out, "edit", EditTable::of(edit))?,
         }
     }
     if let Some(floor) = listed {
-        for station in &floor.stations {
+        for station in floor.own_stations() {
             table(out, "station", Placed::of(station, floor))?;
         }
     }

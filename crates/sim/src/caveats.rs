@@ -7,8 +7,9 @@ use swarmfloor_fleet::params::{
     SERVICE_LEVEL, SPEED, TURN_TIME, TURNS, WAREHOUSE,
 };
 use swarmfloor_map::settings::{
-    DRAWING_SCALE, HAIRLINES, LAYERS, PAGE, ROBOT_WIDTH, SPEED_MASK, SPEED_MASK_BASE,
-    SPEED_MASK_GIVES, SPEED_MASK_MULTIPLIER, STATION_COLOURS, STRAYS, SVG_SCALE, UNITS,
+    DRAWING_SCALE, HAIRLINES, LAYERS, LEVEL, PAGE, RESOLUTION, ROBOT_WIDTH, SPEED_MASK,
+    SPEED_MASK_BASE, SPEED_MASK_GIVES, SPEED_MASK_MULTIPLIER, STATION_COLOURS, STRAYS, SVG_SCALE,
+    UNITS,
 };
 use swarmfloor_map::{self as map, Vector, mapf};
 
@@ -34,7 +35,18 @@ impl Setup {
             "the orders' profile has no effect, since no orders are generated; set order_rate"
                 .to_owned()
         });
-        ignored.chain(count).chain(work).chain(profile).collect()
+        let has_lifts = self
+            .floor
+            .as_ref()
+            .is_some_and(|floor| !floor.lifts.is_empty());
+        let lifts = (has_lifts && self.kind.name != fleet::KIND.name)
+            .then(|| "lifts have no effect, since only the fleet rides them".to_owned());
+        ignored
+            .chain(count)
+            .chain(work)
+            .chain(profile)
+            .chain(lifts)
+            .collect()
     }
 
     /// What the program chose in place of the user: the stations, or the whole warehouse.
@@ -87,6 +99,8 @@ impl Setup {
             .copied()
             .filter(|param| *param != ROBOT_WIDTH)
             .collect();
+        let mut of_no_building = of_the_picture.clone();
+        of_no_building.retain(|param| *param != RESOLUTION);
         let (not_for_the_format, format) = idle_for(file.and_then(Vector::of));
         let types = if self.kind.name == fleet::KIND.name {
             self.operations.types(params)
@@ -140,6 +154,12 @@ impl Setup {
                 self.operations.closures.is_empty(),
                 &[CLOSURES, CLOSURE_DELAY],
                 "the scenario has no closures",
+            ),
+            (true, &[LEVEL], "only `map` takes one level of a building"),
+            (
+                file.is_some_and(map::is_building),
+                &of_no_building,
+                "an Open-RMF building is drawn from its walls and floors",
             ),
             (is_problem, map::PARAMS, "a problem's map is used as it is"),
             (

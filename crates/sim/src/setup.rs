@@ -165,7 +165,11 @@ impl Setup {
         let masks = map::masks::MASKS
             .iter()
             .filter_map(|(mask, _)| self.params.file(mask));
-        let plans = self.source.file().into_iter().chain(masks);
+        let levels = self.edits.iter().flat_map(|edit| match edit {
+            Edit::AddLevel(level) => level.files(),
+            _ => Vec::new(),
+        });
+        let plans = self.source.file().into_iter().chain(masks).chain(levels);
         let others = [&self.scenario, &self.recording, &self.state_in];
         Guard::default()
             .reading(plans.flat_map(map::files_of))

@@ -17,6 +17,8 @@ const IDLE_STATION: f64 = 0.2;
 const OFTEN_IDLE: f64 = 0.1;
 /// Chargers that are in use for this share of the time hold robots back.
 const BUSY_CHARGERS: f64 = 0.85;
+/// So do lifts that are in use for this share.
+const BUSY_LIFT: f64 = 0.85;
 /// A fleet that does this share of the bound is short of robots more than of room.
 const FREE_FLOWING: f64 = 0.75;
 /// So is one that waits less than this: what it loses, it loses to the detours of its lanes.
@@ -73,6 +75,12 @@ pub struct Point {
     pub time_shares: [f64; ACTIVITIES as usize],
     /// For each station, the share of its capacity in use.
     pub station_use: Vec<f64>,
+    /// For each lift, the share of the time that it is not idle.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub lift_use: Vec<f64>,
+    /// The same for the robots that it carries in an hour.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub rides_per_hour: Vec<f64>,
     /// The share of all waiting that is on or beside a station.
     pub(crate) waiting_at_stations: f64,
     /// Runs that ended with a robot stuck or cut off from its goal.
@@ -153,6 +161,7 @@ pub enum Limit {
     /// Robots keep up with them, and stand idle.
     Orders,
     Chargers,
+    Lifts,
     /// Robots keep each other from their goals, so nothing can be said of the others.
     Lock,
 }
@@ -251,6 +260,15 @@ impl Point {
         let is_locked = |(run, uses): &(&Outcome, &Vec<f64>)| {
             run.locked_in > 0 || (run.stuck > 0 && uses.iter().all(|&share| share < BUSY_STATION))
         };
+        let of_lifts = |which: usize| {
+            let of =
+                |lift: usize| {
+                    mean(runs.iter().filter_map(|run| {
+                        Some(run.lifts.get(lift)?[which] as f64 / f64::from(steps))
+                    }))
+                };
+            (0..variant.lifts.len()).map(move |lift| of(lift).unwrap_or(0.0))
+        };
         let count = runs.len() as f64;
         Self {
             orders: OrderFigures::new(variant, runs, steps),
@@ -263,6 +281,8 @@ impl Point {
                     .as_ref()
                     .map_or(0, |orders| orders.flat_batteries)
             }) / count,
+            lift_use: of_lifts(0).collect(),
+            rides_per_hour: of_lifts(1).map(|rides| variant.per_hour(rides)).collect(),
             locked_runs: runs.iter().zip(&uses).filter(is_locked).count(),
             agents: key.agents,
             seeds: runs.iter().map(|run| run.key.seed).collect(),
@@ -303,6 +323,10 @@ impl Point {
         greatest(self.station_use.iter().copied())
     }
 
+    pub(crate) fn busiest_lift(&self) -> Option<usize> {
+        greatest(self.lift_use.iter().copied())
+    }
+
     /// What holds throughput back here.
     pub fn limit(&self) -> Limit {
         let most_use = self.station_use.iter().copied().fold(0.0, f64::max);
@@ -317,6 +341,12 @@ impl Point {
             Limit::Orders
         } else if self.charger_use >= BUSY_CHARGERS {
             Limit::Chargers
+        } else if self
+            .lift_use
+            .iter()
+            .any(|&share| share >= BUSY_LIFT.max(most_use))
+        {
+            Limit::Lifts
         } else if most_use >= BUSY_STATION {
             Limit::Stations
         } else if self.tasks_per_hour.mean >= FREE_FLOWING * self.bound

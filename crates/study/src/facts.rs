@@ -1,6 +1,7 @@
 //! A layout in words, for the report to say what it assumes and how layouts differ.
 
 use swarmfloor_base::duration::in_words;
+use swarmfloor_fleet::lifts::Hoistway;
 use swarmfloor_fleet::operations::Closure;
 use swarmfloor_fleet::params::{BREAKDOWN_EVERY, CLOSURES, LOADS_RETURN, ORDER_RATE, REPAIR_TIME};
 use swarmfloor_fleet::robots::RobotType;
@@ -47,6 +48,7 @@ pub(crate) fn of(setup: &Setup, site: &Site) -> Vec<(String, String)> {
         .iter()
         .filter(|_| is_timed && params.flag(&CLOSURES));
     let breakdowns = Some(params.number(&BREAKDOWN_EVERY)).filter(|&hours| is_timed && hours > 0.0);
+    let levels = floor.levels();
     let facts = [
         (
             "Floor",
@@ -67,6 +69,16 @@ pub(crate) fn of(setup: &Setup, site: &Site) -> Vec<(String, String)> {
             "Stations",
             listed(StationKind::EVERY.into_iter().filter_map(of_kind)),
         ),
+        (
+            "Levels",
+            listed(
+                levels
+                    .iter()
+                    .filter(|_| floor.has_levels())
+                    .map(|level| level.name.clone()),
+            ),
+        ),
+        ("Lifts", listed(site.lifts.hoistways.iter().map(lift))),
         ("Service", listed(services)),
         ("Robots", listed(types.map(robot))),
         ("Orders", orders(setup, site)),
@@ -105,6 +117,15 @@ fn listed(items: impl Iterator<Item = String>) -> String {
         items.truncate(MAX_LISTED + 1);
     }
     items.join("; ")
+}
+
+fn lift(Hoistway { lift, capacity, .. }: &Hoistway) -> String {
+    format!(
+        "{}: {capacity} at once, doors {} s, {} s a level",
+        lift.name,
+        lift.door_time(),
+        lift.travel_time()
+    )
 }
 
 fn service(service: Service) -> Option<String> {

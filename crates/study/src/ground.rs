@@ -7,6 +7,7 @@ use image::{Rgb, RgbImage};
 use serde::{Deserialize, Serialize};
 use swarmfloor_fleet::site::Site;
 use swarmfloor_map::Cell;
+use swarmfloor_map::building::Level;
 use swarmfloor_map::raster::shrunk;
 
 /// Maps of larger floors are kept in tiles of several cells.
@@ -37,6 +38,9 @@ pub struct Ground {
     /// The floor's corner in the ROS map frame: x, y and yaw.
     #[serde(default)]
     pub(crate) origin: [f64; 3],
+    /// Where it has several, which stand side by side.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    levels: Vec<Level>,
     /// None where the release that saved it kept no picture.
     #[serde(default)]
     pub(crate) plan: Option<PlanPicture>,
@@ -89,6 +93,11 @@ impl Ground {
             tiles: String::new(),
             nodes: String::new(),
             origin: floor.origin,
+            levels: if floor.has_levels() {
+                floor.levels().into_owned()
+            } else {
+                Vec::new()
+            },
             plan: Some(PlanPicture {
                 size,
                 top: floor.size()[1],
@@ -151,7 +160,15 @@ impl Ground {
 
     /// Floor metres to the ROS map frame.
     pub(crate) fn to_world(&self, point: [f64; 2]) -> [f64; 2] {
-        swarmfloor_map::to_world(self.origin, point)
+        match self.level_at(point) {
+            Some(level) => level.to_world(point),
+            None => swarmfloor_map::to_world(self.origin, point),
+        }
+    }
+
+    /// None on a floor of one level.
+    pub(crate) fn level_at(&self, point: [f64; 2]) -> Option<&Level> {
+        self.levels.get(Level::index_at(&self.levels, point))
     }
 
     /// The plan, the metres that it covers, and its top edge. Without a picture it is the tiles.

@@ -36,6 +36,9 @@ pub struct Jam {
     /// The same in the ROS map frame.
     #[serde(rename = "place")]
     pub position: [f64; 2],
+    /// In a building of several.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub level: Option<String>,
     /// How many wait there, on average.
     pub robots: f64,
     /// Of all waiting.
@@ -74,6 +77,7 @@ impl Hotspots {
             Some(Jam {
                 place,
                 position: ground.to_world(place),
+                level: ground.level_at(place).map(|level| level.name.clone()),
                 robots: sum / steps,
                 share: sum / all,
                 station: station_near(variant, place),
@@ -108,9 +112,13 @@ impl Hotspots {
 impl Jam {
     pub fn name(&self) -> String {
         let [x, y] = self.position;
+        let level = self
+            .level
+            .as_ref()
+            .map_or(String::new(), |level| format!(" on level {level}"));
         match &self.station {
-            Some(station) => format!("Near {station}, at {x:.1}, {y:.1} m"),
-            None => format!("Aisle at {x:.1}, {y:.1} m"),
+            Some(station) => format!("Near {station}, at {x:.1}, {y:.1} m{level}"),
+            None => format!("Aisle at {x:.1}, {y:.1} m{level}"),
         }
     }
 }

@@ -77,6 +77,9 @@ pub struct Variant {
     /// Tasks per step at which the first station is never free.
     pub(crate) station_limit: Option<f64>,
     pub stations: Vec<Station>,
+    /// The names of those that robots use.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub lifts: Vec<String>,
     pub ground: Ground,
     /// Warnings from reading its plan, settings without effect, and what was generated.
     #[serde(default)]

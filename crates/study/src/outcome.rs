@@ -36,6 +36,9 @@ pub struct Outcome {
     pub(crate) orders: Option<Orders>,
     /// For each station, the bay-steps in which a robot was arriving or dwelling.
     pub(crate) station_steps: Vec<u64>,
+    /// For each lift, the steps in which it was not idle, and the robots that it carried.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) lifts: Vec<[u64; 2]>,
     /// The robot-steps of waiting that were on or beside a station.
     pub(crate) station_waiting: u64,
 }

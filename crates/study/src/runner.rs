@@ -224,6 +224,7 @@ impl<'a> Runner<'a> {
         let (robots, tallies) = (engine.robots()?, engine.tallies());
         let (activity, cells) = (tallies.activity.to_vec()?, tallies.cells.to_vec()?);
         let (stations, task_times) = (tallies.stations.to_vec()?, tallies.task_times.to_vec()?);
+        let lifts = tallies.lifts.to_vec()?;
         let (oldest_tasks, lead_times) = (engine.oldest_tasks()?, engine.lead_times()?);
         let (steps, grid_width) = (engine.steps(), engine.world().site().grid.width);
         batch.par_iter().enumerate().try_for_each(|(index, &key)| {
@@ -272,6 +273,12 @@ impl<'a> Runner<'a> {
                     .map(Into::into),
                 activity: std::array::from_fn(spent),
                 station_steps: stations.chunks(2).map(sum).collect(),
+                lifts: lifts
+                    .iter()
+                    .skip(index * lifts.len() / batch.len())
+                    .take(lifts.len() / batch.len())
+                    .map(|it| [it.busy_steps, it.riders])
+                    .collect(),
                 station_waiting: jams::waiting_at_stations(ground, &maps),
             };
             self.folder.save(&outcome, &maps)?;

@@ -233,7 +233,7 @@ fn describe(
     let schedule = design.schedule(step_seconds)?;
     let stations = site
         .floor
-        .stations
+        .own_stations()
         .iter()
         .zip(&site.stations)
         .map(|(station, bays)| Station {
@@ -278,6 +278,12 @@ fn describe(
         rate_alone,
         station_limit,
         stations: stations.collect(),
+        lifts: site
+            .lifts
+            .hoistways
+            .iter()
+            .map(|it| it.lift.name.clone())
+            .collect(),
         ground: Ground::of(site)?,
         caveats: caveats(setup, &design.sizes.counts, site, warnings, progress),
     })

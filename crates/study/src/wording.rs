@@ -210,6 +210,20 @@ pub fn limit(manifest: &Manifest, curve: &Curve, point: &Point) -> String {
                 percent(point.charger_use)
             );
         }
+        Limit::Lifts => {
+            let (lifts, busiest) = (
+                &manifest.variants[curve.variant].lifts,
+                point.busiest_lift().unwrap_or(0),
+            );
+            return format!(
+                "With {}, lifts are the limit: {} is in use {} of the time and carries {} robots an hour, and robots wait {} of theirs.",
+                robots(point),
+                lifts[busiest],
+                percent(point.lift_use[busiest]),
+                figure(point.rides_per_hour[busiest]),
+                percent(point.time_shares[WAITING as usize])
+            );
+        }
         Limit::Orders => {
             return format!(
                 "With {}, the orders are the limit: robots are idle {} of the time, and wait {}.",

@@ -30,6 +30,12 @@ struct Aimer {
   const Steering& steering;
   RunCells cells;
 
+  // Only its route, or a call, takes a robot into a lift's cabin.
+  SF_FN bool trespasses(u32 place, u32 next) const {
+    const auto cabin = [&](u32 at) { return queues.roads[cell_of(queues.planner.grid, at)].cabin; };
+    return queues.has_lifts && !queues.drives[id].in_lift && cabin(next) != 0 && cabin(place) == 0;
+  }
+
   // What a move adds to the way to the goal.
   SF_FN i32 loss(u32 place, u32 heading, u32 way) const {
     const Planner& planner = queues.planner;
@@ -101,6 +107,7 @@ struct Aimer {
       if (is_barred(grid, robot.job, place, way)) continue;
       i32 cost = loss(place, robot.motion.heading, way);
       if (cost >= OFF_ROUTE) {
+        if (trespasses(place, next)) continue;
         const bool is_bridge = bridges_of(flags_of(grid, place)) >> way & 1;
         if (is_bridge && !is_passage(flags_of(grid, place))) cost += DEAD_END_COST / 2;
         if (is_dead_end(flags_of(grid, next), way)) cost += DEAD_END_COST + 4 * queues.turn_cost;

@@ -158,10 +158,11 @@ struct Driver {
     u32 activity = drive.activity;
     for (u32 phase = 0; phase < MAX_PHASES && time > 0; ++phase) {
       if (drive.first_leg == drive.end_leg) {
-        activity = drive.is_broken     ? BROKEN
-                   : drive.is_charging ? CHARGING
-                   : drive.is_idle     ? PARKED
-                                       : WAITING;
+        activity = drive.is_broken               ? BROKEN
+                   : drive.in_lift == RIDES_LIFT ? DWELLING
+                   : drive.is_charging           ? CHARGING
+                   : drive.is_idle               ? PARKED
+                                                 : WAITING;
         break;
       }
       const Leg& leg = leg_of(timed, id, drive.first_leg);

@@ -80,7 +80,7 @@ SF_FN void bid_to_park(Agent& agent) {
   u32 least = ~0u;
   for (u32 index = 0; index < parking.count; ++index) {
     const u32 berth = parking.first + index, place = works.tasks.goals[berth].place;
-    const u32 price = manhattan(place, agent.motion.place) +
+    const u32 price = rough_distance(works, place, agent.motion.place) +
                       (index < works.rule.marked_parking ? 0 : MARKED_PARKING_BONUS);
     if (price >= least || works.holders[agent.berth_index(berth)] != 0) continue;
     if (works.tasks.districts[cell_of(works.timed.grid, place)] != agent.district()) continue;

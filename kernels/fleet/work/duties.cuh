@@ -3,8 +3,11 @@
 
 #include "abi/fleet_work.h"
 #include "common/random.cuh"
-#include "fleet/heuristic.cuh"
 #include "fleet/timed/events.cuh"
+#include "fleet/work/distances.cuh"
+
+// In cells: how far before its place in the queue a robot joins the line.
+constexpr u32 JOINING_REACH = 3;
 
 // Streams of random numbers that must not depend on each other.
 enum Stream : u64 { STATIONS = 1, BAYS, SERVICES, ARRIVALS, CHOICES };
@@ -33,11 +36,6 @@ SF_FN u32 stop_of(const Works& works, const Run& run, u64 subject, u32 district,
     }
   }
   return works.tasks.items[low] << STOP_BITS | index | (index == STOP_DROP ? STOP_FINISHES : 0);
-}
-
-SF_FN u32 distance_between(const Works& works, u32 place, u32 goal) {
-  return distance_to(works.heuristic, works.timed.grid, goal, works.tasks.goals[goal].place, place,
-                     0, 2);
 }
 
 // One robot, as dispatch sees it.

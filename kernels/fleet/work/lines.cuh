@@ -3,6 +3,34 @@
 
 #include "fleet/work/duties.cuh"
 
+// Joiners go to the end of the line by their numbers, so the order in which they came does not
+// show.
+template <class Links>
+SF_FN void line_up_joiners(Line& line, Links next_of) {
+  u32* end = &line.first;
+  while (*end != 0) end = &next_of(*end);
+  while (const u32 joiner = line.joiners) {
+    u32* before = end;
+    while (*before != 0 && *before < joiner) before = &next_of(*before);
+    u32& next = next_of(joiner);
+    line.joiners = next, next = *before, *before = joiner;
+  }
+}
+
+SF_FN void leave_spot(Line& line, u32& spot) {
+  if (spot != 0) line.spots &= ~(1u << (spot - 1));
+  spot = 0;
+}
+
+// The first in line moves up to the nearest place. The others keep theirs.
+SF_FN void take_spot(Line& line, u32& spot, u32 spots, bool is_first) {
+  const u32 free = trailing_zeros(~u64(line.spots));
+  if (free < spots && (spot == 0 || (is_first && free + 1 < spot))) {
+    leave_spot(line, spot);
+    spot = free + 1, line.spots |= 1u << free;
+  }
+}
+
 // One thread has a desk, its line and the robots in it to itself.
 struct Clerk {
   const Works& works;
@@ -18,14 +46,10 @@ struct Clerk {
     for (u32 bay = desk.bays.first; bay < desk.bays.first + desk.bays.count; ++bay) {
       const u32 place = works.tasks.goals[bay].place;
       if (holders[bay] != 0 || is_closed(flags_of(works.timed.grid, place))) continue;
-      if (manhattan(place, aim) < least) least = manhattan(place, aim), best = bay;
+      const u32 distance = rough_distance(works, place, aim);
+      if (distance < least) least = distance, best = bay;
     }
     return best;
-  }
-
-  SF_FN void leave_spot(Duty& duty) {
-    if (duty.spot != 0) line.spots &= ~(1u << (duty.spot - 1));
-    duty.spot = 0;
   }
 
   // A parking place is not a desk's, so giving one up here touches nothing of another thread's.
@@ -35,7 +59,7 @@ struct Clerk {
     if (bay == NO_BERTH) return false;
     if (distance_between(works, agent.motion.place, agent.goal_for(bay)) == NO_DISTANCE)
       return false;
-    leave_spot(agent.duty);
+    leave_spot(line, agent.duty.spot);
     agent.give_up(agent.duty.berth);
     holders[bay] = agent.id + 1, ++line.held_bays;
     agent.duty.stage = STAGE_CALLED, agent.duty.berth = bay;
@@ -44,34 +68,16 @@ struct Clerk {
     return true;
   }
 
-  // The first in line moves up to the nearest place. The others keep theirs.
   SF_FN void place(Agent& agent, bool is_first) {
     Duty& duty = agent.duty;
-    const u32 free = trailing_zeros(~u64(line.spots));
-    if (free < desk.spots.count && (duty.spot == 0 || (is_first && free + 1 < duty.spot))) {
-      leave_spot(duty);
-      duty.spot = free + 1, line.spots |= 1u << free;
-    }
+    take_spot(line, duty.spot, desk.spots.count, is_first);
     if (duty.stage == STAGE_JOINING) agent.give_up(duty.berth);
     duty.stage = STAGE_IN_LINE;
     agent.head_for(duty.spot ? desk.spots.first + duty.spot - 1 : NO_BERTH);
   }
 
-  // Joiners go to the end of the line by their numbers, so the order in which they came does not
-  // show.
-  SF_FN void line_up_joiners() {
-    u32* end = &line.first;
-    while (*end != 0) end = &works.duties[*end - 1].next_in_line;
-    while (const u32 joiner = line.joiners) {
-      u32* before = end;
-      while (*before != 0 && *before < joiner) before = &works.duties[*before - 1].next_in_line;
-      u32& next = works.duties[joiner - 1].next_in_line;
-      line.joiners = next, next = *before, *before = joiner;
-    }
-  }
-
   SF_FN void serve() {
-    line_up_joiners();
+    line_up_joiners(line, [&](u32 robot) -> u32& { return works.duties[robot - 1].next_in_line; });
     line.length = 0;
     for (u32* link = &line.first; *link != 0;) {
       Agent agent(works, *link - 1);

@@ -4,8 +4,6 @@
 #include "fleet/timed/kinematics.cuh"
 #include "fleet/work/range.cuh"
 
-// In cells: how far before its place in the queue a robot joins the line.
-constexpr u32 JOINING_REACH = 3;
 constexpr f64 TURNS_FROM_QUEUE = 4;
 // A robot with nothing to do tops up once this much of its battery is gone.
 constexpr f64 TOP_UP_AFTER = 0.1;

@@ -41,6 +41,10 @@ kernel_module! {
         LEAD_BIN_BITS: u32 = 8;
         LEAD_BINS: u32 = 32 << 8;
         NO_STATION: u32 = 0xFFFF_FFFF;
+
+        /// The reasons that a robot has to be in a cabin.
+        BOARDS_LIFT: u32 = 1;
+        RIDES_LIFT: u32 = 2;
     }
     records {
         /// A cell's part of the roadmap.
@@ -52,7 +56,10 @@ kernel_module! {
             splits: [f32; 4],
             percents: [[u8; 2]; 4],
             can_turn: u32,
-            unused: u32,
+            /// Robots get from one wing to another only by lift. Zero where none stops.
+            wing: u16,
+            /// In a lift's cabin, its landing plus one.
+            cabin: u16,
         }
 
         /// What a type of robot can do.
@@ -140,6 +147,9 @@ kernel_module! {
             is_resting: u8,
             /// For so many steps it counts as queueing for a passage that has no way round.
             patience: u8,
+            /// Zero, or `BOARDS_LIFT` or `RIDES_LIFT`.
+            in_lift: u32,
+            unused: u32,
         }
 
         /// A cell's order of visits (Hönig et al. 2019).
@@ -212,6 +222,9 @@ kernel_module! {
         Queues<'a> {
             planner: Planner<'a>,
             drives: In<'a, Drive>,
+            /// Read only where there are lifts.
+            roads: In<'a, Road>,
+            has_lifts: u32,
             aims: Out<'a, Aim>,
             /// Four for each cell of each run.
             convoys: Out<'a, Convoy>,

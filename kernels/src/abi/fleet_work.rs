@@ -29,6 +29,7 @@ kernel_module! {
         QUANTILES: u32 = 4096;
         NEVER: u64 = 0x7FFF_FFFF_FFFF_FFFF;
         NO_BERTH: u32 = 0xFFFF_FFFF;
+        NO_LANDING: u32 = 0xFFFF_FFFF;
 
         /// A stop is a station above these bits: what is done there, and whether that finishes the order.
         STOP_BITS: u32 = 3;
@@ -157,6 +158,27 @@ kernel_module! {
             wishes_to_park: u8,
         }
 
+        /// Where a lift stops.
+        #[derive(Pod, Zeroable)]
+        Landing {
+            lift: u32,
+            level: u32,
+            wing: u32,
+            /// Its bays are the places in the cabin, the deepest first.
+            desk: u32,
+            /// All of the cabin's.
+            cells: Span32,
+        }
+
+        /// The way from a landing to a berth in another wing.
+        #[derive(Pod, Zeroable)]
+        Onward {
+            /// In parts of a step, with the time of its rides.
+            distance: u32,
+            /// Where the first ride ends, or `NO_LANDING` if it would bring the berth no nearer.
+            exit: u32,
+        }
+
         WorkRule {
             demand: u32,
             dispatch: u32,
@@ -168,6 +190,7 @@ kernel_module! {
             loaded_goals: u32,
             desk_count: u32,
             berth_count: u32,
+            landing_count: u32,
             parking: Span32,
             /// The first of those are the plan's own, and are preferred.
             marked_parking: u32,
@@ -184,6 +207,9 @@ kernel_module! {
             tasks: FleetTasks<'a>,
             tallies: FleetTallies<'a>,
             desks: In<'a, Desk>,
+            landings: In<'a, Landing>,
+            /// For each landing, one for each berth.
+            onward: In<'a, Onward>,
             /// For each berth, its desk.
             berth_desks: In<'a, u32>,
             /// For each district, the desk of its chargers.

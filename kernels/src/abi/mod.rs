@@ -11,6 +11,7 @@ mod work;
 pub mod boids;
 pub mod common;
 pub mod fleet;
+pub mod fleet_lifts;
 pub mod fleet_lns;
 pub mod fleet_pool;
 pub mod fleet_rollout;
@@ -56,4 +57,5 @@ pub const MODULES: &[&Module] = &[
     &fleet_rollout::MODULE,
     &fleet_timed::MODULE,
     &fleet_work::MODULE,
+    &fleet_lifts::MODULE,
 ];

@@ -115,6 +115,7 @@ impl Session {
                 ..current.clone()
             },
             "toml" | "json" | "map" | "scen" => options::open(Some(path), None)?,
+            _ if map::is_building(&path) => options::open(Some(path), None)?,
             // A plan opens in the scene that the user is working with.
             _ => options::open(
                 Some(path),

@@ -35,14 +35,14 @@ pub fn show(context: &Context, tools: &mut Tools, list_stations: &mut bool, view
                 ui.checkbox(&mut tools.snap, "Snap to");
                 ui.add_enabled(tools.snap, metres(&mut tools.grid));
                 ui.separator();
-                options(ui, tools, list_stations);
+                options(ui, tools, list_stations, view);
             });
             first.inner
         });
     bar.inner
 }
 
-fn options(ui: &mut Ui, tools: &mut Tools, list_stations: &mut bool) {
+fn options(ui: &mut Ui, tools: &mut Tools, list_stations: &mut bool, view: &View) {
     let mut has_width = tools.tool == Tool::Block;
     if let Some(chosen) = tools.shape() {
         for shape in [Shape::Line, Shape::Box, Shape::Brush] {
@@ -91,6 +91,21 @@ fn options(ui: &mut Ui, tools: &mut Tools, list_stations: &mut bool) {
                     .hint_text("Name")
                     .desired_width(140.0),
             );
+        }
+        Tool::Lift => {
+            super::building::figures(&mut tools.lift, |label, control| {
+                ui.label(label);
+                ui.add(control);
+            });
+            if !view
+                .stage
+                .floor
+                .as_ref()
+                .is_some_and(|floor| floor.has_levels())
+                && ui.button("Add a level…").clicked()
+            {
+                view.send(Command::ListLevels);
+            }
         }
         _ => {}
     }

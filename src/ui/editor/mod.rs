@@ -1,6 +1,7 @@
 //! Editing the floor while the scene runs.
 
 mod bar;
+mod building;
 mod sketch;
 mod stations;
 mod tools;
@@ -35,6 +36,7 @@ pub struct Editor {
     path: Vec<Point>,
     measured: Option<[Point; 2]>,
     stations: stations::List,
+    building: building::List,
 }
 
 impl Panel for Editor {
@@ -51,6 +53,7 @@ impl Panel for Editor {
         ui.add_enabled_ui(view.stage.floor.is_some(), |ui| {
             self.open ^= entry(ui, &EDIT);
             self.stations.open |= ui.button("Stations…").clicked();
+            self.building.open |= ui.button("Levels and lifts…").clicked();
         });
     }
 
@@ -106,9 +109,16 @@ impl Panel for Editor {
             return;
         };
         self.stations.show(context, floor, view);
+        self.building.show(context, floor, view);
         if let Some((_, tools)) = self.tools.as_mut().filter(|_| self.open) {
             self.open = bar::show(context, tools, &mut self.stations.open, view);
         }
+    }
+
+    fn intercept(&mut self, command: Command, _view: &View) -> Option<Command> {
+        let lists = matches!(command, Command::ListLevels);
+        self.building.open |= lists;
+        (!lists).then_some(command)
     }
 
     fn canvas(&mut self, canvas: &Canvas, view: &View) -> bool {
@@ -186,7 +196,7 @@ fn use_tool(
     let Some(edit) = tools.edit(path, floor) else {
         return;
     };
-    sketch::edit(canvas, &edit);
+    sketch::edit(canvas, &edit, floor);
     if ends {
         if tools.tool == Tool::Station {
             tools.station_name.clear();

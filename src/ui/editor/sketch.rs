@@ -4,7 +4,7 @@ use egui::{Color32, Mesh, Rect, Stroke, StrokeKind, Vec2, vec2};
 use glam::DVec2;
 use swarmfloor_draw::palette;
 use swarmfloor_map::edit::{Paint, Point};
-use swarmfloor_map::{Edit, Floor, Lane};
+use swarmfloor_map::{Edit, Floor, Lane, StationKind};
 
 use crate::ui::annotations::{self, tag};
 use crate::ui::{Canvas, theme, widgets};
@@ -51,7 +51,7 @@ pub fn ruler(canvas: &Canvas, ends: [Point; 2]) {
     annotations::ruler(canvas, ends, format!("{length:.2} m"));
 }
 
-pub fn edit(canvas: &Canvas, edit: &Edit) {
+pub fn edit(canvas: &Canvas, edit: &Edit, floor: &Floor) {
     match edit {
         Edit::Rectangle { paint, from, to } => {
             area(canvas, [*from, *to], colour(*paint));
@@ -94,6 +94,15 @@ pub fn edit(canvas: &Canvas, edit: &Edit) {
         Edit::AddStation { kind, at, size, .. } => {
             let corners = [-0.5, 0.5].map(|side| [0, 1].map(|axis| at[axis] + side * size[axis]));
             area(canvas, corners, theme::colour(palette::station(*kind)));
+        }
+        Edit::SetLift(lift) => {
+            for corners in floor.areas_of(lift).unwrap_or_default() {
+                area(
+                    canvas,
+                    corners,
+                    theme::colour(palette::station(StationKind::Lift)),
+                );
+            }
         }
         _ => {}
     }

@@ -34,11 +34,16 @@ impl List {
                 self.service(ui, floor, view);
                 remove_generated(ui, floor, view);
                 let height = ui.spacing().interact_size.y;
-                ScrollArea::vertical().show_rows(ui, height, floor.stations.len(), |ui, rows| {
-                    for station in &floor.stations[rows] {
-                        ui.horizontal(|ui| self.row(ui, station, floor, view));
-                    }
-                });
+                ScrollArea::vertical().show_rows(
+                    ui,
+                    height,
+                    floor.own_stations().len(),
+                    |ui, rows| {
+                        for station in &floor.stations[rows] {
+                            ui.horizontal(|ui| self.row(ui, station, floor, view));
+                        }
+                    },
+                );
             });
         self.open = open;
     }

@@ -2,6 +2,7 @@
 
 use egui::Key;
 use glam::DVec2;
+use swarmfloor_map::building::Lift;
 use swarmfloor_map::edit::{Paint, Point, Racks};
 use swarmfloor_map::{Edit, Floor, Lane, StationKind};
 
@@ -13,6 +14,7 @@ pub enum Tool {
     Block,
     Racks,
     Station,
+    Lift,
     KeepOut,
     Slow,
     OneWay,
@@ -23,13 +25,14 @@ pub enum Tool {
 
 /// Each tool's name, key and hint, in the order of the bar.
 #[rustfmt::skip]
-pub const TOOLS: [(Tool, &str, Key, &str); 12] = [
+pub const TOOLS: [(Tool, &str, Key, &str); 13] = [
     (Tool::Move, "Move", Key::V, "Drag a station to move it"),
     (Tool::Wall, "Wall", Key::W, "Drag to draw a wall  ·  Shift keeps a line straight"),
     (Tool::Erase, "Erase", Key::X, "Drag to erase walls, unknown space and keep-out zones"),
     (Tool::Block, "Block", Key::B, "Click in an aisle to close it from side to side"),
     (Tool::Racks, "Racks", Key::A, "Drag over the area to fill with rows of racks"),
     (Tool::Station, "Station", Key::T, "Click to add a station, or drag out its area"),
+    (Tool::Lift, "Lift", Key::J, "Drag out a cabin, which is at the same spot on every level"),
     (Tool::KeepOut, "Keep-out", Key::K, "Drag over the area that no agent may enter"),
     (Tool::Slow, "Slow", Key::S, "Drag over the area where agents slow down"),
     (Tool::OneWay, "One-way", Key::L, "Drag over a lane, in the direction of its traffic"),
@@ -59,6 +62,8 @@ pub struct Tools {
     pub station_kind: StationKind,
     /// Empty for the next free number.
     pub station_name: String,
+    /// Its name and its area come from the drag.
+    pub lift: Lift,
     pub snap: bool,
     pub grid: f64,
 }
@@ -83,6 +88,7 @@ impl Tools {
             },
             station_kind: StationKind::PickUp,
             station_name: String::new(),
+            lift: Lift::default(),
             snap: true,
             grid,
         }
@@ -130,11 +136,12 @@ impl Tools {
                 }));
             }
             Tool::Station => return Some(self.station(from, to, has_area, floor)),
+            Tool::Lift => return has_area.then(|| self.lift([from, to], floor)),
             Tool::Wall => Paint::Wall,
             Tool::Erase => Paint::Erase,
             Tool::KeepOut => Paint::KeepOut,
             Tool::Slow => Paint::Slow(self.slow_percent),
-            Tool::OneWay => Paint::OneWay(self.lane.or_else(|| direction(span))?),
+            Tool::OneWay => Paint::OneWay(self.lane.or_else(|| Lane::along(span.into()))?),
             Tool::Shelves => Paint::EmptyOnly,
             Tool::Clear => Paint::ClearZones,
         };
@@ -152,6 +159,16 @@ impl Tools {
                 width,
             }),
         }
+    }
+
+    fn lift(&self, corners: [Point; 2], floor: &Floor) -> Edit {
+        let level = &floor.levels()[floor.level_at(corners[0])];
+        Edit::SetLift(Lift {
+            name: floor.unused_lift_name(),
+            level: (level.column > 0).then(|| level.name.clone()),
+            area: Some(corners.map(|[x, y]| self.snapped([x - level.left, y], false))),
+            ..self.lift.clone()
+        })
     }
 
     fn station(&self, from: Point, to: Point, has_area: bool, floor: &Floor) -> Edit {
@@ -173,15 +190,6 @@ impl Tools {
             size,
         }
     }
-}
-
-fn direction(span: DVec2) -> Option<Lane> {
-    let (along, forward, back) = if span.x.abs() >= span.y.abs() {
-        (span.x, Lane::East, Lane::West)
-    } else {
-        (span.y, Lane::North, Lane::South)
-    };
-    (along != 0.0).then_some(if along > 0.0 { forward } else { back })
 }
 
 /// A wall through `place`, the shorter way across the passage that it is in.

@@ -52,7 +52,9 @@ fn hint(setup: &Setup) -> Option<&'static str> {
     };
     let is_used = |(mask, _): &(_, &str)| setup.params.file(mask).is_some();
     let is_beside = |(_, suffix): &(_, &str)| masks::mask_path(path, suffix).is_file();
-    if !masks::MASKS.iter().any(is_used) && masks::MASKS.iter().any(is_beside) {
+    if map::is_building(path) {
+        None
+    } else if !masks::MASKS.iter().any(is_used) && masks::MASKS.iter().any(is_beside) {
         Some("This map has masks beside it. Import… lays them on the floor.")
     } else if Vector::of(path) == Some(Vector::Cad) {
         Some("Import… chooses this drawing's layers and units.")

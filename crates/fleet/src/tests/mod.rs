@@ -3,6 +3,7 @@
 mod effort;
 mod guarantees;
 mod layers;
+mod lifts;
 mod liveness;
 mod model;
 mod pool;

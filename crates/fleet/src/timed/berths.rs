@@ -9,8 +9,10 @@ use swarmfloor_base::params::Params;
 use swarmfloor_base::progress::Progress;
 use swarmfloor_kernels::abi::fleet::{Goal, STEP_COST, Span32};
 use swarmfloor_kernels::abi::fleet_timed::NO_STATION;
+use swarmfloor_kernels::abi::fleet_work::Onward;
 use swarmfloor_map::StationKind;
 
+use super::pace::Pace;
 use super::workplace::Workplace;
 use crate::site::Site;
 use crate::traffic::Network;
@@ -46,6 +48,10 @@ pub(crate) struct Berths {
     pub(crate) parking: Span32,
     /// The first of those, which the plan marks.
     pub(crate) marked_parking: u32,
+    /// For each landing of a lift, one outside its door.
+    pub(crate) ways_out: Span32,
+    /// For each of those, the way on to each goal.
+    pub(crate) onward: Vec<Onward>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -85,6 +91,9 @@ impl Berths {
         site.goals
             .iter()
             .for_each(|goal| chooser.uses[grid.cell(goal.place) as usize] = Use::Bay);
+        site.lifts
+            .cabin_cells()
+            .for_each(|cell| chooser.uses[cell as usize] = Use::Bay);
         let mut berths = Self {
             goals: site.goals.clone(),
             desks: site
@@ -96,19 +105,31 @@ impl Berths {
             charger_desks: vec![NO_STATION; site.lists.len() / 2],
             parking: none,
             marked_parking: 0,
+            ways_out: none,
+            onward: Vec::new(),
         };
         let of_kind = |kind| {
             (0..site.stations.len())
                 .filter(move |&station| site.floor.stations[station].kind == kind)
         };
         let bays_of = |kind| of_kind(kind).flat_map(|station| site.bays(station).iter().copied());
-        let pick_ups: Vec<u32> = match &site.likely_goals {
+        let mut pick_ups: Vec<u32> = match &site.likely_goals {
             Some([picks, _]) => picks.clone(),
             None => bays_of(StationKind::PickUp)
                 .map(|goal| grid.cell(goal.place))
                 .collect(),
         };
         let mut queues: Vec<usize> = StationKind::ALL.into_iter().flat_map(of_kind).collect();
+        // Robots park on a level that has no pick-up too.
+        for landing in &site.lifts.landings {
+            queues.push(landing.desk as usize);
+            if pick_ups
+                .iter()
+                .all(|&cell| u32::from(site.wing_of(cell)) != landing.wing)
+            {
+                pick_ups.push(grid.cell(site.bays(landing.desk as usize)[0].place));
+            }
+        }
         if site.has_batteries() {
             berths.add_chargers(
                 &mut chooser,
@@ -154,6 +175,12 @@ impl Berths {
             );
         }
         chooser.price(costs);
+        site.lifts.price(grid, costs);
+        berths.ways_out = berths.add(site.ways_out().map(|cell| unnamed(site, cell)));
+        berths.onward = site.ways_by_lift(
+            &berths.goals,
+            &Pace::new(&workplace.types, params, grid.cell_size),
+        );
         Ok(berths)
     }
 

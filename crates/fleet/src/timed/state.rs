@@ -4,6 +4,7 @@ use anyhow::Result;
 use bytemuck::Zeroable;
 use swarmfloor_compute::{Buffer, Device};
 use swarmfloor_kernels::abi::fleet::{Robot, Run};
+use swarmfloor_kernels::abi::fleet_lifts::{Cabin, Transit};
 use swarmfloor_kernels::abi::fleet_timed::{
     Drive, LEG_SERVICE, Ledger, Leg, MAX_LEGS, NO_STATION, Visits,
 };
@@ -65,6 +66,9 @@ timed_state! {
     lines: Line,
     holders: u32,
     berth_bids: u64,
+    transits: Transit,
+    cabins: Cabin,
+    landing_lines: Line,
 }
 
 impl TimedParts {
@@ -105,6 +109,16 @@ impl TimedParts {
             lines: vec![Line::zeroed(); each_run(berths.desks.len())],
             holders: vec![0; each_run(berths.goals.len())],
             berth_bids: vec![0; each_run(berths.goals.len())],
+            transits: vec![
+                Transit::zeroed();
+                if site.lifts.landings.is_empty() {
+                    0
+                } else {
+                    robots.len()
+                }
+            ],
+            cabins: vec![Cabin::zeroed(); each_run(site.lifts.hoistways.len())],
+            landing_lines: vec![Line::zeroed(); each_run(site.lifts.landings.len())],
         };
         for (index, run) in runs.iter().enumerate() {
             let own = &mut robots[run.first_robot as usize..][..run.robots as usize];

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result, ensure};
 use swarmfloor_base::params::Params;
 use swarmfloor_compute::{Buffer, Device};
+use swarmfloor_kernels::abi::fleet_lifts::{OperateLifts, RestoreAims, SteerToLifts};
 use swarmfloor_kernels::abi::fleet_timed::{
     self, Aim, Convoy, DriveOn, Event, FindLoops, Issue, Look, Pose, Queues, RankTimed, Sample,
     TICKS, TakeAim, Timed,
@@ -18,6 +19,7 @@ use super::disruptions::Disruptions;
 use super::pace::Pace;
 use super::tables::{LiveTables, Tables};
 use crate::engine::Engine;
+use crate::lifts::LiftTables;
 use crate::params::LOADS_RETURN;
 use crate::pibt;
 use crate::state::State;
@@ -32,6 +34,7 @@ const EVENTS_PER_ROBOT: u32 = 3 + fleet_timed::MAX_LEGS;
 pub(crate) struct Timing {
     pub(crate) params: Params,
     pub(crate) tables: Tables,
+    pub(crate) lifts: LiftTables,
     pub(crate) live: LiveTables,
     /// The device's clock after the steps that are queued, in milliseconds.
     pub(crate) now: u64,
@@ -63,6 +66,7 @@ impl Timing {
         Ok(Some(Self {
             params: params.clone(),
             tables: Tables::new(device, site, workplace, berths, params)?,
+            lifts: LiftTables::new(device, site, berths, &pace)?,
             live: LiveTables::new(device, site, berths, pace, params)?,
             now,
             disruptions: Disruptions::new(params, seed, state.count()),
@@ -257,6 +261,7 @@ impl Engine {
             loaded_goals: world.loaded_goals(),
             desk_count: berths.desks.len() as u32,
             berth_count: berths.goals.len() as u32,
+            landing_count: timing.lifts.landings.len() as u32,
             parking: berths.parking,
             marked_parking: berths.marked_parking,
             hours: tables.rates.len() as u32,
@@ -269,6 +274,8 @@ impl Engine {
             tasks: world.tasks(self.tuning.dwell),
             tallies: self.tallies.arguments(),
             desks: timing.live.desks.input(),
+            landings: timing.lifts.landings.input(),
+            onward: timing.lifts.onward.input(),
             berth_desks: tables.berth_desks.input(),
             charger_desks: tables.charger_desks.input(),
             thresholds: tables.thresholds.input(),
@@ -310,9 +317,12 @@ impl Engine {
             .context("timed motion has a state")?
             .drives
             .input();
+        let lifts = self.lifts(works);
         let queues = Queues {
             planner,
             drives,
+            roads: timed.roads,
+            has_lifts: lifts.is_some().into(),
             aims: timing.aims.output(),
             convoys: timing.convoys.output(),
             turn_cost: world.turn_cost() / 4,
@@ -326,6 +336,9 @@ impl Engine {
         // SAFETY: the state and the tables were made for this world and these runs, and `poses` has
         // room for every sample.
         unsafe {
+            if let Some(lifts) = lifts {
+                device.launch(count, RestoreAims { lifts })?;
+            }
             device.launch(count, Advance { works })?;
             if works.rule.demand != DEMAND_ENDLESS {
                 for _ in 0..BIDDING_ROUNDS {
@@ -340,6 +353,17 @@ impl Engine {
                     count: desks,
                 },
             )?;
+            if let Some(lifts) = lifts {
+                let cabins = runs * lifts.shaft_count;
+                device.launch(count, SteerToLifts { lifts })?;
+                device.launch(
+                    cabins,
+                    OperateLifts {
+                        lifts,
+                        count: cabins,
+                    },
+                )?;
+            }
 
             self.planning.begin(planner, self.steps)?;
             device.launch(count, TakeAim { queues })?;

@@ -64,9 +64,8 @@ impl Tables {
             .filter(|&seconds| seconds > 0.0)
             .map_or(NEVER, |seconds| (seconds * 1000.0) as u64);
         let (listed, priorities) = listed(workplace, allowance);
-        let roads = site.grid.streets.as_ref().map(|streets| streets.roads());
         Ok(Self {
-            roads: device.upload(&roads.unwrap_or_default(), "the roadmap")?,
+            roads: device.upload(&site.roads(), "the roadmap")?,
             berth_desks: device.upload(&berth_desks, WHAT)?,
             charger_desks: device.upload(&berths.charger_desks, WHAT)?,
             thresholds: device.upload(

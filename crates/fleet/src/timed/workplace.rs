@@ -79,6 +79,9 @@ impl Workplace {
             .as_bytes(),
         );
         hasher.update(bytemuck::cast_slice(&self.stops));
+        for hoistway in &site.lifts.hoistways {
+            hasher.update(format!("{hoistway:?}").as_bytes());
+        }
         for order in self.orders.iter().flat_map(|list| &list.orders) {
             hasher.update(bytemuck::cast_slice(&[
                 order.released,
@@ -416,7 +419,8 @@ impl SiteParts {
                 .as_dvec2()
                 .distance(at.into())
         };
-        let usable = cells.filter(|&cell| self.districts[cell as usize] == 0);
+        let usable =
+            cells.filter(|&cell| self.districts[cell as usize] == 0 && !self.lifts.is_cabin(cell));
         usable
             .map(|cell| (cell, metres(cell)))
             .min_by(|a, b| a.1.total_cmp(&b.1))

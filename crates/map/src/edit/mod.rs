@@ -2,12 +2,14 @@
 
 mod placed;
 mod replay;
-mod shapes;
+pub(crate) mod shapes;
 
 use anyhow::{Context, Result, bail, ensure};
 use glam::DVec2;
 use serde::{Deserialize, Serialize};
+use swarmfloor_base::progress::Progress;
 
+use super::building::{LevelPlan, Lift};
 use super::{Cell, FULL_SPEED, Floor, Lane, Service, Station, StationKind};
 pub use placed::Placed;
 pub use shapes::Racks;
@@ -17,7 +19,7 @@ pub type Point = [f64; 2];
 
 /// No length or coordinate is larger, in metres.
 const MAX_LENGTH: f64 = 1e9;
-const MAX_NAME_CHARS: usize = 80;
+pub(crate) const MAX_NAME_CHARS: usize = 80;
 
 /// A change to a floor, as a scenario saves it. Positions and lengths are in floor metres.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -84,6 +86,25 @@ pub enum Edit {
     /// its `[[station]]` tables.
     #[serde(skip)]
     SetStations(Vec<Placed>),
+    /// Adds a level above the others, or names the first. A file spells this as a `[[level]]`.
+    #[serde(skip)]
+    AddLevel(LevelPlan),
+    /// Adds a lift, or replaces the one of its name. A file spells this as a `[[lift]]`.
+    #[serde(skip)]
+    SetLift(Lift),
+    /// Takes a lift away, if there is one of that name.
+    RemoveLift {
+        /// Which lift.
+        name: String,
+    },
+    /// An edit on a level above the first. A file spells this as the edit's `level` key.
+    #[serde(skip)]
+    OnLevel {
+        /// Which level.
+        level: String,
+        /// With positions from that level's lower left corner.
+        edit: Box<Edit>,
+    },
 }
 
 /// What an edit makes of the pixels that it covers.
@@ -119,10 +140,41 @@ impl Edit {
 
     /// Whether it changes the stations and not the floor.
     pub fn is_of_stations(&self) -> bool {
-        !matches!(
-            self,
-            Self::Rectangle { .. } | Self::Line { .. } | Self::Racks(_)
-        )
+        match self {
+            Self::AddStation { .. }
+            | Self::MoveStation { .. }
+            | Self::RenameStation { .. }
+            | Self::SetService { .. }
+            | Self::RemoveStation { .. }
+            | Self::SetStations(_) => true,
+            Self::OnLevel { edit, .. } => edit.is_of_stations(),
+            _ => false,
+        }
+    }
+
+    /// The same edit, tied to the level that it lies on, so that it stays there when a lower one
+    /// changes its size.
+    pub fn on_its_level(mut self, floor: &Floor) -> Self {
+        let first = self
+            .measures()
+            .0
+            .first()
+            .map(|point| floor.level_at(**point));
+        match first
+            .filter(|&level| level > 0 && !matches!(self, Self::SetStations(_) | Self::SetLift(_)))
+        {
+            Some(level) => {
+                let level = &floor.levels()[level];
+                let mut moved = self.transformed(1.0, [-level.left, 0.0]);
+                let points = moved.measures().0.into_iter();
+                points.for_each(|point| point[0] = to_micrometres(point[0]));
+                Self::OnLevel {
+                    level: level.name.clone(),
+                    edit: moved.into(),
+                }
+            }
+            None => self,
+        }
     }
 
     /// The same edit on a floor whose metres are `scale` times these, plus `shift`.
@@ -136,6 +188,7 @@ impl Edit {
         edit
     }
 
+    /// Those in the first level's metres.
     fn measures(&mut self) -> (Vec<&mut Point>, Vec<&mut f64>) {
         match self {
             Self::Rectangle { from, to, .. } => (vec![from, to], vec![]),
@@ -147,20 +200,48 @@ impl Edit {
             Self::AddStation { at, size, .. } => (vec![at], size.iter_mut().collect()),
             Self::MoveStation { to, .. } => (vec![to], vec![]),
             Self::SetStations(stations) => {
-                let areas = stations.iter_mut().flat_map(|station| &mut station.area);
-                (areas.flatten().collect(), vec![])
+                let own = stations
+                    .iter_mut()
+                    .filter(|station| station.level.is_none());
+                (
+                    own.flat_map(|station| &mut station.area)
+                        .flatten()
+                        .collect(),
+                    vec![],
+                )
             }
-            Self::RenameStation { .. } | Self::SetService { .. } | Self::RemoveStation { .. } => {
-                (vec![], vec![])
-            }
+            Self::SetLift(Lift {
+                level: None, area, ..
+            }) => (area.iter_mut().flatten().collect(), vec![]),
+            Self::RenameStation { .. }
+            | Self::SetService { .. }
+            | Self::RemoveStation { .. }
+            | Self::AddLevel(_)
+            | Self::SetLift(_)
+            | Self::RemoveLift { .. }
+            | Self::OnLevel { .. } => (vec![], vec![]),
         }
     }
 
     /// Fails if its values make no sense on any floor.
     pub fn check(&self) -> Result<()> {
         let mut edit = self.clone();
+        let others = match self {
+            Self::OnLevel { edit, .. } => return edit.check(),
+            Self::AddLevel(level) => vec![level.shift],
+            Self::SetLift(lift) => lift
+                .check()
+                .map(|()| lift.area.iter().flatten().copied().collect())?,
+            Self::SetStations(all) => all.iter().flat_map(|it| it.area.concat()).collect(),
+            _ => Vec::new(),
+        };
         let (points, lengths) = edit.measures();
-        for value in points.into_iter().flat_map(|point| *point) {
+        for value in points
+            .into_iter()
+            .map(|point| *point)
+            .chain(others)
+            .flatten()
+        {
             ensure!(value.abs() <= MAX_LENGTH, "{value} m is not on any floor");
         }
         for &mut length in lengths {
@@ -176,10 +257,11 @@ impl Edit {
 impl Floor {
     /// This floor with one more edit. It still has a station of each kind that it had.
     pub fn edited(&self, edit: &Edit) -> Result<Self> {
-        self.clone().into_edited(edit)
+        let edited = self.clone().into_edited(edit, &Progress::default())?;
+        edited.check_lifts().map(|()| edited)
     }
 
-    pub(crate) fn into_edited(mut self, edit: &Edit) -> Result<Self> {
+    pub(crate) fn into_edited(mut self, edit: &Edit, progress: &Progress) -> Result<Self> {
         edit.check()?;
         let had = StationKind::ALL.map(|kind| self.has_station(kind));
         match edit {
@@ -206,7 +288,7 @@ impl Floor {
                 at,
                 size,
             } => {
-                self.check_new_name(name)?;
+                self.check_new_station(name, *kind)?;
                 let reach = DVec2::from(*size) / self.resolution / 2.0;
                 let pixels = self.station_area(*at, reach, usize::MAX)?;
                 let (name, kind) = (name.clone(), *kind);
@@ -237,7 +319,20 @@ impl Floor {
                 self.set_stations(placed)?;
                 super::stations::add_missing(&mut self, 0.0);
             }
+            Edit::AddLevel(level) => {
+                let added = self.with_level_plan(level, progress);
+                self = added.with_context(|| format!("level {:?}", level.name))?;
+            }
+            Edit::SetLift(lift) => {
+                (self.set_lift(lift)).with_context(|| format!("lift {:?}", lift.name))?
+            }
+            Edit::RemoveLift { name } => self.lifts.retain(|lift| lift.name != *name),
+            Edit::OnLevel { level, edit } => {
+                let left = self.levels()[self.level_named(level)?].left;
+                return self.into_edited(&edit.transformed(1.0, [left, 0.0]), progress);
+            }
         }
+        self.place_cabins()?;
         for (kind, had) in StationKind::ALL.into_iter().zip(had) {
             ensure!(
                 !had || self.has_station(kind),
@@ -268,6 +363,7 @@ impl Floor {
         for &shape in shapes {
             self.fill(paint, spans_of(self, shape));
         }
+        self.part_levels();
         self.trim_stations();
         Ok(())
     }
@@ -319,18 +415,41 @@ impl Floor {
             .stations
             .iter()
             .position(|station| station.name == name);
-        index.with_context(|| format!("there is no station named {name:?}"))
+        let index = index.with_context(|| format!("there is no station named {name:?}"))?;
+        ensure!(
+            self.stations[index].kind != StationKind::Lift,
+            "{name} is a lift's cabin; change the lift itself"
+        );
+        Ok(index)
+    }
+
+    fn check_new_station(&self, name: &str, kind: StationKind) -> Result<()> {
+        ensure!(
+            kind != StationKind::Lift,
+            "{name:?} cannot be a station of kind lift; add a [[lift]]"
+        );
+        self.check_new_name(name)
     }
 
     fn check_new_name(&self, name: &str) -> Result<()> {
+        check_name("station", name)?;
         ensure!(
-            !name.trim().is_empty() && name.chars().count() <= MAX_NAME_CHARS,
-            "a station's name takes 1 to {MAX_NAME_CHARS} characters"
-        );
-        ensure!(
-            self.station_index(name).is_err(),
+            self.stations.iter().all(|station| station.name != name),
             "there is already a station named {name:?}"
         );
         Ok(())
     }
+}
+
+pub(crate) fn check_name(of: &str, name: &str) -> Result<()> {
+    ensure!(
+        !name.trim().is_empty() && name.chars().count() <= MAX_NAME_CHARS,
+        "a {of}'s name takes 1 to {MAX_NAME_CHARS} characters"
+    );
+    Ok(())
+}
+
+/// Rounds a length in metres, which keeps files readable.
+fn to_micrometres(metres: f64) -> f64 {
+    (metres * 1e6).round() / 1e6
 }

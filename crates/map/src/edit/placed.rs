@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
-use super::{Point, shapes};
+use super::{Point, shapes, to_micrometres};
 use crate::{Cell, Floor, Service, Spread, Station, StationKind};
 
 /// A station as a scenario lists it.
@@ -16,6 +16,9 @@ pub struct Placed {
     pub name: String,
     /// What happens there.
     pub kind: StationKind,
+    /// The level whose lower left corner `area` is measured from; the first by default.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub level: Option<String>,
     /// Opposite corners of rectangles, whose free parts make up the station.
     pub area: Vec<[Point; 2]>,
     /// These four are its `Service`.
@@ -48,11 +51,15 @@ impl Placed {
             boxes[index][0][1] = row + 1;
             growing.insert((run[0] + floor.width, length), index);
         }
-        let to_micrometres = |metres: f64| (metres * 1e6).round() / 1e6;
-        let corner = |at: [u32; 2]| floor.to_metres(at.map(f64::from)).map(to_micrometres);
+        let level = &floor.levels()[floor.level_of(station.pixels[0])];
+        let corner = |at: [u32; 2]| {
+            let [x, y] = floor.to_metres(at.map(f64::from));
+            [x - level.left, y].map(to_micrometres)
+        };
         Self {
             name: station.name.clone(),
             kind: station.kind,
+            level: (level.column > 0).then(|| level.name.clone()),
             capacity: station.service.capacity,
             service_time: station.service.time,
             service: Some(station.service.spread).filter(|&spread| spread != Spread::Fixed),
@@ -66,7 +73,15 @@ impl Placed {
 
     /// With repeats where rectangles overlap.
     pub(super) fn free_pixels(&self, floor: &Floor) -> impl Iterator<Item = u32> {
-        let spans = (self.area.iter()).flat_map(|&corners| shapes::rectangle(floor, corners));
+        let level = self
+            .level
+            .as_ref()
+            .map_or(Ok(0), |name| floor.level_named(name));
+        let left = level.ok().map(|level| floor.levels()[level].left);
+        let moved =
+            move |corners: &[Point; 2]| left.map(|left| corners.map(|[x, y]| [x + left, y]));
+        let spans =
+            (self.area.iter().filter_map(moved)).flat_map(|it| shapes::rectangle(floor, it));
         let free = spans
             .flatten()
             .filter(|&pixel| floor.cells[pixel] == Cell::Free);
@@ -75,8 +90,13 @@ impl Placed {
 }
 
 impl Floor {
-    pub(super) fn set_stations(&mut self, placed: &[Placed]) -> Result<()> {
+    pub(crate) fn set_stations(&mut self, placed: &[Placed]) -> Result<()> {
         self.stations.clear();
+        for Placed { name, level, .. } in placed {
+            if let Some(level) = level {
+                (self.level_named(level)).with_context(|| format!("station {name:?}"))?;
+            }
+        }
         // Stations that the user keeps out there show that it is floor.
         if placed
             .iter()
@@ -93,7 +113,7 @@ impl Floor {
         }
         let mut taken = vec![false; self.cells.len()];
         for station @ Placed { name, kind, .. } in placed {
-            self.check_new_name(name)?;
+            self.check_new_station(name, *kind)?;
             let take = |&pixel: &u32| !std::mem::replace(&mut taken[pixel as usize], true);
             let mut pixels: Vec<u32> = station.free_pixels(self).filter(take).collect();
             pixels.sort_unstable();

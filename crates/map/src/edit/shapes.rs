@@ -98,6 +98,22 @@ pub(crate) fn segment(floor: &Floor, ends: [Point; 2], width: f64) -> Vec<Span> 
     spans.collect()
 }
 
+/// By the even-odd rule.
+pub(crate) fn polygon(floor: &Floor, corners: &[Point]) -> Vec<Span> {
+    let corners: Vec<_> = corners.iter().map(|&at| floor.to_pixels(at)).collect();
+    let mut crossings = Vec::new();
+    for (from, to) in corners.iter().zip(corners.iter().cycle().skip(1)) {
+        let rows = centres_between(from[1].min(to[1]), from[1].max(to[1]), floor.height);
+        let slope = (to[0] - from[0]) / (to[1] - from[1]);
+        crossings.extend(rows.map(|row| (row, from[0] + (row as f64 + 0.5 - from[1]) * slope)));
+    }
+    crossings.sort_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)));
+    let between = |&[(row, left), (_, right)]: &[(usize, f64); 2]| {
+        span(floor, row, centres_between(left, right, floor.width))
+    };
+    crossings.as_chunks().0.iter().map(between).collect()
+}
+
 /// Where a row at height `y` enters and leaves all that is within `radius` of a segment.
 fn cut_capsule(start: DVec2, end: DVec2, radius: f64, y: f64) -> (f64, f64) {
     let round_ends = [start, end].into_iter().flat_map(|centre| {

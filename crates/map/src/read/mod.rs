@@ -6,6 +6,7 @@ mod confined;
 mod indexed_tiff;
 mod layers;
 mod pdf;
+mod rmf;
 pub(crate) mod ros;
 mod svg;
 mod svg_css;
@@ -18,6 +19,7 @@ mod vector;
 
 use std::io::Cursor;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use swarmfloor_base::host_room;
@@ -25,9 +27,10 @@ use swarmfloor_base::params::Params;
 use swarmfloor_base::progress::Progress;
 
 use super::settings::DEFAULT_RESOLUTION;
-use super::{Cell, Floor, StationKind};
+use super::{Cell, Floor, Station, StationKind};
 pub use layers::Layer;
 use layers::Meaning;
+pub use rmf::is_building;
 use turn::Turn;
 pub use vector::{Drawing, Vector};
 
@@ -75,7 +78,8 @@ impl ShadeImage {
     fn of(floor: &Floor) -> Self {
         let grey = |&cell| if cell == Cell::Free { 255 } else { 0 };
         let mut shades: Vec<Shade> = floor.cells.iter().map(grey).collect();
-        for station in &floor.stations {
+        let is_for_tasks = |station: &&Station| StationKind::ALL.contains(&station.kind);
+        for station in floor.stations.iter().filter(is_for_tasks) {
             let shade = if station.kind == StationKind::PickUp {
                 PICK_UP
             } else {
@@ -110,6 +114,8 @@ pub struct Plan {
     pub units: Option<&'static str>,
     /// What a CAD drawing or a PDF holds.
     pub drawing: Option<Drawing>,
+    /// An Open-RMF building, which is a floor as soon as it is read.
+    pub(crate) building: Option<Arc<Floor>>,
     /// How `picture` was turned, if `rotate` has been applied to it.
     pub(crate) turn: Option<Turn>,
     /// What reading the file warned of.
@@ -117,7 +123,7 @@ pub struct Plan {
 }
 
 impl Plan {
-    /// Reads an image, a drawing or a ROS map.
+    /// Reads an image, a drawing, a ROS map or an Open-RMF building.
     pub fn read(path: &Path, params: &Params, progress: &Progress) -> Result<Self> {
         let (plan, warnings) = progress.warnings_of(|| Self::read_file(path, params, progress));
         Ok(Self { warnings, ..plan? })
@@ -128,6 +134,15 @@ impl Plan {
         if let Some(format) = Vector::of(path) {
             let plan = vector::read(format, path, params, progress);
             return plan.with_context(|| format!("cannot read {}", path.display()));
+        }
+        if is_building(path) {
+            let floor = rmf::read(path, params, progress);
+            let floor = floor.with_context(|| format!("cannot read {}", path.display()))?;
+            let plan = Self::of_picture(ShadeImage::of(&floor), floor.resolution, path);
+            return Ok(Self {
+                building: Some(floor.into()),
+                ..plan
+            });
         }
         if !is_ros_map(path) {
             let picture = bitmap::read(path, bitmap::Colours::Plain, progress)?;
@@ -149,6 +164,11 @@ impl Plan {
         })
     }
 
+    /// Whether it has all of its levels, and takes no setting but the resolution.
+    pub fn is_building(&self) -> bool {
+        self.building.is_some()
+    }
+
     /// Whether it is a CAD drawing whose layers say what its walls are, so that none is a frame.
     pub(crate) fn has_named_walls(&self) -> bool {
         let mut layers = self.drawing.iter().flat_map(|drawing| &drawing.layers);
@@ -165,6 +185,7 @@ impl Plan {
             path: path.to_owned(),
             units: None,
             drawing: None,
+            building: None,
             turn: None,
             warnings: Vec::new(),
         }
@@ -243,7 +264,7 @@ pub fn extension(path: &Path) -> String {
     extension.to_string_lossy().to_lowercase()
 }
 
-fn check_pixels(width: u64, height: u64) -> Result<()> {
+pub(crate) fn check_pixels(width: u64, height: u64) -> Result<()> {
     ensure!(width > 0 && height > 0, "it has no pixels");
     ensure!(
         width.max(height) <= MAX_SIDE && width * height <= MAX_PIXELS,

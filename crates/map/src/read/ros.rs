@@ -144,10 +144,10 @@ impl Header {
 }
 
 /// The keys of a map, in any letter case. Those that other tools add are ignored.
-struct Keys(serde_json::Map<String, Yaml>);
+pub(super) struct Keys(pub(super) serde_json::Map<String, Yaml>);
 
 impl Keys {
-    fn get(&self, name: &str) -> Option<&Yaml> {
+    pub(super) fn get(&self, name: &str) -> Option<&Yaml> {
         let found = self
             .0
             .iter()
@@ -157,7 +157,7 @@ impl Keys {
             .filter(|value| !value.is_null())
     }
 
-    fn required(&self, name: &str) -> Result<&Yaml> {
+    pub(super) fn required(&self, name: &str) -> Result<&Yaml> {
         self.get(name)
             .with_context(|| format!("it gives no {name}"))
     }
@@ -166,19 +166,19 @@ impl Keys {
         number(name, self.required(name)?)
     }
 
-    fn lower_case(&self, name: &str) -> Option<String> {
+    pub(super) fn lower_case(&self, name: &str) -> Option<String> {
         self.get(name).map(|value| word(value).to_lowercase())
     }
 }
 
 /// A value as text; ROS takes a number in quotes as a number.
-fn word(value: &Yaml) -> String {
+pub(super) fn word(value: &Yaml) -> String {
     value
         .as_str()
         .map_or_else(|| value.to_string(), |text| text.trim().to_owned())
 }
 
-fn number(name: &str, value: &Yaml) -> Result<f64> {
+pub(super) fn number(name: &str, value: &Yaml) -> Result<f64> {
     let text = word(value);
     let number = text.parse().ok().filter(|number: &f64| number.is_finite());
     number.with_context(|| format!("{name} has {text:?}, which is not a number like 0.05"))

@@ -4,6 +4,7 @@ use std::ops::RangeInclusive;
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, ensure};
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use swarmfloor_base::files::MIB;
 use swarmfloor_base::params::{Param, Params};
@@ -97,14 +98,14 @@ pub(super) struct Drawn {
     pub(super) drawing: Option<Drawing>,
 }
 
-type Header = (Result<(Drawn, [u32; 2]), String>, Vec<String>);
-
-pub(super) fn read(
-    format: Vector,
+/// What `reader` makes of a file, under a cap that suits the file's size. That is handed back as a
+/// line of JSON, and then its pixels.
+pub(super) fn confine<T: Serialize + DeserializeOwned, P: Iterator<Item = u8>>(
     path: &Path,
-    params: &Params,
     progress: &Progress,
-) -> Result<Plan> {
+    reader: impl FnOnce(&Progress) -> Result<(T, P)> + Send + 'static,
+) -> Result<(T, Vec<u8>)> {
+    type Header<T> = (Result<T, String>, Vec<String>);
     let length = std::fs::metadata(path)?.len();
     ensure!(
         length <= MAX_BYTES,
@@ -115,16 +116,48 @@ pub(super) fn read(
         bytes: MEMORY[0] + MEMORY[1] * (length / MIB),
         seconds: (SECONDS[0] + SECONDS[1] * (length / MIB) as f64) as u64,
     };
-    let (file, params) = (path.to_owned(), params.clone());
-    let bytes = confined::run(cap, progress, move || drawn(format, &file, &params))?;
+    let mut bytes = confined::run(cap, progress, move || {
+        let progress = Progress::default();
+        let (result, pixels) = match reader(&progress) {
+            Ok((found, pixels)) => (Ok(found), Some(pixels)),
+            Err(error) => (Err(format!("{error:#}")), None),
+        };
+        let header: Header<T> = (result, progress.take_warnings());
+        let mut bytes = serde_json::to_vec(&header).expect("it has only plain values");
+        bytes.push(b'\n');
+        if let Some(pixels) = pixels {
+            bytes.extend(pixels);
+        }
+        bytes
+    })?;
 
     let end = bytes.iter().position(|&byte| byte == b'\n');
-    let (header, pixels) = bytes.split_at(end.context("its reader stopped")? + 1);
-    let (result, warnings): Header = serde_json::from_slice(header)?;
+    let header = bytes.drain(..=end.context("its reader stopped")?);
+    let (result, warnings): Header<T> = serde_json::from_slice(header.as_slice())?;
+    drop(header);
     for warning in warnings {
         progress.warn(format!("{}: {warning}", path.display()));
     }
-    let (drawn, [width, height]) = result.map_err(|error| anyhow!(error))?;
+    Ok((result.map_err(|error| anyhow!(error))?, bytes))
+}
+
+pub(super) fn read(
+    format: Vector,
+    path: &Path,
+    params: &Params,
+    progress: &Progress,
+) -> Result<Plan> {
+    let reader = match format {
+        Vector::Svg => svg::read,
+        Vector::Cad => cad::read,
+        Vector::Pdf => pdf::read,
+    };
+    let (file, params) = (path.to_owned(), params.clone());
+    let ((drawn, [width, height]), pixels) = confine(path, progress, move |progress| {
+        let (picture, drawn) = reader(&file, &params, progress)?;
+        let pixels = picture.shades.into_iter().flat_map(u16::to_le_bytes);
+        Ok(((drawn, [picture.width, picture.height]), pixels))
+    })?;
     check_size(width.into(), height.into())?;
     let shades = pixels.as_chunks().0.iter().copied().map(u16::from_le_bytes);
     ensure!(
@@ -144,26 +177,6 @@ pub(super) fn read(
         drawing: drawn.drawing,
         ..Plan::of_picture(picture, drawn.resolution, path)
     })
-}
-
-/// A line of JSON, and then the shades.
-fn drawn(format: Vector, path: &Path, params: &Params) -> Vec<u8> {
-    let reader = match format {
-        Vector::Svg => svg::read,
-        Vector::Cad => cad::read,
-        Vector::Pdf => pdf::read,
-    };
-    let progress = Progress::default();
-    let (result, shades) = match reader(path, params, &progress) {
-        Ok((picture, drawn)) => (Ok((drawn, [picture.width, picture.height])), picture.shades),
-        Err(error) => (Err(format!("{error:#}")), Vec::new()),
-    };
-    let header: Header = (result, progress.take_warnings());
-    let mut bytes = serde_json::to_vec(&header).expect("it has only plain values");
-    bytes.reserve_exact(1 + 2 * shades.len());
-    bytes.push(b'\n');
-    bytes.extend(shades.into_iter().flat_map(u16::to_le_bytes));
-    bytes
 }
 
 /// The metres in a pixel for a drawing of this size in metres. Unless the user has chosen, it is the

@@ -8,11 +8,37 @@ use crate::{Floor, Station};
 
 /// Why a robot cannot get from one station to another, as a clause.
 pub fn explain_gap(floor: &Floor, body: Body, [from, to]: [&Station; 2]) -> String {
+    let levels = [from, to].map(|station| floor.level_of(station.pixels[0]));
+    let by_lift = |lift| {
+        let cabins = floor
+            .cabins_of(lift)
+            .into_iter()
+            .map(|cabin| &floor.stations[cabin]);
+        let on = |level| {
+            cabins
+                .clone()
+                .find(|it| floor.level_of(it.pixels[0]) == level)
+        };
+        Some(vec![[from, on(levels[0])?], [on(levels[1])?, to]])
+    };
+    let legs = match levels[0] == levels[1] {
+        true => Some(vec![[from, to]]),
+        false => floor.lifts.iter().find_map(by_lift),
+    };
+    let Some(legs) = legs else {
+        let [from, to] = levels.map(|level| floor.levels()[level].name.clone());
+        return format!("no lift goes from level {from} to level {to}");
+    };
+    let clearance = Clearance::new(floor, body).ok();
+    let gaps = legs.into_iter().map(|ends| {
+        let gap = (clearance.as_ref()).and_then(|clearance| bottleneck(floor, clearance, ends));
+        (gap, ends)
+    });
+    // Floats that are not negative sort as their bits do.
+    let narrowest = gaps.min_by_key(|(gap, _)| gap.map(|(width, _)| width.to_bits()));
+    let (gap, [from, to]) = narrowest.unwrap_or((None, [from, to]));
     let names = format!("from {} to {}", from.name, to.name);
-    let Some((width, place)) = Clearance::new(floor, body)
-        .ok()
-        .and_then(|clearance| bottleneck(floor, &clearance, [from, to]))
-    else {
+    let Some((width, place)) = gap else {
         return format!("there is no opening {names}");
     };
     let need = match width < body.width {

@@ -13,6 +13,8 @@ mod shortcuts;
 #[cfg(test)]
 mod tests;
 
+use std::collections::HashMap;
+
 use anyhow::Result;
 
 use crate::{Cell, Floor};
@@ -95,6 +97,8 @@ pub struct Roadmap {
     pub snug_bays: Vec<usize>,
     /// For each node, its connected part, whatever the one-way lanes.
     pub parts: Vec<u32>,
+    /// For each part that a lift stops in, the first of all that lifts join it to.
+    lifted: HashMap<u32, u32>,
 }
 
 impl Roadmap {
@@ -168,7 +172,9 @@ impl Roadmap {
     fn of(floor: &Floor, pitch: f64, nodes: Vec<Node>) -> Self {
         let parts = connected_parts(&nodes);
         let (bays, snug_bays) = bays::of_stations(floor, pitch, &nodes, &parts);
+        let part = |cabin: usize| Some(parts[*bays[cabin].first()? as usize]);
         Self {
+            lifted: floor.joined_by_lifts(part),
             bays,
             snug_bays,
             pitch,
@@ -182,23 +188,31 @@ impl Roadmap {
         Some(self.parts[*self.bays[station].first()? as usize])
     }
 
-    /// The part that serves the most stations; of equals, the largest.
+    /// One number for a part and all that lifts join it to.
+    pub fn with_lifts(&self, part: u32) -> u32 {
+        *self.lifted.get(&part).unwrap_or(&part)
+    }
+
+    /// Of those, the one that serves the most stations; of equals, the largest.
     pub fn main_part(&self) -> Option<u32> {
         let mut counts = vec![[0; 2]; self.nodes.len()];
         let served = (0..self.bays.len()).filter_map(|station| self.part_of(station));
+        let served = served.map(|part| self.with_lifts(part));
         served
             .clone()
             .for_each(|part| counts[part as usize][0] += 1);
         self.parts
             .iter()
-            .for_each(|&part| counts[part as usize][1] += 1);
+            .for_each(|&part| counts[self.with_lifts(part) as usize][1] += 1);
         served.max_by_key(|&part| counts[part as usize])
     }
 
     /// The stations that the main part does not serve.
     pub fn cut_off(&self) -> Vec<usize> {
         let main = self.main_part();
-        let is_cut_off = |&station: &usize| main.is_none() || self.part_of(station) != main;
+        let is_cut_off = |&station: &usize| {
+            main.is_none() || self.part_of(station).map(|part| self.with_lifts(part)) != main
+        };
         (0..self.bays.len()).filter(is_cut_off).collect()
     }
 }

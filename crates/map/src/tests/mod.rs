@@ -2,6 +2,7 @@ mod cad;
 mod edits;
 mod furnishing;
 mod importing;
+mod levels;
 mod pdf;
 mod reading;
 mod svg;

@@ -55,6 +55,8 @@ impl Fleet {
                 .map(|list| ("orders_listed", json!(list.len()))),
         );
         figures.extend((!robots.is_empty()).then(|| ("robots", robots.into())));
+        let lifts = self.engine.lift_figures()?;
+        figures.extend((!lifts.is_empty()).then(|| ("lifts", json!(lifts))));
         Ok(figures)
     }
 

@@ -101,6 +101,8 @@ impl Running {
             | Command::Save
             | Command::Compare(_)
             | Command::Fit
+            | Command::Frame(_)
+            | Command::ListLevels
             | Command::LookAt(_) => {}
         }
         Ok(())

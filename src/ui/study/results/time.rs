@@ -33,6 +33,14 @@ pub fn show(ui: &mut Ui, study: &Study) {
             bar(ui, name, share);
         }
     }
+    let lifts = &manifest.variants[curve.variant].lifts;
+    if !lifts.is_empty() {
+        ui.separator();
+        ui.weak("Lifts in use");
+    }
+    for (name, &share) in lifts.iter().zip(&point.lift_use) {
+        bar(ui, name, share);
+    }
     let stations = manifest.variants[curve.variant].stations.iter();
     let mut stations: Vec<_> = stations.zip(&point.station_use).collect();
     stations.sort_by(|a, b| b.1.total_cmp(a.1));

@@ -59,7 +59,10 @@ impl Plan {
     /// This plan as `rotate` turns it; None if it is turned already, or is not to be.
     pub fn turned(&self, params: &Params, progress: &Progress) -> Result<Option<Self>> {
         let asked = params.value(&ROTATE).as_number();
-        if self.turn.is_some() || asked.is_some_and(|degrees| degrees % 360.0 == 0.0) {
+        if self.turn.is_some()
+            || self.building.is_some()
+            || asked.is_some_and(|degrees| degrees % 360.0 == 0.0)
+        {
             return Ok(None);
         }
         progress.stage("Turning the plan")?;
@@ -104,6 +107,7 @@ impl Plan {
             warnings,
             ros: self.ros.clone(),
             drawing: self.drawing.clone(),
+            building: None,
             path: self.path.clone(),
             ..*self
         }))

@@ -63,18 +63,26 @@ impl Tracks {
             .iter()
             .map(|robot| Sheet::cell(&robot.name))
             .collect::<Result<Vec<_>>>()?;
+        let levels = site.floor.levels();
+        let level_names = levels.iter().map(|level| Sheet::cell(&level.name));
+        let level_names = level_names.collect::<Result<Vec<_>>>()?;
         self.sheet.draft.add(|out| {
             for (time, poses) in times.iter().zip(poses.chunks(engine.count() as usize)) {
                 for ((robot, pose), kind) in poses.iter().enumerate().zip(types_in_turn(types)) {
-                    let [x, y] = site.floor.to_world([pose.x, pose.y]);
-                    let heading = PI - (PI - pose.heading - site.floor.origin[2]).rem_euclid(TAU);
+                    let index = site.floor.level_at([pose.x, pose.y]);
+                    let (level, [x, y]) = (
+                        &level_names[index],
+                        levels[index].to_world([pose.x, pose.y]),
+                    );
+                    let heading =
+                        PI - (PI - pose.heading - levels[index].origin[2]).rem_euclid(TAU);
                     let (name, (_, state)) = (
                         names.get(kind).map_or("robot", String::as_str),
                         ACTIVITY_NAMES[pose.activity as usize],
                     );
                     writeln!(
                         out,
-                        "{time:.4},{robot},{name},1,{x:.4},{y:.4},{heading:.4},{state}"
+                        "{time:.4},{robot},{name},{level},{x:.4},{y:.4},{heading:.4},{state}"
                     )?;
                 }
             }
