@@ -33,9 +33,9 @@ class Plan:
             for row in range(y, y + height):
                 self.box(FLOOR, column + 0.2, row + 0.2, 0.6, 0.6)
 
-    def save(self, name: str) -> None:
+    def save(self, name: str, is_built_in: bool = True) -> None:
         root = Path(__file__).resolve().parent.parent
-        for folder in ["maps", "crates/map/built_in"]:
+        for folder in ["maps", "crates/map/built_in"] if is_built_in else ["maps"]:
             self.image.save(root / folder / f"{name}.png", optimize=True)
 
 
@@ -105,8 +105,20 @@ def cross_dock() -> Plan:
     return plan
 
 
+def mezzanine() -> Plan:
+    """Shelving over the first of the two halls."""
+    plan = Plan(31, 26)
+    plan.box(FLOOR, 1, 1, 29, 24)
+    for y in range(4, 22, 4):
+        plan.rack(7, y, 12, 1)
+    for y in (3, 11, 19):
+        plan.box(PICK_UP, 1, y, 2, 4)
+    return plan
+
+
 if __name__ == "__main__":
     warehouse().save("warehouse")
     sortation().save("sortation")
     two_halls().save("two-halls")
     cross_dock().save("cross-dock")
+    mezzanine().save("mezzanine", is_built_in=False)

@@ -9,6 +9,7 @@ mod driving;
 mod editing;
 mod failing;
 mod lab;
+mod levels;
 mod monkey;
 mod sight;
 mod studies;
