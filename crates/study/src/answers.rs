@@ -261,13 +261,15 @@ impl Point {
             run.locked_in > 0 || (run.stuck > 0 && uses.iter().all(|&share| share < BUSY_STATION))
         };
         let of_lifts = |which: usize| {
-            let of =
-                |lift: usize| {
-                    mean(runs.iter().filter_map(|run| {
-                        Some(run.lifts.get(lift)?[which] as f64 / f64::from(steps))
-                    }))
-                };
-            (0..variant.lifts.len()).map(move |lift| of(lift).unwrap_or(0.0))
+            let of = |lift: usize| {
+                mean(
+                    runs.iter()
+                        .filter_map(|run| Some(run.lifts.get(lift)?[which] as f64)),
+                )
+            };
+            Vec::from_iter(
+                (0..variant.lifts.len()).map(|lift| of(lift).unwrap_or(0.0) / f64::from(steps)),
+            )
         };
         let count = runs.len() as f64;
         Self {
@@ -281,8 +283,11 @@ impl Point {
                     .as_ref()
                     .map_or(0, |orders| orders.flat_batteries)
             }) / count,
-            lift_use: of_lifts(0).collect(),
-            rides_per_hour: of_lifts(1).map(|rides| variant.per_hour(rides)).collect(),
+            lift_use: of_lifts(0),
+            rides_per_hour: of_lifts(1)
+                .into_iter()
+                .map(|rides| variant.per_hour(rides))
+                .collect(),
             locked_runs: runs.iter().zip(&uses).filter(is_locked).count(),
             agents: key.agents,
             seeds: runs.iter().map(|run| run.key.seed).collect(),

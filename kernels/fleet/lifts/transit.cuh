@@ -146,6 +146,7 @@ SF_FN void steer_to_lift(const Lifts& lifts, u32 id) {
   }
   transit.aim = job.goal;
   if (transit.stage == TRANSIT_ABOARD) return robot.carry_on();
+  if (transit.stage == TRANSIT_QUITTING) return robot.divert(TRANSIT_QUITTING, NO_BERTH);
   if (transit.stage == TRANSIT_WAITING || transit.stage == TRANSIT_BOARDING) {
     const bool quits = !is_far || robot.drive.is_broken || !robot.is_lift_of_use() ||
                        (is_shut(lifts.works, transit.landing, transit.exit) &&
