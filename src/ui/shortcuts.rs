@@ -25,7 +25,7 @@ pub const INPUT: Shortcut = Shortcut::plain(Key::I, "Dials and live control…")
 pub const SCREENSHOT: Shortcut = Shortcut::plain(Key::F12, "Save a screenshot");
 pub const HELP: Shortcut = Shortcut::plain(Key::F1, "Mouse, keys and legend");
 
-pub const ALL: [&Shortcut; 24] = [
+pub const ALL: [&Shortcut; 26] = [
     &PAUSE,
     &STEP,
     &super::inspect::STEP_BACK,
