@@ -42,11 +42,9 @@ impl Stations {
             return;
         }
         let areas = self.bounds(floor).iter().map(|bounds| canvas.rect(*bounds));
-        let in_view = floor
-            .stations
-            .iter()
-            .zip(areas)
-            .filter(|(_, area)| canvas.response.rect.intersects(*area));
+        let in_view = floor.stations.iter().zip(areas).filter(|(_, area)| {
+            canvas.response.rect.intersects(*area) && canvas.shows(canvas.to_world(area.center()))
+        });
         let in_view: Vec<_> = in_view.take(MAX_NAMES + 1).collect();
         if in_view.len() > MAX_NAMES {
             return;
@@ -84,6 +82,7 @@ pub fn alerts(canvas: &Canvas, readouts: &[Readout]) {
         if let Readout::Alert {
             place: Some(place), ..
         } = readout
+            && canvas.shows(place.map(f64::from))
         {
             let centre = canvas.to_screen(place.map(f64::from));
             canvas.painter.circle(

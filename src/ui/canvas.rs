@@ -65,6 +65,11 @@ impl<'a> Canvas<'a> {
         Rect::from_two_pos(self.to_screen(from), self.to_screen(to))
     }
 
+    /// False on a level that is hidden.
+    pub fn shows(&self, place: [f64; 2]) -> bool {
+        self.camera.covers(place)
+    }
+
     pub fn points_per_unit(&self) -> f64 {
         self.camera.scale
     }
@@ -187,16 +192,16 @@ impl Interface {
         let radius = view.stage.agent_radius;
         let canvas = Canvas::navigate(response, painter, &mut self.look.plane, extent, radius);
 
+        let claimed = self
+            .panels
+            .iter_mut()
+            .any(|panel| panel.canvas(&canvas, view));
         if let Some(floor) = &view.stage.floor {
             self.navigation
                 .stations
                 .paint(&canvas, floor, self.navigation.station_names);
         }
         annotations::alerts(&canvas, view.readouts);
-        let claimed = self
-            .panels
-            .iter_mut()
-            .any(|panel| panel.canvas(&canvas, view));
         annotations::scale_bar(&canvas, view.stage.unit);
         if !claimed && view.stage.pointable && view.stage.floor.is_none() {
             self.navigation.point(&canvas, view);

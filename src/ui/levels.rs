@@ -110,7 +110,8 @@ impl Panel for Levels {
             left = own.right();
         }
         canvas.painter.rect_filled(all.with_min_x(left), 0, blank);
-        false
+        // A click must not change a level that is hidden.
+        canvas.response.clicked() && canvas.pointer().is_some_and(|place| !canvas.shows(place))
     }
 
     fn intercept(&mut self, command: Command, view: &View) -> Option<Command> {

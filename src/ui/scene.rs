@@ -120,9 +120,13 @@ fn plan(ui: &mut Ui, view: &View) {
     });
     if let Some(floor) = &view.stage.floor {
         let [width, height] = floor.size().map(widgets::number);
-        let stations = widgets::count(floor.stations.len() as u64);
+        let stations = widgets::count(floor.own_stations().len() as u64);
+        let size = match floor.levels().len() {
+            1 => format!("{width} × {height} m"),
+            levels => format!("{levels} levels"),
+        };
         let facts = format!(
-            "{width} × {height} m, {stations} stations. \
+            "{size}, {stations} stations. \
              To use your own plan, drop it on this window."
         );
         ui.label(RichText::new(facts).small().weak());

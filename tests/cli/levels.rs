@@ -14,6 +14,7 @@ agents = 4
 [import]
 resolution = 0.25
 outside = "free"
+station_colours = "on"
 
 [[level]]
 name = "Ground"
@@ -164,7 +165,7 @@ fn mistakes_in_levels_and_lifts_are_named() {
             "shift = [40, 0]",
             "lift \"Hoist\": it needs free floor at the same spot",
         ),
-        ("door_time = 2", "door_time = -2", "line 24: a lift's times"),
+        ("door_time = 2", "door_time = -2", "line 25: a lift's times"),
         ("door_time = 2", "doortime = 2", "did you mean door_time?"),
         (
             "door_time = 2",

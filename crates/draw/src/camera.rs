@@ -56,6 +56,12 @@ impl PlaneCamera {
         self.fitted = true;
     }
 
+    /// Whether a place is in the area that it is confined to, if there is one.
+    pub fn covers(&self, place: [f64; 2]) -> bool {
+        let place = DVec2::from(place);
+        (self.area).is_none_or(|[low, high]| place.clamp(low, high) == place)
+    }
+
     /// Takes an area for the whole plane. From one area to another it stays on the same spot.
     pub fn confine_to(&mut self, area: Option<[[f64; 2]; 2]>) {
         let area = area.map(|corners| corners.map(DVec2::from));

@@ -89,6 +89,7 @@ impl Plan {
             (true, [&self.warnings[..], &warnings].concat());
         provenance.drawing = self.drawing.clone();
         provenance.rotation = self.rotation();
+        provenance.is_building = self.building.is_some();
         (provenance.format, provenance.import) = (read::extension(&self.path), params.clone());
         Ok(imported)
     }

@@ -12,6 +12,8 @@ use super::{Cell, Drawing, Floor, Station};
 pub struct Provenance {
     /// It was read from a plan, not generated.
     pub is_imported: bool,
+    /// Its plan is an Open-RMF building, which has no picture to adjust.
+    pub is_building: bool,
     /// What reading it warned of.
     pub warnings: Vec<String>,
     /// What its CAD drawing or PDF holds.

@@ -165,7 +165,7 @@ impl Original {
         let mut tried = setup.clone();
         tried.params.take_values(&import);
         let mut survey = Survey::new(&floor, tried.body())?;
-        if !self.source.is_building() {
+        if !floor.provenance.is_building {
             survey.crop(floor.window_of(&floor.levels()[0]));
         }
         // The plan was read by an earlier job, whose warnings the floor has kept.

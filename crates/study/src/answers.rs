@@ -335,6 +335,9 @@ impl Point {
     /// What holds throughput back here.
     pub fn limit(&self) -> Limit {
         let most_use = self.station_use.iter().copied().fold(0.0, f64::max);
+        let flows_freely = self.tasks_per_hour.mean >= FREE_FLOWING * self.bound
+            || self.time_shares[WAITING as usize] < LITTLE_WAITING;
+        let lift_use = self.lift_use.iter().copied().fold(0.0, f64::max);
         if self.locked_runs > 0 {
             Limit::Lock
         } else if self
@@ -346,17 +349,11 @@ impl Point {
             Limit::Orders
         } else if self.charger_use >= BUSY_CHARGERS {
             Limit::Chargers
-        } else if self
-            .lift_use
-            .iter()
-            .any(|&share| share >= BUSY_LIFT.max(most_use))
-        {
+        } else if lift_use >= BUSY_LIFT.max(most_use) && !flows_freely {
             Limit::Lifts
         } else if most_use >= BUSY_STATION {
             Limit::Stations
-        } else if self.tasks_per_hour.mean >= FREE_FLOWING * self.bound
-            || self.time_shares[WAITING as usize] < LITTLE_WAITING
-        {
+        } else if flows_freely {
             Limit::Robots
         } else if self.waiting_at_stations >= 0.5 && most_use >= IDLE_STATION {
             // Robots that dwell on its outer bays shut the others in and out.

@@ -52,9 +52,7 @@ fn hint(setup: &Setup) -> Option<&'static str> {
     };
     let is_used = |(mask, _): &(_, &str)| setup.params.file(mask).is_some();
     let is_beside = |(_, suffix): &(_, &str)| masks::mask_path(path, suffix).is_file();
-    if map::is_building(path) {
-        None
-    } else if !masks::MASKS.iter().any(is_used) && masks::MASKS.iter().any(is_beside) {
+    if !masks::MASKS.iter().any(is_used) && masks::MASKS.iter().any(is_beside) {
         Some("This map has masks beside it. Import… lays them on the floor.")
     } else if Vector::of(path) == Some(Vector::Cad) {
         Some("Import… chooses this drawing's layers and units.")
@@ -67,9 +65,10 @@ fn hint(setup: &Setup) -> Option<&'static str> {
     }
 }
 
-/// Grid maps and problems are read as they are.
+/// Grid maps, problems and Open-RMF buildings are read as they are.
 fn has_settings(setup: &Setup) -> bool {
     setup.kind.uses_floor
+        && (setup.floor.as_ref()).is_none_or(|floor| !floor.provenance.is_building)
         && !matches!(&setup.source, Source::File(path) if swarmfloor_map::mapf::is_grid(path))
 }
 

@@ -164,11 +164,6 @@ impl Plan {
         })
     }
 
-    /// Whether it has all of its levels, and takes no setting but the resolution.
-    pub fn is_building(&self) -> bool {
-        self.building.is_some()
-    }
-
     /// Whether it is a CAD drawing whose layers say what its walls are, so that none is a frame.
     pub(crate) fn has_named_walls(&self) -> bool {
         let mut layers = self.drawing.iter().flat_map(|drawing| &drawing.layers);
