@@ -3,6 +3,7 @@
 mod file;
 mod frames;
 mod level;
+mod notes;
 mod waypoints;
 
 use std::collections::HashSet;
@@ -237,7 +238,7 @@ fn drawn(building: &Building, params: &Params, progress: &Progress) -> Result<Fl
             progress.warn(format!("lift {} is left out: {error:#}", given.name));
         }
     }
-    say_what_differs(building, &sheets, &waypoints, progress);
+    notes::give(building, &sheets, &waypoints, progress);
     Ok(floor)
 }
 
@@ -251,88 +252,4 @@ fn cabin(lift: &file::Lift, place: DAffine2) -> [[f64; 2]; 2] {
     let swept = DVec2::new(own.x * cos + own.y * sin, own.x * sin + own.y * cos);
     let reach = own / 2.0 * (own / swept).min_element();
     [centre - reach, centre + reach].map(|corner| ((corner * 1e3).round() / 1e3).into())
-}
-
-fn say_what_differs(
-    building: &Building,
-    sheets: &[Sheet],
-    waypoints: &Waypoints,
-    progress: &Progress,
-) {
-    let total =
-        |count: &dyn Fn(&file::Level) -> usize| building.levels.iter().map(count).sum::<usize>();
-    let lanes_with = |has: &dyn Fn(&file::Parameters) -> bool| {
-        total(&|level| {
-            level
-                .lanes
-                .iter()
-                .filter(|lane| has(&lane.parameters))
-                .count()
-        })
-    };
-    let is_limited = |lane: &file::Parameters| matches!(lane.number("speed_limit"), Ok(Some(limit)) if limit > 0.0);
-    let spawned = |level: &file::Level| {
-        (level.vertices.iter())
-            .filter(|it| it.parameters.is_set("spawn_robot_type"))
-            .count()
-    };
-    let left_out = [
-        ("models, such as furniture", total(&|level| level.models)),
-        ("images", total(&|level| level.images)),
-        ("robots and where they start", total(&spawned)),
-        ("lanes' speed limits", lanes_with(&is_limited)),
-        (
-            "lanes' orientations",
-            lanes_with(&|lane| lane.is_set("orientation")),
-        ),
-        (
-            "lanes' mutex groups",
-            lanes_with(&|lane| lane.is_set("mutex")),
-        ),
-        ("named waypoints with no role", waypoints.unused),
-        ("people's lanes", total(&|level| level.human_lanes)),
-        ("crowds", building.has_crowd.into()),
-    ];
-    let left_out = left_out.iter().filter(|(_, count)| *count > 0);
-    let left_out: Vec<_> = left_out
-        .map(|(what, count)| format!("{what} ({count})"))
-        .collect();
-    let (open, built): (Vec<_>, Vec<_>) = sheets.iter().partition(|sheet| sheet.is_open_ground());
-    let names = |sheets: &[&Sheet]| {
-        Vec::from_iter(sheets.iter().map(|it| it.level.name.as_str())).join(", ")
-    };
-    let kinds: Vec<_> = waypoints
-        .lacking
-        .iter()
-        .map(|kind| format!("{}s", kind.label()))
-        .collect();
-    let doors = total(&|level| level.doors.len());
-    let notes = [
-        (!left_out.is_empty(), format!("left out: {}", left_out.join("; "))),
-        (
-            built.iter().any(|sheet| !sheet.level.lanes.is_empty()),
-            "robots use all of the floor, not only their fleet's lanes, but keep to the one-way ones".to_owned(),
-        ),
-        (doors > 0, format!("its doors ({doors}) are taken to stand open")),
-        (
-            !open.is_empty(),
-            format!("{} has no floors or walls, so its lanes are taken as roads {} m wide", names(&open), level::ROAD),
-        ),
-        (
-            waypoints.stand_ins > 0,
-            format!(
-                "it marks no {}, so its other named waypoints ({}) serve as {}",
-                kinds.join(" or "),
-                waypoints.stand_ins,
-                if kinds.len() > 1 { "one and the other by turns" } else { "those" }
-            ),
-        ),
-        (
-            !waypoints.floorless.is_empty(),
-            format!("these stations have no free floor, and are left out: {}", waypoints.floorless.join(", ")),
-        ),
-    ];
-    for (_, note) in notes.into_iter().filter(|(applies, _)| *applies) {
-        progress.warn(note);
-    }
 }
