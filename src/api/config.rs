@@ -260,7 +260,9 @@ pub(crate) fn open(
     scene: Option<&'static SceneKind>,
 ) -> anyhow::Result<Setup> {
     let suited = |source: &Source| match source {
-        Source::File(path) if mapf::is_grid(path) => &fleet::KIND,
+        Source::File(path) if mapf::is_grid(path) || swarmfloor_map::is_building(path) => {
+            &fleet::KIND
+        }
         _ => SCENES[0],
     };
     let kind = scene.unwrap_or(suited(&file.clone().map_or(Source::Default, Source::File)));

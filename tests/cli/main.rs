@@ -13,6 +13,7 @@ mod guard;
 mod install;
 mod lab;
 mod league;
+mod levels;
 mod library;
 mod orders;
 mod particles;

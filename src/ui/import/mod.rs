@@ -65,9 +65,10 @@ fn hint(setup: &Setup) -> Option<&'static str> {
     }
 }
 
-/// Grid maps and problems are read as they are.
+/// Grid maps, problems and Open-RMF buildings are read as they are.
 fn has_settings(setup: &Setup) -> bool {
     setup.kind.uses_floor
+        && (setup.floor.as_ref()).is_none_or(|floor| !floor.provenance.is_building)
         && !matches!(&setup.source, Source::File(path) if swarmfloor_map::mapf::is_grid(path))
 }
 
