@@ -37,6 +37,7 @@ struct Gathering<'a> {
     hasher: RandomState,
     places: HashMap<String, u32>,
     has_numbered_priorities: bool,
+    has_staggered_lines: bool,
 }
 
 impl OrderFile {
@@ -95,6 +96,7 @@ impl OrderFile {
             hasher: RandomState::new(),
             places: HashMap::new(),
             has_numbered_priorities: false,
+            has_staggered_lines: false,
         };
         let (mut rows, mut passed_over) = (0, 0);
         table.rows(&mut |number, row| {
@@ -146,9 +148,12 @@ impl Gathering<'_> {
             )?,
             (Some(time), None) => self.calendar.read(time, number)?,
         };
+        let released = self.calendar.on_its_day(released);
         let due = due
             .filter(|due| !due.is_empty())
-            .map_or(Ok(NOT_DUE), |due| self.calendar.read(due, number))?;
+            .map_or(Ok(NOT_DUE), |due| {
+                self.calendar.read_due(due, number, released)
+            })?;
         ensure!(
             due >= released,
             "it is due before it is released; a due time is written as `time` is, and not as a length of time"
@@ -181,6 +186,7 @@ impl Gathering<'_> {
         };
         let owner = self.order(name.unwrap_or_default(), fresh)?;
         let order = &mut self.list.orders[owner as usize];
+        self.has_staggered_lines |= order.released != released;
         (order.released, order.due, order.priority) = (
             order.released.min(released),
             order.due.min(due),
@@ -246,6 +252,22 @@ impl Gathering<'_> {
     fn finish(self) -> Result<OrderList> {
         self.calendar.settle()?;
         let mut list = self.list;
+        let notes = [
+            (
+                self.has_staggered_lines,
+                "the lines of some orders differ in their times, and each order is released with its first",
+            ),
+            (
+                self.calendar.midnights > 0,
+                "the orders have times of day, and each that is over 12 hours before the last is taken to be on the next day",
+            ),
+        ];
+        list.notes.extend(
+            notes
+                .iter()
+                .filter(|(applies, _)| *applies)
+                .map(|(_, note)| note.to_string()),
+        );
         let mut first_line = 0;
         for order in &mut list.orders {
             (order.first_line, first_line) = (first_line, first_line + u32::from(order.line_count));

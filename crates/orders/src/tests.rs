@@ -217,3 +217,29 @@ fn a_spreadsheet_is_read_with_its_typed_dates_and_numbers() {
     let file = file(&folder, "o.xlsx", workbook.save_to_buffer().unwrap());
     assert_eq!(summary(&file).unwrap(), ["0 5>Pack", "120 3>Pack"]);
 }
+
+#[test]
+fn a_night_shift_runs_through_midnight_and_a_due_date_lasts_its_day() {
+    let times = |text: &str| {
+        let folder = tempfile::tempdir().unwrap();
+        let file = OrderFile {
+            path: folder.path().join("orders.csv"),
+            ..OrderFile::default()
+        };
+        std::fs::write(&file.path, text).unwrap();
+        let list = file.read(&Progress::default()).unwrap();
+        Vec::from_iter(
+            list.orders
+                .iter()
+                .map(|order| [order.released, order.due().unwrap()].map(|time| time / 1000)),
+        )
+    };
+    assert_eq!(
+        times("time,from,due\n23:59:00,a,00:01\n00:00:30,a,00:02\n"),
+        [[0, 120], [90, 180]]
+    );
+    assert_eq!(
+        times("time,from,due\n2026-03-17 08:00,a,2026-03-17\n"),
+        [[0, 16 * 3600]]
+    );
+}

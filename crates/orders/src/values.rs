@@ -124,6 +124,9 @@ pub(crate) struct Calendar {
     doubt: Option<(String, u64)>,
     /// Rows share their dates, so the last one read is kept.
     last: (String, i64),
+    /// With times of day: the last release, and the midnights that have passed.
+    last_release: u64,
+    pub(crate) midnights: u64,
 }
 
 impl Calendar {
@@ -134,6 +137,8 @@ impl Calendar {
             order,
             doubt: None,
             last: (String::new(), 0),
+            last_release: 0,
+            midnights: 0,
         }
     }
 
@@ -160,6 +165,30 @@ impl Calendar {
             }
         );
         Ok(time as u64)
+    }
+
+    /// Carries a release that is only a time of day on through a night shift.
+    pub(crate) fn on_its_day(&mut self, time: u64) -> u64 {
+        if self.kind != Some(Kind::TimesOfDay) {
+            return time;
+        }
+        let day = MS_PER_DAY as u64;
+        self.midnights += u64::from(time + self.midnights * day + day / 2 < self.last_release);
+        self.last_release = time + self.midnights * day;
+        self.last_release
+    }
+
+    /// A bare date is the end of that day, and a time of day is its next coming.
+    pub(crate) fn read_due(&mut self, text: &str, row: u64, released: u64) -> Result<u64> {
+        let (due, day) = (self.read(text, row)?, MS_PER_DAY as u64);
+        Ok(match self.kind {
+            // A spreadsheet keeps a bare date as its midnight.
+            Some(Kind::Dates) if !text.contains(':') || text.ends_with(" 00:00:00.000") => {
+                due + day
+            }
+            Some(Kind::TimesOfDay) => due + released.saturating_sub(due).div_ceil(day) * day,
+            _ => due,
+        })
     }
 
     fn moment(&mut self, text: &str, row: u64) -> Result<(Kind, i64)> {

@@ -15,8 +15,6 @@ const BUSY_STATION: f64 = 0.7;
 const IDLE_STATION: f64 = 0.2;
 /// Robots that are idle for this share of the time are short of orders.
 const OFTEN_IDLE: f64 = 0.1;
-/// Chargers that are in use for this share of the time hold robots back.
-const BUSY_CHARGERS: f64 = 0.85;
 /// So do lifts that are in use for this share.
 const BUSY_LIFT: f64 = 0.85;
 /// A fleet that does this share of the bound is short of robots more than of room.
@@ -99,12 +97,15 @@ pub struct OrderFigures {
     pub lead_time_mean: Option<Estimate>,
     /// The same for the 95th percentile.
     pub lead_time_p95: Option<Estimate>,
-    /// Of those.
+    /// Open orders that are past their due time count too.
     pub share_late: f64,
     /// The orders that are open at even times up to the end.
     pub backlog: Vec<f64>,
     /// In at least half of the runs it kept rising, so lead times depend on the length of the run.
     pub backlog_grows: bool,
+    /// An order was passed over that no full battery would last for.
+    #[serde(skip)]
+    pub(crate) is_beyond_range: bool,
 }
 
 fn shares_of_lockstep<S: Serializer>(
@@ -139,8 +140,11 @@ impl OrderFigures {
             lead_time_p95: Estimate::of(
                 served().filter_map(|(orders, _)| Some(orders.lead_time_p95? as f64 / 1000.0)),
             ),
-            share_late: mean(served().map(|(orders, finished)| orders.late as f64 / finished))
-                .unwrap_or(0.0),
+            share_late: mean(served().map(|(orders, finished)| {
+                orders.late as f64 / finished.max(orders.released as f64)
+            }))
+            .unwrap_or(0.0),
+            is_beyond_range: each.iter().any(|(orders, _)| orders.is_beyond_range),
             backlog: (0..).map_while(open_at).collect(),
             backlog_grows: 2 * each
                 .iter()
@@ -347,7 +351,7 @@ impl Point {
             && self.time_shares[PARKED as usize] >= OFTEN_IDLE
         {
             Limit::Orders
-        } else if self.charger_use >= BUSY_CHARGERS {
+        } else if self.charger_use >= BUSY_STATION {
             Limit::Chargers
         } else if lift_use >= BUSY_LIFT.max(most_use) && !flows_freely {
             Limit::Lifts

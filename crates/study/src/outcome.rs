@@ -49,6 +49,8 @@ pub(crate) struct Orders {
     pub(crate) released: u64,
     pub(crate) late: u64,
     pub(crate) flat_batteries: u64,
+    #[serde(default)]
+    pub(crate) is_beyond_range: bool,
     /// In milliseconds: the sum of the lead times, and their 95th percentile if any finished.
     pub(crate) lead_time_sum: u64,
     pub(crate) lead_time_p95: Option<u64>,
@@ -57,7 +59,7 @@ pub(crate) struct Orders {
 }
 
 impl Orders {
-    /// Whether the backlog rose through both halves of the run, by more than chance would give.
+    /// Whether the backlog rose over the run and in its second half, by more than chance would give.
     pub(crate) fn pile_up(&self, robots: u32) -> bool {
         let at = |index: usize| self.backlog.get(index).copied().unwrap_or(0) as f64;
         let [first, middle, last] = [
@@ -66,9 +68,7 @@ impl Orders {
             self.backlog.len().saturating_sub(1),
         ]
         .map(at);
-        first < middle
-            && middle < last
-            && last - first > f64::from(robots) + 2.0 * (self.released as f64).sqrt()
+        middle < last && last - first > f64::from(robots) + 2.0 * (self.released as f64).sqrt()
     }
 }
 

@@ -225,7 +225,7 @@ impl<'a> Runner<'a> {
         let (activity, cells) = (tallies.activity.to_vec()?, tallies.cells.to_vec()?);
         let (stations, task_times) = (tallies.stations.to_vec()?, tallies.task_times.to_vec()?);
         let lifts = tallies.lifts.to_vec()?;
-        let (oldest_tasks, lead_times) = (engine.oldest_tasks()?, engine.lead_times()?);
+        let (oldest_tasks, open) = (engine.oldest_tasks()?, engine.open_orders()?);
         let (steps, grid_width) = (engine.steps(), engine.world().site().grid.width);
         batch.par_iter().enumerate().try_for_each(|(index, &key)| {
             let [cells, stations, task_times] = [&cells, &stations, &task_times].map(|all| {
@@ -241,15 +241,16 @@ impl<'a> Runner<'a> {
             let ground = &self.folder.manifest.variants[key.variant].ground;
             let maps = Maps::of(cells, grid_width, ground);
             let spent = |kind: usize| sum(&activity[kind * robots.len()..][ids.clone()]);
-            let orders = lead_times.get(index).map(|lead_times| {
+            let orders = open.get(index).map(|open| {
                 let (first, last) = (orders[0][index], orders[orders.len() - 1][index]);
                 Orders {
                     released: last.released - first.released,
-                    late: last.late - first.late,
+                    late: last.late - first.late + open.overdue,
+                    is_beyond_range: last.is_beyond_range,
                     flat_batteries: last.flat_batteries,
                     lead_time_sum: last.lead_time_sum - first.lead_time_sum,
-                    lead_time_p95: lead_times
-                        .quantile(0.95)
+                    lead_time_p95: open
+                        .lead_time_p95
                         .map(|seconds| (seconds * 1000.0).round() as u64),
                     backlog: orders
                         .iter()

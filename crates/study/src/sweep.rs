@@ -246,6 +246,12 @@ fn describe(
                 high[axis] - low[axis]
             }),
         });
+    let seconds = f64::from(schedule[0]) * step_seconds;
+    let unreleased = site
+        .workplace
+        .as_ref()
+        .and_then(|workplace| workplace.unreleased_note(seconds));
+    let unreleased = unreleased.map(|note| format!("only {note}"));
     Ok(Variant {
         label: named
             .into_iter()
@@ -285,7 +291,10 @@ fn describe(
             .map(|it| it.lift.name.clone())
             .collect(),
         ground: Ground::of(site)?,
-        caveats: caveats(setup, &design.sizes.counts, site, warnings, progress),
+        caveats: caveats(setup, &design.sizes.counts, site, warnings, progress)
+            .into_iter()
+            .chain(unreleased)
+            .collect(),
     })
 }
 

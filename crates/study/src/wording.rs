@@ -136,7 +136,7 @@ pub fn leanest(manifest: &Manifest, answers: &Answers, question: &Question) -> O
     let lead_time = question.lead_time.filter(|_| answers.curves.len() > 1)?;
     let (curve, _) = answers.leanest(manifest, lead_time)?;
     Some(format!(
-        "Of all variants, {} needs the least. {}",
+        "No variant needs less than {}. {}",
         curve.label,
         service_level(manifest, curve, lead_time)
     ))
@@ -352,6 +352,15 @@ pub fn cautions(manifest: &Manifest, curve: &Curve) -> Vec<String> {
         caution(
             |point| point.flat_batteries > 0.0,
             "batteries ran flat. Those robots were let finish their orders.",
+        ),
+        caution(
+            |point| {
+                point
+                    .orders
+                    .as_ref()
+                    .is_some_and(|orders| orders.is_beyond_range)
+            },
+            "some orders were passed over, since no full battery would last for them.",
         ),
         caution(
             drifts,

@@ -25,6 +25,15 @@ SF_FN u32 distance_to_desk(const Works& works, u32 place, const Desk& desk) {
   return NO_DISTANCE;
 }
 
+// Robots that took such orders would all end up waiting with them.
+SF_FN bool has_closed_stop(const Agent& agent, const Offer& offer) {
+  for (u32 index = 1; index < offer.order.stop_count; ++index) {
+    const Desk& desk = agent.works.desks[station_of(agent.stop(offer.order, index))];
+    if (distance_to_desk(agent.works, agent.motion.place, desk) == NO_DISTANCE) return true;
+  }
+  return false;
+}
+
 // Under matching, any offer of the highest priority. Else one of as many of the most urgent as
 // there are free robots.
 SF_FN Choice choose_offer(const Agent& agent, const Backlog& backlog) {
@@ -43,11 +52,10 @@ SF_FN Choice choose_offer(const Agent& agent, const Backlog& backlog) {
       if (offer.order.stop_count == 0) continue;
       const Desk& desk = works.desks[station_of(agent.stop(offer.order, 0))];
       const u32 distance = distance_to_desk(works, agent.motion.place, desk);
-      if (distance == NO_DISTANCE) continue;
-      if (!is_in_range(agent, offer, distance)) {
-        choice.lacks_range = true;
-        continue;
-      }
+      if (distance == NO_DISTANCE || (rule.has_closures && has_closed_stop(agent, offer))) continue;
+      const Range range = range_for(agent, offer, distance);
+      choice.lacks_range |= range == Range::AFTER_CHARGING;
+      if (range != Range::ENOUGH) continue;
       // An order with a due time keeps its turn.
       if (seen++ >= backlog.seekers && window[0].order.due != offer.order.due) break;
       const u32 waited = is_matching && rule.is_fair ? agent.step() - offer.since : 0;
@@ -114,7 +122,7 @@ SF_FN void bid(const Works& works, u32 id) {
   if ((must_charge || may_top_up(agent)) &&
       seek_charger(agent, must_charge ? FOR_CHARGE : FOR_TOP_UP))
     return;
-  if (duty.berth == NO_BERTH) bid_to_park(agent);
+  if (duty.berth == NO_BERTH && duty.purpose != FOR_REST) bid_to_park(agent);
 }
 
 // The winner clears the bid. Whether a loser reads it before or after that, it is not its own.

@@ -26,19 +26,23 @@ SF_FN void measure_order(const Works& works, Offer& offer, Stops stop_at) {
   offer.length += distance == NO_DISTANCE ? 0 : distance;
 }
 
+enum class Range { ENOUGH, AFTER_CHARGING, NEVER_ENOUGH };
+
 // A robot that has charged as far as it ever does needs no margin, or it would never go.
-SF_FN bool is_in_range(const Agent& agent, const Offer& offer, u32 approach) {
+SF_FN Range range_for(const Agent& agent, const Offer& offer, u32 approach) {
   const Limits& limits = agent.limits();
-  if (limits.drain == 0) return true;
+  if (limits.drain == 0) return Range::ENOUGH;
   const f64 metres =
       product(f64(offer.length) + approach, agent.works.timed.pitch) / PARTS_OF_A_STEP;
   const f64 stop = limits.speeds[0] / limits.acceleration + product(2, limits.quarter_turn);
   const f64 seconds = metres / smaller(limits.speeds[0], limits.speeds[1]) + offer.service_time +
                       product(stop, offer.order.stop_count + 1);
-  const bool is_full = agent.drive.battery >= limits.charge_to;
-  const f64 needed = product(product(seconds, limits.drain), is_full ? 1 : RANGE_MARGIN);
-  if (is_full && needed > agent.drive.battery) {
+  const f64 needed = product(seconds, limits.drain);
+  if (needed > limits.charge_to) {
     atomic_store(&agent.works.backlogs[agent.motion.run].is_beyond_range, 1u);
+    return Range::NEVER_ENOUGH;
   }
-  return needed <= agent.drive.battery;
+  return smaller(product(needed, RANGE_MARGIN), limits.charge_to) <= agent.drive.battery
+             ? Range::ENOUGH
+             : Range::AFTER_CHARGING;
 }

@@ -4,6 +4,8 @@
 #include "fleet/timed/kinematics.cuh"
 #include "fleet/work/range.cuh"
 
+// Without progress. Robots that went on trying would push each other about a row of parking places.
+constexpr u32 STEPS_TO_PARK = 16;
 constexpr f64 TURNS_FROM_QUEUE = 4;
 // A robot with nothing to do tops up once this much of its battery is gone.
 constexpr f64 TOP_UP_AFTER = 0.1;
@@ -107,7 +109,7 @@ SF_FN void take_own_order(Agent& agent) {
     measure_order(works, offer, [&](u32 index) { return agent.stop(offer.order, index); });
     const u32 bay = works.desks[station_of(agent.stop(offer.order, 0))].bays.first;
     const u32 approach = distance_between(works, agent.motion.place, bay);
-    if (!is_in_range(agent, offer, approach == NO_DISTANCE ? 0 : approach)) {
+    if (range_for(agent, offer, approach == NO_DISTANCE ? 0 : approach) != Range::ENOUGH) {
       if (agent.drive.battery < agent.limits().charge_to) seek_charger(agent, FOR_CHARGE);
       return;
     }
@@ -197,6 +199,12 @@ SF_FN void advance(const Works& works, u32 id) {
   }
 
   drive.is_idle = duty.stage == STAGE_IDLE;
+  const u32 stalled_for =
+      agent.step() - larger(works.timed.state.courses[id].advanced_at, job.goal_since);
+  if (drive.is_idle && duty.berth != NO_BERTH && stalled_for > STEPS_TO_PARK) {
+    agent.give_up(duty.berth), agent.head_for(NO_BERTH);
+    duty.purpose = FOR_REST;
+  }
   drive.is_resting = drive.is_idle || duty.stage == STAGE_IN_LINE;
   if (agent.motion.place == job.goal_place && (drive.is_resting || drive.is_charging))
     job.served = 1;

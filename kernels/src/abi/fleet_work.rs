@@ -56,6 +56,8 @@ kernel_module! {
         FOR_ORDER: u32 = 0;
         FOR_CHARGE: u32 = 1;
         FOR_TOP_UP: u32 = 2;
+        /// It has found no way to its parking place, and stays where it is.
+        FOR_REST: u32 = 3;
     }
     records {
         /// A station, or all chargers of a district, as the robots queue for it.
@@ -185,6 +187,8 @@ kernel_module! {
             is_fair: u32,
             /// A load goes back to where it came from.
             loads_return: u32,
+            /// Some cells are closed just now.
+            has_closures: u32,
             priorities: u32,
             /// What is added to a goal for the routes of a loaded robot.
             loaded_goals: u32,

@@ -2,10 +2,7 @@
 
 use anyhow::Result;
 use swarmfloor_compute::Buffer;
-use swarmfloor_kernels::abi::fleet_timed::{
-    Drive, EVENT_FINISHED, LEAD_BIN_BITS, LEAD_BINS, LEG_SERVICE, Ledger, MAX_LEGS,
-};
-use swarmfloor_kernels::abi::fleet_work::STAGE_SERVED;
+use swarmfloor_kernels::abi::fleet_timed::{Drive, LEAD_BIN_BITS, LEAD_BINS, Ledger};
 
 use crate::engine::Engine;
 
@@ -31,6 +28,13 @@ pub struct OrderCounts {
 pub struct LeadTimes(pub Vec<u32>);
 
 impl LeadTimes {
+    /// Counts one more, of some milliseconds, as the kernels do.
+    pub(super) fn add(&mut self, time: u64) {
+        let doublings = (time >> LEAD_BIN_BITS).checked_ilog2().unwrap_or(0);
+        let bin = (u64::from(doublings) << LEAD_BIN_BITS) + (time >> doublings);
+        self.0[bin.min(u64::from(LEAD_BINS) - 1) as usize] += 1;
+    }
+
     /// The seconds within which a share of them finished, to 0.2%. None if none has.
     pub fn quantile(&self, share: f64) -> Option<f64> {
         let orders: u64 = self.0.iter().copied().map(u64::from).sum();
@@ -93,56 +97,5 @@ impl Engine {
     /// Each run's counts, for reading without a wait; None in lockstep.
     pub fn ledgers(&self) -> Option<&Buffer<Ledger>> {
         Some(&self.state.timed.as_ref()?.ledgers)
-    }
-
-    /// The numbers of the first run's orders that are in hand and that are offered, and how many
-    /// wait behind those. Waits for the device.
-    pub fn open_orders(&self) -> Result<(Vec<u32>, Vec<u32>, u64)> {
-        let Some(state) = &self.state.timed else {
-            return Ok(Default::default());
-        };
-        let (parts, robots) = (state.parts()?, self.runs()?[0].robots as usize);
-        let finishing = |id: usize| {
-            let Drive {
-                first_leg, end_leg, ..
-            } = parts.drives[id];
-            let legs = &parts.legs[id * MAX_LEGS as usize..];
-            let own = (first_leg..end_leg).map(move |number| legs[(number % MAX_LEGS) as usize]);
-            own.filter(|leg| [leg.kind, leg.event].map(u32::from) == [LEG_SERVICE, EVENT_FINISHED])
-                .map(|leg| leg.ticket)
-        };
-        let returns = self
-            .timing
-            .as_ref()
-            .is_some_and(|timing| timing.params.flag(&crate::params::LOADS_RETURN));
-        let unserved = parts.duties[..robots].iter().filter(|duty| {
-            let served = duty.stop + u32::from(u32::from(duty.stage) == STAGE_SERVED);
-            served + u32::from(returns) < duty.order.stop_count
-        });
-        let in_hand = unserved
-            .map(|duty| duty.order.number)
-            .chain((0..robots).flat_map(finishing));
-        let (backlog, windows) = (
-            parts.backlogs[0],
-            parts
-                .offers
-                .chunks(swarmfloor_kernels::abi::fleet_work::WINDOW as usize),
-        );
-        let offers = windows
-            .zip(backlog.offers)
-            .flat_map(|(window, count)| &window[..count as usize]);
-        let listed = backlog
-            .released
-            .iter()
-            .zip(backlog.offered)
-            .map(|(released, offered)| u64::from(released - offered));
-        Ok((
-            in_hand.collect(),
-            offers
-                .filter(|offer| offer.order.stop_count != 0)
-                .map(|offer| offer.order.number)
-                .collect(),
-            listed.sum::<u64>() + backlog.unreleased.count - backlog.unoffered.count,
-        ))
     }
 }

@@ -1,5 +1,6 @@
 //! Timed motion: robots that accelerate, brake and turn at their own rates, on a roadmap.
 
+mod backlog;
 pub(crate) mod berths;
 pub(crate) mod checks;
 mod disruptions;
@@ -10,6 +11,7 @@ mod stepping;
 pub(crate) mod tables;
 pub(crate) mod workplace;
 
+pub use backlog::OpenOrders;
 pub use figures::{LeadTimes, OrderCounts};
 pub(crate) use stepping::Timing;
 pub use workplace::Workplace;

@@ -257,6 +257,7 @@ impl Engine {
             dispatch: self.tuning.dispatch,
             is_fair: self.tuning.is_fair.into(),
             loads_return: timing.params.flag(&LOADS_RETURN).into(),
+            has_closures: timing.detours.is_some().into(),
             priorities: tables.priorities.len() as u32,
             loaded_goals: world.loaded_goals(),
             desk_count: berths.desks.len() as u32,

@@ -54,6 +54,15 @@ pub(crate) struct Shutdown {
 }
 
 impl Workplace {
+    /// Says so if a run of some seconds ends before all listed orders are released. It goes after "only".
+    pub fn unreleased_note(&self, seconds: f64) -> Option<String> {
+        let orders = &self.orders.as_ref()?.orders;
+        let released =
+            orders.partition_point(|order| order.released as f64 <= seconds * 1000.0 + 0.5);
+        let last = swarmfloor_base::duration::in_words(orders.last()?.released as f64 / 1000.0);
+        (released < orders.len()).then(|| format!("{released} of the {} orders are released before the run ends; the last comes after {last}", orders.len()))
+    }
+
     /// The desk at which a listed order is finished.
     pub fn last_drop_off(&self, number: usize) -> u32 {
         let stops = &self.stops[self.first_stops[number] as usize..];
@@ -214,8 +223,55 @@ impl SiteParts {
                     .to_owned(),
             );
         }
+        self.ensure_ways_for_loads()?;
         self.workplace = Some(workplace);
         Ok(())
+    }
+
+    /// Fails if zones for empty robots keep a load from getting between two bays of one area.
+    fn ensure_ways_for_loads(&self) -> Result<()> {
+        let grid = &self.grid;
+        if !self.start_cells.iter().any(|&cell| grid.is_shelved(cell)) {
+            return Ok(());
+        }
+        let around = |cell: u32| (0..4).filter_map(move |way| grid.joined(cell, way));
+        let bays = |kind: StationKind| {
+            let stations = (0..self.stations.len())
+                .filter(move |&station| self.floor.stations[station].kind == kind);
+            stations
+                .flat_map(|station| self.bays(station))
+                .map(|bay| (bay.station as usize, grid.cell(bay.place)))
+        };
+        let all = || bays(StationKind::DropOff).chain(bays(StationKind::PickUp));
+        // For each cell, the first bay that it is joined to: by any way, and by a way for loads.
+        let [any, open] = [false, true].map(|minds_shelves| {
+            let mut firsts = vec![None; grid.free.len()];
+            for (_, first) in all() {
+                let mut reached = vec![first];
+                if firsts[first as usize].is_some() {
+                    continue;
+                }
+                firsts[first as usize] = Some(first);
+                while let Some(cell) = reached.pop() {
+                    for next in around(cell) {
+                        if firsts[next as usize].is_none() {
+                            firsts[next as usize] = Some(first);
+                            reached
+                                .extend((!minds_shelves || !grid.is_shelved(next)).then_some(next));
+                        }
+                    }
+                }
+            }
+            firsts
+        });
+        match all().find(|&(_, cell)| any[cell as usize] != open[cell as usize]) {
+            Some((station, cell)) => bail!(
+                "no loaded robot can get to or from {:?} at {}, since a zone for empty robots is in the way",
+                self.floor.stations[station].name,
+                self.floor.describe(grid.centre(cell).map(f64::from))
+            ),
+            None => Ok(()),
+        }
     }
 
     fn shutdown(&self, closure: &Closure) -> Result<Shutdown> {

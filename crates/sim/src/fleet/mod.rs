@@ -46,7 +46,7 @@ pub use open::open_site;
 pub const KIND: SceneKind = SceneKind {
     name: "fleet",
     title: "Fleet",
-    summary: "Robots on a grid that never collide, and finish tasks that can be counted.",
+    summary: "Robots that never collide, and finish tasks that can be counted.",
     params: params::PARAMS,
     uses_floor: true,
     max_agents: MAX_ROBOTS,

@@ -35,7 +35,10 @@ impl Fleet {
         let mut figures = vec![
             ("orders_released", json!(orders.released)),
             ("orders_finished", json!(orders.finished)),
-            ("orders_late", json!(orders.late)),
+            (
+                "orders_late",
+                json!(orders.late + self.engine.open_orders()?[0].overdue),
+            ),
             (
                 "backlog",
                 json!(orders.released.saturating_sub(orders.finished)),
@@ -118,6 +121,13 @@ impl Fleet {
                     .iter()
                     .any(|orders| orders.is_beyond_range)
                     .then(|| BEYOND_RANGE.to_owned()),
+            )
+            .chain(
+                self.site()
+                    .workplace
+                    .as_ref()
+                    .and_then(|workplace| workplace.unreleased_note(self.seconds))
+                    .map(|note| format!("Only {note}")),
             )
             .collect();
         if !troubles.is_empty() {

@@ -195,3 +195,66 @@ fn urgent_orders_go_first_and_late_ones_are_counted() {
     assert_eq!(finished, ["c", "d", "b", "a"]);
     assert_eq!(engine.order_counts().unwrap()[0].late, 1);
 }
+
+#[test]
+fn orders_for_a_closed_station_hold_up_no_others_and_count_as_late() {
+    let rows: String = (0..200)
+        .map(|row| {
+            format!(
+                "{},P,{},{}\n",
+                row * 30,
+                ["D", "A"][usize::from(row % 4 == 0)],
+                row * 30 + 100
+            )
+        })
+        .collect();
+    let closure = crate::operations::Closure {
+        area: Vec::new(),
+        station: Some("A".to_owned()),
+        from: 0.0,
+        to: None,
+    };
+    let operations = Operations {
+        orders: orders(&format!("time,from,to,due\n{rows}")),
+        closures: vec![closure],
+        ..fleet_of(nimble())
+    };
+    let mut engine = working(
+        &cpu(),
+        &furnished(&["P....D", "......", ".....A"]),
+        &operations,
+        2,
+        &[],
+    );
+    assert_eq!(
+        times_of(&events_until(&mut engine, 6200.0), EVENT_FINISHED).len(),
+        150
+    );
+    let open = engine.open_orders().unwrap().remove(0);
+    assert_eq!(open.overdue, 50);
+    // The tenth oldest of 200 has waited since 40 × 30 s.
+    assert_within(0.003, open.lead_time_p95.unwrap(), 6200.0 - 1200.0);
+}
+
+#[test]
+fn an_order_beyond_any_battery_sends_no_robot_to_charge() {
+    let floor = furnished(&[&format!("PD.C{}A", ".".repeat(200)), &".".repeat(205)]);
+    let robot = RobotType {
+        run_time: Some(300.0),
+        charge_time: Some(100.0),
+        ..nimble()
+    };
+    let operations = Operations {
+        orders: orders("from,to\nA,D\n"),
+        ..fleet_of(robot)
+    };
+    let mut engine = working(&cpu(), &floor, &operations, 1, &[]);
+    events_until(&mut engine, 1000.0);
+    engine.tallies().clear().unwrap();
+    events_until(&mut engine, 2000.0);
+    assert_eq!(
+        engine.tallies().activity_sums().unwrap()[CHARGING as usize],
+        0
+    );
+    assert!(engine.order_counts().unwrap()[0].is_beyond_range);
+}

@@ -182,8 +182,9 @@ fn every_order_is_finished_once_and_no_robot_breaks_a_limit(device: &Device) {
             };
             checked_driving(&mut engine, 97, watch)
                 .unwrap_or_else(|error| panic!("seed {seed}: {error}"));
-            let (in_hand, offered, behind) = engine.open_orders().unwrap();
-            let mut all = [finished.clone(), in_hand, offered].concat();
+            let crate::timed::OpenOrders { known, behind, .. } =
+                engine.open_orders().unwrap().remove(0);
+            let mut all = [finished.clone(), known].concat();
             all.sort_unstable();
             let released = engine.order_counts().unwrap()[0].released;
             assert_eq!(
@@ -341,6 +342,45 @@ fn loads_go_round_the_shelves_that_empty_robots_drive_under() {
     assert!(
         under[0] > 20 && under[1] == 0 && engine.stats().unwrap().tasks_finished > 20,
         "{under:?}"
+    );
+}
+
+#[test]
+fn shelves_that_cut_the_floor_in_two_are_refused() {
+    let mut floor = furnished(&["P.....D", "......."]);
+    floor.empty_only = Some((0..14).map(|pixel| pixel % 7 == 3).collect());
+    let specs = [RunSpec { robots: 1, seed: 1 }];
+    let error = batch(&cpu(), &floor, &fleet_of(nimble()), &specs, &[])
+        .err()
+        .unwrap();
+    assert!(
+        format!("{error:#}").contains("zone for empty robots"),
+        "{error:#}"
+    );
+}
+
+#[test]
+fn idle_robots_come_to_rest_in_a_dead_end_of_parking_places() {
+    let mut floor = furnished(&["P....#####", "..........", "D....#####"]);
+    floor.stations.push(Station::new(
+        "Park".to_owned(),
+        StationKind::Parking,
+        (15..20).collect(),
+    ));
+    let operations = Operations {
+        orders: orders("time,from,to\n9000,P,D\n"),
+        ..fleet_of(robot(1.5, 1.0, 90.0))
+    };
+    let mut engine = working(&cpu(), &floor, &operations, 6, &[]);
+    events_until(&mut engine, 300.0);
+    let before = engine.drives().unwrap().to_vec().unwrap();
+    events_until(&mut engine, 600.0);
+    let after = engine.drives().unwrap().to_vec().unwrap();
+    assert!(
+        before
+            .iter()
+            .zip(after)
+            .all(|(before, after)| before.end_leg == after.end_leg)
     );
 }
 
