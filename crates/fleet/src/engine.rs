@@ -166,12 +166,11 @@ impl Engine {
     fn give_first_tasks(&self) -> Result<()> {
         if let Some(works) = self.works() {
             let runs = self.state.runs.len() as u32;
+            if works.rule.demand == DEMAND_ENDLESS {
+                return Ok(());
+            }
             // SAFETY: the state and the tables were made for this world and these runs.
-            return if works.rule.demand == DEMAND_ENDLESS {
-                Ok(())
-            } else {
-                unsafe { self.device.launch(runs, ReleaseOrders { works }) }
-            };
+            return unsafe { self.device.launch(runs, ReleaseOrders { works }) };
         }
         if self.dispatcher.is_none() {
             self.release_orders()?;

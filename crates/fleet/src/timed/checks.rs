@@ -52,7 +52,7 @@ impl Outline {
             .any(|point| {
                 floor
                     .pixel_at(point.into())
-                    .is_none_or(|pixel| floor.cells[pixel as usize] != swarmfloor_map::Cell::Free)
+                    .is_none_or(|pixel| floor.cells[pixel] != swarmfloor_map::Cell::Free)
             })
     }
 }

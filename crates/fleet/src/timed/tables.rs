@@ -63,7 +63,7 @@ impl Tables {
         let allowance = Some(params.number(&SERVICE_LEVEL))
             .filter(|&seconds| seconds > 0.0)
             .map_or(NEVER, |seconds| (seconds * 1000.0) as u64);
-        let (listed, priorities) = listed(workplace, allowance);
+        let (listed, priorities) = listed(device, workplace, allowance)?;
         Ok(Self {
             roads: device.upload(&site.roads(), "the roadmap")?,
             berth_desks: device.upload(&berth_desks, WHAT)?,
@@ -81,7 +81,7 @@ impl Tables {
                     .collect::<Vec<_>>(),
                 WHAT,
             )?,
-            listed: device.upload(&listed, WHAT)?,
+            listed,
             priorities: device.upload(&priorities, WHAT)?,
             first_stops: device.upload(&workplace.first_stops, WHAT)?,
             stops: device.upload(&workplace.stops, WHAT)?,
@@ -91,18 +91,25 @@ impl Tables {
 }
 
 /// By priority and then by time, and each priority's part of them.
-fn listed(workplace: &Workplace, allowance: u64) -> (Vec<Consignment>, Vec<Span32>) {
+fn listed(
+    device: &Device,
+    workplace: &Workplace,
+    allowance: u64,
+) -> Result<(Buffer<Consignment>, Vec<Span32>)> {
+    // Millions of orders are not held a third time on their way to the device.
+    const CHUNK: usize = 1 << 16;
     let Some(list) = &workplace.orders else {
-        return (Vec::new(), vec![Span32::zeroed()]);
+        return Ok((device.zeros(0, "the orders")?, vec![Span32::zeroed()]));
     };
-    let (mut listed, mut priorities) = (Vec::with_capacity(list.len()), Vec::new());
+    let (listed, mut priorities, mut written) =
+        (device.zeros(list.len(), "the orders")?, Vec::new(), 0);
     for rank in 0..list.priorities() {
-        let first = listed.len() as u32;
+        let first = written as u32;
         let own = (0u32..)
             .zip(&list.orders)
             .filter(|(_, order)| order.rank() == rank);
-        listed.extend(own.map(|(number, order)| {
-            Consignment {
+        let mut own = own
+            .map(|(number, order)| Consignment {
                 released: order.released,
                 due: order
                     .due()
@@ -110,14 +117,19 @@ fn listed(workplace: &Workplace, allowance: u64) -> (Vec<Consignment>, Vec<Span3
                 number,
                 stop_count: workplace.first_stops[number as usize + 1]
                     - workplace.first_stops[number as usize],
-            }
-        }));
+            })
+            .peekable();
+        while own.peek().is_some() {
+            let chunk: Vec<_> = own.by_ref().take(CHUNK).collect();
+            listed.write(written, &chunk)?;
+            written += chunk.len();
+        }
         priorities.push(Span32 {
             first,
-            count: listed.len() as u32 - first,
+            count: written as u32 - first,
         });
     }
-    (listed, priorities)
+    Ok((listed, priorities))
 }
 
 /// In seconds, for each kind of stop.
