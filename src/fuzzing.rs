@@ -52,10 +52,11 @@ pub fn exercise(folder: &Path, sample: &str) -> Result<()> {
             let floor = plan.floor(&progress)?;
             Survey::new(&floor, plan.body())?.warning();
             // Once it is a floor its format no longer matters, and scenes slow the search down.
-            if !matches!(
-                sample,
-                "hall.png" | "hall.yaml" | "hall.building.yaml" | "hall.map" | "hall.scen"
-            ) {
+            if floor.provenance.is_building {
+                let floor = Some(floor);
+                return run(Setup { floor, ..plan }.in_scene(&fleet::KIND)).map(drop);
+            }
+            if !matches!(sample, "hall.png" | "hall.yaml" | "hall.map" | "hall.scen") {
                 return Ok(());
             }
             let floor = Some(floor);

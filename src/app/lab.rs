@@ -315,7 +315,7 @@ mod tests {
                 survey(Simulation::start(device, setup, &Progress::default()).unwrap()).unwrap(),
             );
         }
-        // Some kernels need a narrow passage, a pool of tasks, a small fleet or a crowd.
+        // Some kernels need a narrow passage, a pool of tasks, a lift, a small fleet or a crowd.
         let folder = tempfile::tempdir().unwrap();
         let rows = [".........@@@@@@@@@@@@.........\n"; 4].concat();
         let map = format!(
@@ -326,6 +326,10 @@ mod tests {
         for (name, text) in [
             ("m.map", &*map),
             ("p.json", problem),
+            (
+                "b.building.yaml",
+                include_str!("../../tests/samples/hall.building.yaml"),
+            ),
             ("a", "2\n0\n1"),
             ("t", "2\n5,29\n3"),
         ] {
@@ -335,6 +339,7 @@ mod tests {
             ("swarm", "m.map", 100),
             ("fleet", "m.map", 130),
             ("fleet", "p.json", 2),
+            ("fleet", "b.building.yaml", 2),
         ] {
             let kind = swarmfloor_sim::SceneKind::named(scene).unwrap();
             let mut setup = Setup {
