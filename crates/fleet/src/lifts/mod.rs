@@ -17,7 +17,7 @@ use crate::site::SiteParts;
 pub use running::LiftFigures;
 pub(crate) use running::LiftTables;
 
-/// What routes count for driving out of a cabin, in steps, so that they lead round it.
+/// What routes count for driving out of a cabin or on from a place in it, in steps.
 const CROSSING_COST: u32 = 24;
 
 /// A lift that robots can use.
@@ -88,17 +88,24 @@ impl Lifts {
         self.inside.iter().copied()
     }
 
-    /// Keeps routes out of the cabins, and straight within them.
+    /// Keeps routes out of the cabins, and within one off the places that fill before their own.
     pub(crate) fn price(&self, grid: &Grid, costs: &mut [[u16; 4]]) {
-        for (cell, way) in self
-            .cabin_cells()
-            .flat_map(|cell| (0..4).map(move |way| (cell, way)))
-        {
-            let cost = &mut costs[cell as usize][usize::from(way)];
-            match grid.drive(cell, way) {
-                Some(next) if self.is_cabin(next) => *cost = (*cost).min(2 * STEP_COST as u16),
-                Some(_) => *cost = (*cost).max((CROSSING_COST * STEP_COST) as u16),
-                None => {}
+        for landing in &self.landings {
+            let cells = &self.cabins[&(landing.desk as usize)];
+            let capacity = self.hoistways[landing.lift as usize].capacity as usize;
+            for (rank, &cell) in cells.iter().enumerate() {
+                let open = if rank < capacity {
+                    &cells[..rank]
+                } else {
+                    cells
+                };
+                for (way, cost) in (0..).zip(&mut costs[cell as usize]) {
+                    *cost = match grid.drive(cell, way) {
+                        Some(next) if open.contains(&next) => (*cost).min(2 * STEP_COST as u16),
+                        Some(_) => (*cost).max((CROSSING_COST * STEP_COST) as u16),
+                        None => 0,
+                    };
+                }
             }
         }
     }
