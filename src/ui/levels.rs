@@ -11,12 +11,14 @@ use super::{Canvas, Command, Panel, View, theme};
 pub const UP: Shortcut = Shortcut::plain(Key::PageUp, "Show the level above");
 pub const DOWN: Shortcut = Shortcut::plain(Key::PageDown, "Show the level below");
 
+type Corners = [[f64; 2]; 2];
+
 #[derive(Default)]
 pub struct Levels {
     /// With None, all of them.
     shown: Option<usize>,
     /// The scene and the plan that the camera was last told of, and the area.
-    framed: Option<(&'static str, Source, Option<[[f64; 2]; 2]>)>,
+    framed: Option<(&'static str, Source, Option<Corners>)>,
 }
 
 fn building<'a>(view: &'a View) -> Option<&'a Floor> {
