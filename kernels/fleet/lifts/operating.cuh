@@ -153,9 +153,11 @@ struct Operator {
                   is_open ? bay(cabin.landing, cabin.riders) : NO_BERTH);
     }
     if (called != 0) return;
+    // A robot that has strayed in may be shut in by the riders, so it is not waited for forever.
+    const bool may_go = cells_in_use(cabin.landing) == cabin.riders || now >= cabin.until;
     if (cabin.riders == 0) {
       cabin.phase = CABIN_UNLOADING;
-    } else if (are_riders_still() && cells_in_use(cabin.landing) == cabin.riders) {
+    } else if (may_go && are_riders_still()) {
       cabin.phase = CABIN_CARRYING;
       cabin.until = now + shaft.door_time + journey(cabin.landing, cabin.exit);
     }
