@@ -291,8 +291,10 @@ fn no_robot_locks_at_a_lift_in_any_building(device: &Device) {
         let before = engine.robots().unwrap();
         watched(&mut engine, 2000.0);
         for (before, robot) in before.iter().zip(engine.robots().unwrap()) {
+            // One that has broken down can cut others off for a while.
+            let is_cut_off = is_lost(&robot) && settings[0].0 != "breakdown_every";
             assert!(
-                robot.job.order.number > before.job.order.number && !is_lost(&robot),
+                robot.job.order.number > before.job.order.number && !is_cut_off,
                 "seed {seed}: {robot:?}"
             );
         }

@@ -34,6 +34,9 @@ const TRAFFIC_ROUNDS: usize = 16;
 const WAY_ROUND: usize = 48;
 /// What routes count for driving through a bay or a place to wait, in steps.
 const BAY_COST: f64 = 0.5;
+/// A drop-off with no more bays than this is likely to have a robot in each, which a route cannot pass.
+const FEW_BAYS: u32 = 8;
+const BUSY_BAY_COST: f64 = 6.0;
 const SPOT_COST: f64 = 0.125;
 
 /// Every goal of a world under timed motion.
@@ -58,6 +61,7 @@ pub(crate) struct Berths {
 enum Use {
     Road,
     Bay,
+    BusyBay,
     Spot,
 }
 
@@ -88,9 +92,19 @@ impl Berths {
                 .map(|cell| densities[network.node_of(cell) as usize])
                 .collect(),
         };
-        site.goals
-            .iter()
-            .for_each(|goal| chooser.uses[grid.cell(goal.place) as usize] = Use::Bay);
+        for goal in &site.goals {
+            let station = site
+                .floor
+                .stations
+                .iter()
+                .zip(&site.stations)
+                .nth(goal.station as usize);
+            let is_busy = station.is_some_and(|(station, bays)| {
+                station.kind == StationKind::DropOff && bays.count <= FEW_BAYS
+            });
+            chooser.uses[grid.cell(goal.place) as usize] =
+                if is_busy { Use::BusyBay } else { Use::Bay };
+        }
         site.lifts
             .cabin_cells()
             .for_each(|cell| chooser.uses[cell as usize] = Use::Bay);
@@ -361,6 +375,7 @@ impl Chooser<'_> {
                     .map(|next| self.uses[next as usize])
                 {
                     Some(Use::Bay) => BAY_COST,
+                    Some(Use::BusyBay) => BUSY_BAY_COST,
                     Some(Use::Spot) => SPOT_COST,
                     Some(Use::Road) | None => 0.0,
                 };

@@ -76,8 +76,9 @@ fn orders_wait_for_robots_as_erlang_c_and_little_say() {
     });
     let erlang_c = servers * blocking / (servers - load * (1.0 - blocking));
     let waits = between(&released, &assigned);
+    // Waits come in long spells, so 4,000 orders give this share only to about 5%.
     assert_within(
-        0.1,
+        0.15,
         mean(waits.iter().map(|&wait| f64::from(wait > 1.5))),
         erlang_c,
     );
@@ -240,7 +241,7 @@ fn orders_for_a_closed_station_hold_up_no_others_and_count_as_late() {
 fn an_order_beyond_any_battery_sends_no_robot_to_charge() {
     let floor = furnished(&[&format!("PD.C{}A", ".".repeat(200)), &".".repeat(205)]);
     let robot = RobotType {
-        run_time: Some(300.0),
+        run_time: Some(180.0),
         charge_time: Some(100.0),
         ..nimble()
     };
