@@ -136,6 +136,8 @@ struct GroupWalk {
   // Fetches the listed sources, and after them some without mass, up to `padded`.
   template <bool ARE_CELLS>
   SF_FN void stage(const u32* listed, u32 count, u32 padded) {
+    // Unrolled for one lane, this compiles to different PTX from one run of NVRTC to the next.
+    SF_UNROLL_BY(1)
     for (u32 index = team.lane(); index < padded; index += team.warp_size()) {
       const u32 source = listed[smaller(index, count - 1)];
       Float4 point;
