@@ -221,3 +221,47 @@ fn data_open_rmf_buildings_have_their_sizes_and_the_hotel_works_on_three_levels(
         ["L1", "L2", "L3"]
     );
 }
+
+#[test]
+fn locations_and_closures_are_on_the_level_that_they_name() {
+    let folder = site();
+    let write = |name: &str, text: &str| fs::write(folder.path().join(name), text).unwrap();
+    write("orders.csv", "from,to\nA,B\n");
+    write("bins.csv", "name,x,y,Storey\nA,2,1,ground\nB,6.5,4,UP\n");
+    let write_site = |columns: &str, closure: &str| {
+        let work = format!(
+            "[orders]\nfile = 'orders.csv'\n[locations]\nfile = 'bins.csv'\ncolumns = {{ {columns} }}\n{closure}"
+        );
+        write(
+            "site.toml",
+            &(SCENARIO.replace("Mezzanine, east", "Up") + &work),
+        );
+    };
+    let command = "run site.toml --agents 1 --duration 10m --backend cpu";
+    let outcome = |columns: &str, closure: &str| {
+        write_site(columns, closure);
+        let run = json(folder.path(), command);
+        let is_said = run["warnings"].to_string().contains("all are on the first");
+        (
+            run["orders_finished"] == 1,
+            run["lifts"][0]["rides"] != 0,
+            is_said,
+        )
+    };
+    let closure = |level: &str| {
+        format!("[[closure]]\nlevel = '{level}'\narea = [[[5.5, 3], [7.5, 5]]]\nfrom = 0\n")
+    };
+    let storey = "level = 'Storey'";
+    assert_eq!(outcome(storey, ""), (true, true, false));
+    assert!(matches!(outcome("", ""), (true, _, true)));
+    assert!(outcome(storey, &closure("Ground")).0);
+    assert!(!outcome(storey, &closure("Up")).0);
+    write_site(storey, &closure("Roof"));
+    assert!(
+        refusal(folder.path(), command).contains("closure 1: there is no level named \"Roof\"")
+    );
+    write_site("level = 'x'", "");
+    assert!(
+        refusal(folder.path(), command).contains("location \"A\": there is no level named \"2\"")
+    );
+}

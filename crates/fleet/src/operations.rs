@@ -5,6 +5,7 @@ use std::sync::Arc;
 use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 use swarmfloor_base::params::Params;
+use swarmfloor_map::Floor;
 use swarmfloor_map::roadmap::Body;
 use swarmfloor_map::settings::ROBOT_WIDTH;
 use swarmfloor_orders::OrderList;
@@ -35,9 +36,12 @@ pub struct Operations {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Closure {
-    /// Opposite corners of rectangles, in floor metres.
+    /// Opposite corners of rectangles, in metres from the lower left corner of its level.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub area: Vec<[[f64; 2]; 2]>,
+    /// The area's; by default the first.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub level: Option<String>,
     /// A station's name.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub station: Option<String>,
@@ -56,11 +60,27 @@ impl Closure {
                 .contains(&(seconds - params.number(&CLOSURE_DELAY)))
     }
 
+    /// Its area in floor metres, cut to its level.
+    pub fn area_on(&self, floor: &Floor) -> Result<Vec<[[f64; 2]; 2]>> {
+        let index = (self.level.as_ref()).map_or(Ok(0), |name| floor.level_named(name))?;
+        let [[left, _], [right, _]] = floor.level_bounds(&floor.levels()[index]);
+        let corner = |[x, y]: [f64; 2]| [(left + x).clamp(left, right), y];
+        Ok(self
+            .area
+            .iter()
+            .map(|corners| corners.map(corner))
+            .collect())
+    }
+
     /// Fails if it could close nothing.
     pub fn check(&self) -> Result<()> {
         ensure!(
             self.area.is_empty() != self.station.is_none(),
             "a closure takes either an area or a station"
+        );
+        ensure!(
+            self.level.is_none() || self.station.is_none(),
+            "a closure of a station takes no level"
         );
         ensure!(
             self.area

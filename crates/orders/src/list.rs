@@ -50,8 +50,10 @@ pub struct Line {
 pub struct Place {
     /// As the file first spells it.
     pub name: String,
-    /// In floor metres, if the table of locations has it.
+    /// In metres from the lower left corner of its level, if the table of locations has it.
     pub at: Option<[f64; 2]>,
+    /// Its level's name, if that table has those.
+    pub level: Option<String>,
     /// The first that names it.
     pub row: u64,
 }

@@ -25,6 +25,8 @@ impl LocationFile {
             table.column(names[1])?,
             table.column(names[2])?,
         ];
+        let level = columns.level.as_deref().filter(|name| !name.is_empty());
+        let level = level.map(|name| table.column(name)).transpose()?;
         let scale = self.scale.map_or([1.0; 2], Scale::by_axis);
         ensure!(
             scale.iter().all(|scale| scale.is_normal())
@@ -60,12 +62,15 @@ impl LocationFile {
                         format!("the coordinate {:?} is not a number", texts[axis])
                     })?;
             }
+            let level = level.map(|column| cell(column).to_lowercase());
             for &index in indices {
+                let place = &mut places[index];
                 ensure!(
-                    *places[index].at.get_or_insert(at) == at,
+                    place.at.is_none() || (place.at, &place.level) == (Some(at), &level),
                     "{:?} has been given another position before",
                     cell(name)
                 );
+                (place.at, place.level) = (Some(at), level.clone());
             }
             Ok(Continue(()))
         })

@@ -138,6 +138,9 @@ pub struct LocationColumns {
     /// Up.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub y: Option<String>,
+    /// The building's level. It is read only if it is named, since racks have levels too.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub level: Option<String>,
 }
 
 /// A negative one mirrors an axis.

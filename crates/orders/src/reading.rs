@@ -219,6 +219,7 @@ impl Gathering<'_> {
         places.push(Place {
             name: name.to_owned(),
             at: None,
+            level: None,
             row,
         });
         Ok(places.len() as u32 - 1)

@@ -169,6 +169,7 @@ fn locations_are_joined_scaled_and_moved() {
         name: Some("bin".into()),
         x: Some("coord".into()),
         y: Some("coord".into()),
+        level: None,
     };
     orders.locations = Some(LocationFile {
         path,

@@ -8,6 +8,8 @@ use super::answers::Limit;
 use super::statistics::{Estimate, greatest};
 use super::{Answers, Curve, Manifest, Point, Question, RunKey};
 
+/// More orders than this are a backlog worth naming.
+const OPEN_FOR_EACH_ROBOT: f64 = 3.0;
 /// A clear change within the measured steps is mentioned from this share of the mean.
 const NOTABLE_DRIFT: f64 = 0.05;
 const MAX_NAMED: usize = 200;
@@ -69,8 +71,8 @@ fn keeping_up(curve: &Curve) -> Option<String> {
             .as_ref()
             .is_some_and(|orders| orders.backlog_grows)
     });
-    Some(match (behind, curve.within(f64::INFINITY)) {
-        (None, _) => format!("Every fleet tried keeps up with the {rate} orders an hour."),
+    let growth = match (behind, curve.within(f64::INFINITY)) {
+        (None, _) => format!("With {rate} orders an hour, no fleet's backlog keeps growing."),
         (Some(_), None) => format!(
             "No fleet tried keeps up with the {rate} orders an hour: the backlog grows without bound. {}",
             peak(curve)
@@ -80,6 +82,24 @@ fn keeping_up(curve: &Curve) -> Option<String> {
             robots(first),
             robots(behind)
         ),
+    };
+    Some(growth + &left_open(curve).unwrap_or_default())
+}
+
+/// A backlog from a peak may be shrinking at the end, and still be far more than robots have in hand.
+fn left_open(curve: &Curve) -> Option<String> {
+    curve.points.iter().rev().find_map(|point| {
+        let orders = point
+            .orders
+            .as_ref()
+            .filter(|orders| !orders.backlog_grows)?;
+        let open = *orders.backlog.last()?;
+        (open > OPEN_FOR_EACH_ROBOT * f64::from(point.agents)).then(|| {
+            format!(
+                " With {}, {open:.0} orders are still open at the end.",
+                robots(point)
+            )
+        })
     })
 }
 

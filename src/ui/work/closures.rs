@@ -2,6 +2,7 @@
 
 use egui::{ComboBox, Grid, Stroke, StrokeKind, Ui};
 use swarmfloor_fleet::operations::{Closure, MAX_CLOSURES};
+use swarmfloor_map::Floor;
 use swarmfloor_sim::fleet::Fleet;
 
 use super::fields::minutes;
@@ -20,9 +21,19 @@ pub struct Closures {
 fn usual(area: Vec<[[f64; 2]; 2]>, station: Option<String>) -> Closure {
     Closure {
         area,
+        level: None,
         station,
         from: USUAL_TIMES[0],
         to: Some(USUAL_TIMES[1]),
+    }
+}
+
+/// On the level where the drag began.
+fn drawn(corners: [[f64; 2]; 2], floor: &Floor) -> Closure {
+    let level = &floor.levels()[floor.level_at(corners[0])];
+    Closure {
+        level: floor.has_levels().then(|| level.name.clone()),
+        ..usual(vec![corners.map(|[x, y]| [x - level.left, y])], None)
     }
 }
 
@@ -50,13 +61,15 @@ impl Closures {
         }
         Grid::new("closures").show(ui, |ui| {
             closures.retain_mut(|closure| {
-                match (&closure.station, closure.area.first()) {
+                let area = closure.area_on(floor).unwrap_or_default();
+                match (&closure.station, area.first()) {
                     (None, Some(&[from, to])) if ui.link("An area").clicked() => {
                         view.send(Command::LookAt(
                             [0, 1].map(|axis| from[axis].midpoint(to[axis]) as f32),
                         ));
                     }
                     (Some(name), _) => _ = ui.add(egui::Label::new(name).truncate()),
+                    (None, None) => _ = ui.colored_label(theme::ERROR, "On no level"),
                     _ => {}
                 }
                 ui.label("from");
@@ -94,21 +107,15 @@ impl Closures {
                 StrokeKind::Middle,
             );
         };
+        let Some(floor) = &view.stage.floor else {
+            return false;
+        };
         let areas = |closure: &Closure| {
-            let floor = view.stage.floor.iter();
-            let named = floor.flat_map(|floor| {
-                floor
-                    .stations
-                    .iter()
-                    .filter(|station| Some(&station.name) == closure.station.as_ref())
-                    .map(|station| floor.station_bounds(station))
-            });
-            closure
-                .area
-                .iter()
-                .copied()
-                .chain(named)
-                .collect::<Vec<_>>()
+            let mut areas = closure.area_on(floor).unwrap_or_default();
+            let named = (floor.stations.iter())
+                .filter(|station| Some(&station.name) == closure.station.as_ref());
+            areas.extend(named.map(|station| floor.station_bounds(station)));
+            areas
         };
         Fleet::of(view.simulation)
             .into_iter()
@@ -133,7 +140,7 @@ impl Closures {
             Some(at) => self.dragged.get_or_insert([at; 2])[1] = at,
             None => {
                 if let Some(corners) = self.dragged.take().filter(|[from, to]| from != to) {
-                    draft.push(usual(vec![corners], None));
+                    draft.push(drawn(corners, floor));
                     self.is_drawing = false;
                 }
             }

@@ -288,6 +288,12 @@ fn located(ui: &mut Ui, file: &mut LocationFile, header: &[String]) {
                 column(ui, meaning, name, header)
             });
         }
+        // Unlike the others it has no usual name, since racks have levels too.
+        let mut level = Some(names.level.take().unwrap_or_default());
+        row(&mut columns[0], "Floor level", |ui| {
+            column(ui, "level", &mut level, header)
+        });
+        names.level = level.filter(|name| !name.is_empty());
         for (label, pair) in [("Unit", &mut scale), ("Origin", &mut file.origin)] {
             row(&mut columns[1], label, |ui| {
                 pair.iter_mut()

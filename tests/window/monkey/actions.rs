@@ -7,9 +7,13 @@ use crate::sight::Control;
 
 pub type Action = (&'static str, fn(&mut Monkey));
 
+const NUMBERS: [&str; 10] = [
+    "0", "-1", "7", "0.00001", "1e30", "nan", "inf", "-inf", "x", "1,5",
+];
+
 /// One round, before it is shuffled.
 pub fn deck() -> Vec<Action> {
-    let actions: [(usize, Action); 14] = [
+    let actions: [(usize, Action); 15] = [
         (2, ("switch", switch)),
         (2, ("count", count)),
         (1, ("load", load_good)),
@@ -19,6 +23,7 @@ pub fn deck() -> Vec<Action> {
         (1, ("resize", resize)),
         (3, ("sliders", sliders)),
         (3, ("panel", panel)),
+        (1, ("building", building)),
         (5, ("click", click)),
         (1, ("type", type_a_value)),
         (2, ("gesture", gesture)),
@@ -169,7 +174,7 @@ fn edit(monkey: &mut Monkey) {
     }
     let tools = [
         "Wall", "Erase", "Block", "Racks", "Station", "Keep-out", "Slow", "One-way", "Clear",
-        "Measure", "Move", "Shelves",
+        "Measure", "Move", "Shelves", "Lift",
     ];
     let (tool, before) = (monkey.pick(&tools), monkey.sight.scene.edits);
     monkey.press_button(tool);
@@ -319,6 +324,33 @@ fn panel(monkey: &mut Monkey) {
     }
 }
 
+/// Works the list of levels and lifts, which has no key.
+fn building(monkey: &mut Monkey) {
+    monkey.tidy();
+    monkey.open(files::BUILDING);
+    let keys = monkey.pick(&["Next", "Prior"]);
+    monkey.key(keys);
+    monkey.press_button("Edit");
+    monkey.press_button("Levels and lifts…");
+    let Some(layer) = (monkey.sight.find("button", "Add a level above…")).map(|it| it.layer)
+    else {
+        return;
+    };
+    for kind in ["button", "field", "button", "button"] {
+        let mut controls = monkey.controls(kind);
+        controls.retain(|control| control.layer == layer);
+        if let Some(control) = monkey.random.choice(controls) {
+            monkey.press(&control);
+            if monkey.sight.screen.has_focus && !monkey.sight.screen.has_dialog {
+                let text = monkey.pick(&NUMBERS);
+                monkey.sight = monkey.desktop.enter(text);
+            }
+            monkey.settle();
+            monkey.tally.count("levels worked");
+        }
+    }
+}
+
 /// Presses any button, and then an entry of the menu that it opens.
 fn click(monkey: &mut Monkey) {
     let Some(button) = monkey.pick_control("button") else {
@@ -346,9 +378,7 @@ fn type_a_value(monkey: &mut Monkey) {
     let Some(field) = field.filter(|field| field.name != "Count") else {
         return;
     };
-    let text = monkey.pick(&[
-        "0", "-1", "7", "0.00001", "1e30", "nan", "inf", "-inf", "x", "1,5",
-    ]);
+    let text = monkey.pick(&NUMBERS);
     monkey.press(&field);
     if monkey.sight.screen.has_focus {
         println!("        type {text}");

@@ -5,7 +5,8 @@ use std::fs;
 use crate::desktop::{Desktop, save_room};
 
 pub const HOME: &str = "home.toml";
-pub const GOOD: [&str; 8] = [
+pub const BUILDING: &str = "building.toml";
+pub const GOOD: [&str; 10] = [
     HOME,
     "room.png",
     "strip.png",
@@ -14,8 +15,10 @@ pub const GOOD: [&str; 8] = [
     "drawing.svg",
     "flock.toml",
     "work.toml",
+    "hall.dxf",
+    BUILDING,
 ];
-pub const BAD: [&str; 9] = [
+pub const BAD: [&str; 10] = [
     "empty.png",
     "cut.png",
     "solid.png",
@@ -25,6 +28,7 @@ pub const BAD: [&str; 9] = [
     "typo.toml",
     "other.json",
     "words.csv",
+    "cut.dxf",
 ];
 
 pub fn write(desktop: &Desktop) {
@@ -40,7 +44,16 @@ pub fn write(desktop: &Desktop) {
     let grid = "type octile\nheight 4\nwidth 9\nmap\nS.......E\n...@@@...\n.........\n";
     let svg = "<svg xmlns='http://www.w3.org/2000/svg' width='300' height='200'>\
         <path d='M5 5H295V195H5ZM150 5V120' fill='none' stroke='black' stroke-width='8'/></svg>";
+    let dxf = include_str!("../../samples/hall.dxf");
     for (name, text) in [
+        (
+            BUILDING,
+            "version = 1\nscene = 'fleet'\nagents = 8\n\
+            [[level]]\nname = 'Low'\nplan = 'room.png'\n[[level]]\nname = 'High'\nplan = 'room.png'\n\
+            [[lift]]\nname = 'Hoist'\narea = [[4, 4], [6, 6]]\n",
+        ),
+        ("hall.dxf", dxf),
+        ("cut.dxf", &dxf[..40]),
         (
             HOME,
             "version = 1\nscene = 'swarm'\nplan = 'room.png'\nagents = 300\n",

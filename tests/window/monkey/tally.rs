@@ -139,6 +139,7 @@ impl Tally {
             "button pressed",
             "value typed",
             "scenario saved",
+            "levels worked",
         ];
         let scenes = SCENES.map(|scene| format!("checked in {scene}"));
         let panels = PANELS

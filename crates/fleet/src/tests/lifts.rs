@@ -179,6 +179,7 @@ fn robots_take_the_quicker_lift_until_it_has_a_line_or_is_closed(device: &Device
 
     let closure = Closure {
         area: Vec::new(),
+        level: None,
         station: Some("fast on 2".into()),
         from: 0.0,
         to: Some(500.0),

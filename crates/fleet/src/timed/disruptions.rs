@@ -3,7 +3,8 @@
 use swarmfloor_base::params::Params;
 use swarmfloor_base::random::Random;
 
-use super::workplace::{Shutdown, Workplace};
+use super::shutdown::Shutdown;
+use super::workplace::Workplace;
 use crate::params::{BREAKDOWN_EVERY, CLOSURE_DELAY, CLOSURES, REPAIR_TIME};
 
 /// Apart from the streams that kernels draw from.

@@ -6,10 +6,12 @@ pub(crate) mod checks;
 mod disruptions;
 mod figures;
 pub(crate) mod pace;
+mod shutdown;
 pub(crate) mod state;
 mod stepping;
 pub(crate) mod tables;
-pub(crate) mod workplace;
+mod tours;
+mod workplace;
 
 pub use backlog::OpenOrders;
 pub use figures::{LeadTimes, OrderCounts};

@@ -211,6 +211,7 @@ fn orders_for_a_closed_station_hold_up_no_others_and_count_as_late() {
         .collect();
     let closure = crate::operations::Closure {
         area: Vec::new(),
+        level: None,
         station: Some("A".to_owned()),
         from: 0.0,
         to: None,

@@ -107,12 +107,14 @@ fn trial(seed: u64, with_breakdowns: bool) -> Trial {
     let closures = vec![
         Closure {
             area: vec![[corner, corner.map(|at| at + 2.5)]],
+            level: None,
             station: None,
             from: 60.0,
             to: Some(200.0),
         },
         Closure {
             area: Vec::new(),
+            level: None,
             station: Some("D".to_owned()),
             from: 150.0,
             to: Some(300.0),
@@ -274,6 +276,7 @@ const TWO_WAYS: &[&str] = &[
 fn robots_go_round_a_closed_aisle_and_come_back_to_it() {
     let closure = Closure {
         area: vec![[[4.0, 3.0], [8.0, 4.0]]],
+        level: None,
         station: None,
         from: 300.0,
         to: Some(900.0),
