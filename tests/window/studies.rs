@@ -100,6 +100,8 @@ fn an_opened_table_of_orders_is_previewed_and_run() {
     desktop.look_until("the preview", |sight| sight.shows("drop-off 2"));
     desktop.press_button("Apply and start again");
     desktop.look_until("the orders' figures", |sight| sight.shows("Backlog"));
-    let (report, _) = desktop.quit();
+    desktop.xdotool("key ctrl+q");
+    desktop.answer_until_closed("d");
+    let (report, _) = desktop.finish();
     assert_eq!(report["orders_released"], 2);
 }

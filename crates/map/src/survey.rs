@@ -58,7 +58,7 @@ impl Class {
             Self::PickUp => [30, 120, 220],
             Self::DropOff => [224, 120, 10],
             Self::Standby => [70, 70, 150],
-            Self::Lift => [20, 170, 160],
+            Self::Lift => [0, 20, 240],
             Self::TooNarrow => [250, 222, 60],
             Self::Wall => [28, 32, 40],
         }

@@ -116,7 +116,7 @@ fn find_texts<'a>(shape: &'a Shape, clip: Rect, texts: &mut Vec<(&'a str, Rect)>
         Shape::Text(text) => {
             let rect = text.galley.rect.translate(text.pos.to_vec2());
             if clip.intersects(rect) && !text.galley.is_empty() {
-                texts.push((text.galley.text(), rect));
+                texts.push((text.galley.text(), rect.intersect(clip)));
             }
         }
         _ => {}

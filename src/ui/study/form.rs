@@ -90,7 +90,7 @@ impl Form {
         if self.varied.is_some() {
             row(ui, "Values", |ui| text(ui, &mut self.values, "1,2,4"));
         }
-        row(ui, "Compare with", |ui| self.compare(ui, view)).on_hover_text(
+        row(ui, "Compare", |ui| self.compare(ui, view)).on_hover_text(
             "Another layout, run on the same seeds. \
              Save an edited floor as a scenario to choose it here.",
         );

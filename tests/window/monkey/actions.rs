@@ -332,6 +332,7 @@ fn building(monkey: &mut Monkey) {
     monkey.key(keys);
     monkey.press_button("Edit");
     monkey.press_button("Levels and lifts…");
+    monkey.check();
     let Some(layer) = (monkey.sight.find("button", "Add a level above…")).map(|it| it.layer)
     else {
         return;

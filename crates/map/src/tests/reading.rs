@@ -77,13 +77,13 @@ fn colours_and_greys_divide_where_the_manual_says() {
         [127; 3],
         [128; 3],
         [201, 49, 49],
-        [200, 49, 49],
         [49, 201, 49],
+        [200, 49, 49],
         [0, 0, 255],
     ];
     let image = RgbImage::from_fn(6, 1, |x, _| Rgb(colours[x as usize]));
     let floor = import(&Folder::new().image("plan.png", &image.into()), &[]).floor;
-    assert_eq!(text(&floor), ["#..#.#"]);
+    assert_eq!(text(&floor), ["#...##"]);
     let stations: Vec<_> = floor
         .stations
         .iter()
@@ -91,7 +91,7 @@ fn colours_and_greys_divide_where_the_manual_says() {
         .collect();
     assert_eq!(
         stations,
-        [(StationKind::PickUp, 4), (StationKind::DropOff, 2)]
+        [(StationKind::PickUp, 3), (StationKind::DropOff, 2)]
     );
 }
 
