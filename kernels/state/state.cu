@@ -1,6 +1,7 @@
 #include "abi/state.h"
 
 SF_FN void write_position(const MapFrame& frame, f64 x, f64 y, f64* row) {
+  x -= frame.left;
   row[0] = frame.x + frame.cos * x - frame.sin * y;
   row[1] = frame.y + frame.sin * x + frame.cos * y;
 }
@@ -28,11 +29,15 @@ SF_KERNEL(state_of_robots) {
   constexpr f64 HALF_TURN = 3.141592653589793;
   const Instance robot = args.by_activity[thread.global()];
   f64* row = args.rows + u64(thread.global()) * args.columns;
-  write_position(args.frame, robot.x, robot.y, row);
+  u32 level = args.level_count - 1;
+  while (level > 0 && robot.x < args.levels[level].left) --level;
+  const MapFrame& frame = args.levels[level];
+  write_position(frame, robot.x, robot.y, row);
   // A half turn is +π, as in the tracks, whichever way single precision has rounded it.
-  const f64 heading = robot.heading_or_z + args.frame.yaw;
+  const f64 heading = robot.heading_or_z + frame.yaw;
   const f32 turns = floorf(f32((HALF_TURN + 1e-4 - heading) / (2 * HALF_TURN)));
   row[2] = smaller(heading + 2 * HALF_TURN * turns, HALF_TURN);
   row[3] = robot.shade;
-  if (args.columns > 4) row[4] = 100.0 * args.by_battery[thread.global()].shade;
+  if (args.has_batteries) row[4] = 100.0 * args.by_battery[thread.global()].shade;
+  if (args.level_count > 1) row[args.columns - 1] = level;
 }

@@ -9,6 +9,9 @@ use crate::progress::Progress;
 use crate::refusal;
 use crate::state::DeviceState;
 
+/// A name, a kind, a centre and a level.
+type StationRow = (String, &'static str, [f64; 2], usize);
+
 #[pyclass(frozen, module = "swarmfloor._native")]
 pub(crate) struct Simulation(Exclusive<swarmfloor::Simulation>);
 
@@ -71,9 +74,11 @@ impl Simulation {
         Ok(format!("{:?}", *self.0.take()?))
     }
 
-    fn stations(&self) -> PyResult<Vec<(String, &'static str, [f64; 2])>> {
+    fn stations(&self) -> PyResult<Vec<StationRow>> {
         let stations = self.0.take()?.stations().into_iter();
-        Ok(stations.map(|it| (it.name, it.kind, it.centre)).collect())
+        Ok(stations
+            .map(|it| (it.name, it.kind, it.centre, it.level))
+            .collect())
     }
 
     fn state<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyByteArray>> {

@@ -76,6 +76,13 @@ def whole(name: str, value: Any, most: int = MAX_64_BITS) -> int:
     return int(value)
 
 
+def in_seconds(duration: timedelta | np.timedelta64) -> float:
+    try:
+        return float(np.timedelta64(duration) / np.timedelta64(1, "s"))
+    except TypeError:
+        raise Error(f"a time of {duration} has no fixed length; give it in days") from None
+
+
 def seconds(name: str, duration: Duration) -> float:
     if isinstance(duration, str):
         try:
@@ -83,7 +90,7 @@ def seconds(name: str, duration: Duration) -> float:
         except Error as error:
             raise Error(f"{name} cannot be {duration!r}: {error}") from None
     if isinstance(duration, np.timedelta64 | timedelta):
-        return number(name, np.timedelta64(duration) / np.timedelta64(1, "s"))
+        return number(name, in_seconds(duration))
     return number(name, duration)
 
 

@@ -146,14 +146,15 @@ class Simulation:
         return self._native.device_state()
 
     def stations(self) -> Table:
-        """The floor's: the name by which orders know each, its kind, and its centre's x and y."""
+        """The floor's: the name by which orders know each, its kind, its centre and its level."""
         stations = self._native.stations()
-        x, y = np.array([centre for _, _, centre in stations]).reshape(-1, 2).T
+        x, y = np.array([centre for _, _, centre, _ in stations]).reshape(-1, 2).T
         return {
-            "name": np.array([name for name, _, _ in stations], dtype=np.str_),
-            "kind": np.array([kind for _, kind, _ in stations], dtype=np.str_),
+            "name": np.array([name for name, *_ in stations], dtype=np.str_),
+            "kind": np.array([kind for _, kind, *_ in stations], dtype=np.str_),
             "x": x,
             "y": y,
+            "level": np.array([level for *_, level in stations], dtype=np.int64),
         }
 
     def report(self) -> dict[str, Any]:

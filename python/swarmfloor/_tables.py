@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterable, Mapping
 from datetime import timedelta
 from pathlib import Path
@@ -10,14 +11,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ._arguments import array, text
+from ._arguments import array, in_seconds, text
 from ._native import Error
 
 Table = dict[str, NDArray[Any]]
 
 STATE_COLUMNS = {4: "x,y,vx,vy", 7: "x,y,z,vx,vy,vz,mass"}
 # Names and hashes stay text, even where they look like numbers.
-TEXT_COLUMNS = {"from", "to", "type", "busiest_station", "state_hash"}
+TEXT_COLUMNS = {"from", "to", "type", "level", "busiest_station", "state_hash"}
+PLAIN = re.compile("0|[1-9][0-9]{0,17}")
 
 
 def columns_of(name: str, table: Any) -> dict[str, list[object]]:
@@ -52,7 +54,7 @@ def cell(value: object) -> str:
     if str(value) in {"None", "nan", "NaT", "<NA>"}:
         return ""
     if isinstance(value, timedelta | np.timedelta64):
-        return text(np.timedelta64(value) / np.timedelta64(1, "s"))
+        return text(in_seconds(value))
     return text(value)
 
 
@@ -81,7 +83,9 @@ def read(file: Path) -> Table:
 
 
 def typed(name: str, cells: list[str]) -> NDArray[Any]:
-    for kind in [] if name in TEXT_COLUMNS else [int, float]:
+    # An order's name, such as 007, is a number only if nothing is lost by that.
+    is_text = name in TEXT_COLUMNS or (name == "order" and not all(map(PLAIN.fullmatch, cells)))
+    for kind in [] if is_text else [int, float]:
         try:
             return np.array([kind(cell or "nan") for cell in cells])
         except ValueError:

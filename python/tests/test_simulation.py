@@ -178,8 +178,8 @@ def test_robots_keep_off_an_arrays_walls(kind: type) -> None:
 def test_orders_go_in_and_their_log_comes_out(form: Callable[[Any], Any], start: Any) -> None:
     stations = pd.DataFrame(Simulation(hall()).stations())
     assert stations.to_numpy().tolist() == [
-        ["pick-up 1", "pick-up", 2, 10],
-        ["drop-off 1", "drop-off", 18, 2],
+        ["pick-up 1", "pick-up", 2, 10, 0],
+        ["drop-off 1", "drop-off", 18, 2, 0],
     ]
     times = [0, 30.5, 200]
     column = times if start is None else start + pd.to_timedelta(times, unit="s")
@@ -217,3 +217,31 @@ def test_a_notebook_gets_the_picture() -> None:
     np.testing.assert_array_equal(shown, sim.picture(800, 500))
     sim.step(5)
     assert (sim.picture(800, 500) != shown).any()
+
+
+def test_the_state_on_every_level_is_where_the_tracks_are() -> None:
+    building = Path(__file__).parents[2] / "maps" / "mezzanine.toml"
+    sim = Simulation(building, tracks=True, tracks_every=0.05)
+    sim.step(duration="30s")
+    state = pd.DataFrame(sim.state(), columns=sim.columns)
+    last = pd.DataFrame(sim.finish()["tracks"]).groupby("robot").last()
+    assert last.level.tolist() == [["Ground", "Mezzanine"][int(it)] for it in state.level]
+    assert set(state.level) == {0, 1}
+    np.testing.assert_allclose(state[["x", "y"]], last[["x", "y"]], atol=0.1)
+    lifts = pd.DataFrame(sim.stations()).query("name.str.startswith('North')", engine="python")
+    assert lifts.level.tolist() == [0, 1]
+    np.testing.assert_allclose(lifts[["x", "y"]], [[28.5, 23.5]] * 2, atol=0.1)
+
+
+@pytest.mark.parametrize("names", [["007", "8"], ["1e3", "2"], [7, 8]])
+def test_the_log_has_the_orders_names_as_they_were_given(names: list[Any]) -> None:
+    orders = {"order": names, "from": ["pick-up 1"] * 2}
+    sim = Simulation(hall(), agents=2, orders=orders, task_log=True)
+    sim.step(2)
+    assert sorted(sim.finish()["task_log"]["order"]) == names
+
+
+@pytest.mark.parametrize("duration", [1e200, np.timedelta64(1, "M")])
+def test_a_duration_with_no_end_or_no_length_is_refused(duration: Any) -> None:
+    with pytest.raises(Error, match="ten years|no fixed length"):
+        Simulation(hall()).step(duration=duration)

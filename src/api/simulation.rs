@@ -58,10 +58,12 @@ pub struct Simulation {
 pub struct Station {
     /// As orders name it.
     pub name: String,
-    /// "pick-up", "drop-off", "charger" or "parking".
+    /// "pick-up", "drop-off", "charger", "parking" or "lift".
     pub kind: &'static str,
     /// In the ROS map frame.
     pub centre: [f64; 2],
+    /// Counted from 0, the lowest.
+    pub level: usize,
 }
 
 /// The whole scene, as `--film` draws it.
@@ -165,8 +167,8 @@ impl Simulation {
                 "this scene's steps take no time; give --steps"
             );
             ensure!(
-                seconds.is_finite() && seconds >= 0.0,
-                "a duration cannot be {seconds} s"
+                (0.0..=duration::MAX_SECONDS).contains(&seconds),
+                "a duration cannot be {seconds:?} s; it goes from 0 to ten years"
             );
             Ok(duration::steps(seconds, step_seconds))
         })
@@ -235,10 +237,14 @@ impl Simulation {
     pub fn stations(&self) -> Vec<Station> {
         let floors = self.running.setup().floor.iter();
         let all = floors.flat_map(|floor| floor.stations.iter().map(move |it| (floor, it)));
-        all.map(|(floor, station)| Station {
-            name: station.name.clone(),
-            kind: station.kind.label(),
-            centre: floor.to_world(floor.station_centre(station)),
+        all.map(|(floor, station)| {
+            let level = floor.level_of(station.pixels[0]);
+            Station {
+                name: station.name.clone(),
+                kind: station.kind.label(),
+                centre: floor.levels()[level].to_world(floor.station_centre(station)),
+                level,
+            }
         })
         .collect()
     }

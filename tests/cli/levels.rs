@@ -146,6 +146,26 @@ fn tracks_are_in_each_level_s_frame_and_a_saved_building_runs_alike() {
 }
 
 #[test]
+fn lockstep_is_refused_where_only_a_lift_joins_the_stations() {
+    let said = refusal(site().path(), "run site.toml --steps 1 --set motion=lockstep");
+    assert!(said.contains("take no lifts"), "{said}");
+}
+
+#[test]
+fn a_fleet_far_past_its_lift_s_capacity_is_warned_of() {
+    let is_warned = |agents: u32| {
+        let run = json(
+            site().path(),
+            &format!("run site.toml --agents {agents} --duration 20m"),
+        );
+        run["warning"]
+            .to_string()
+            .contains("fewer robots may do more")
+    };
+    assert_eq!([2, 16].map(is_warned), [false, true]);
+}
+
+#[test]
 fn a_study_names_the_lift_as_the_limit() {
     let folder = site();
     json(

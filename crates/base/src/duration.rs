@@ -3,7 +3,7 @@
 use anyhow::{Context, Result};
 
 /// In seconds: ten years.
-const MAX_SECONDS: f64 = 3.2e8;
+pub const MAX_SECONDS: f64 = 3.2e8;
 
 /// In seconds, from text such as `90s`, `30m`, `1h 30m` or `14d`.
 pub fn parse(text: &str) -> Result<f64> {

@@ -6,8 +6,8 @@ use std::collections::HashSet;
 
 use anyhow::{Result, bail, ensure};
 use swarmfloor_kernels::abi::fleet::{Goal, Span32};
-use swarmfloor_map::StationKind;
 use swarmfloor_map::roadmap::explain_gap;
+use swarmfloor_map::{Station, StationKind};
 
 use super::site::SiteParts;
 use super::topology::{self, NONE};
@@ -72,9 +72,7 @@ impl SiteParts {
                 None => {
                     let first = |kind| floor.stations.iter().find(|station| station.kind == kind);
                     let ends = first(StationKind::PickUp).zip(first(StationKind::DropOff));
-                    let gap = ends.map_or(String::new(), |ends| {
-                        format!(": {}", explain_gap(floor, self.body, ends.into()))
-                    });
+                    let gap = ends.map_or(String::new(), |ends| self.gap_between(ends.into()));
                     bail!(
                         "no robot {} m wide can drive from a pick-up to a drop-off and back{gap}. Check the robot's size or robot_width, the scale and the stations",
                         self.body.width
@@ -157,7 +155,15 @@ impl SiteParts {
     /// What keeps robots from a station, as a clause that follows another.
     pub(crate) fn gap_to(&self, station: usize) -> String {
         let ends = [self.items[0] as usize, station].map(|station| &self.floor.stations[station]);
-        format!(": {}", explain_gap(&self.floor, self.body, ends))
+        self.gap_between(ends)
+    }
+
+    fn gap_between(&self, ends: [&Station; 2]) -> String {
+        let [from, to] = ends.map(|station| self.floor.level_of(station.pixels[0]));
+        match from != to && self.grid.streets.is_none() {
+            true => ": robots in lockstep take no lifts, which need motion=timed".to_owned(),
+            false => format!(": {}", explain_gap(&self.floor, self.body, ends)),
+        }
     }
 
     /// What to say about stations that get no tasks, and where the first is.

@@ -1,13 +1,18 @@
 //! A scene's state as a table of doubles, with a row for each agent in the order of their ids.
 
+use bytemuck::{Pod, Zeroable};
+
 use super::common::Instance;
 use super::{Float4, In, Out, Work};
 
 kernel_module! {
     module state("state/state.cu", architecture 61, uses common);
     records {
-        /// Where a floor lies in the ROS map frame.
+        /// Where a level lies in the ROS map frame.
+        #[derive(Pod, Zeroable)]
         MapFrame {
+            /// Its left edge, in floor metres.
+            left: f64,
             x: f64,
             y: f64,
             yaw: f64,
@@ -35,14 +40,16 @@ kernel_module! {
             rows: Out<'a, f64>,
         } => does |state| Work::each(state.count, 88, 1);
 
-        /// Rows of x, y, heading and state, and with five columns the battery.
+        /// Rows of x, y, heading and state, and then the battery and the level where there are such.
         state_of_robots(block 256, independent) StateOfRobots<'a> {
             /// The robots as they are drawn in two colourings.
             by_activity: In<'a, Instance>,
             by_battery: In<'a, Instance>,
             count: u32,
+            has_batteries: u32,
+            level_count: u32,
             columns: u32,
-            frame: MapFrame,
+            levels: In<'a, MapFrame>,
             rows: Out<'a, f64>,
         } => does |state| Work::each(state.count, 16 + 8 * state.columns, 14);
     }
@@ -53,6 +60,7 @@ impl MapFrame {
     pub fn at([x, y, yaw]: [f64; 3]) -> Self {
         let (sin, cos) = yaw.sin_cos();
         Self {
+            left: 0.0,
             x,
             y,
             yaw,

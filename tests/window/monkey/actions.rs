@@ -266,7 +266,9 @@ fn slider(monkey: &mut Monkey) {
         }
         for up in [false, true] {
             if chosen.is_none() {
-                monkey.scroll([20, 500], up, 20);
+                // By any amount, since a slider may be out of sight at both ends.
+                let turns = monkey.random.u32(1..=20);
+                monkey.scroll([20, 500], up, turns);
                 chosen = untried(monkey);
             }
         }

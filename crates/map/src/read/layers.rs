@@ -8,7 +8,7 @@ use crate::settings::LAYERS;
 
 /// The beginnings of words in the names of layers, in the usual languages and in the abbreviations
 /// of the AIA's guidelines. One that ends in a space is a whole word.
-const NOTES: &str = "text,txt,dim,anno,note,iden ,label,tag ,tags ,symb,legend,title,ttlb,sheet,\
+const NOTES: &str = "text ,texts,texte,texto,txt,dim,anno,note,iden ,label,tag ,tags ,symb,legend,title,ttlb,sheet,\
     viewport,vport,defpoints,nplt,grid,axis,axes,axe ,centerl,centrel,door,swing,demo,hidden,overh,\
     ovhd,beschrift,bemass,bemaß,achse,raster,tür,tuer,tur ,cota,cote,eje ,ejes,puerta,porte ,\
     portes,porta ,deur,maat,quote,cartouche,文字,标注,轴,门";
@@ -17,6 +17,7 @@ const WALLS: &str = "wall,wand,wänd,waend,mauer,aussenwand,außenwand,innenwand
 const OBSTACLES: &str = "col ,cols,column,pillar,pilar,stütz,stuetz,poteau,rack,shel,regal,rayonn,\
     estant,scaffal,obstacle,glaz,glass,window,fenster,fence,barrier,guard,convey,machine,equip,eqpm,\
     partition,stair,柱,货架";
+const WHOLE_PLANS: &str = "floor plan,floorplan";
 const ON_THE_FLOOR_OR_ABOVE: &str = "floor,flor ,tile,paving,ceil,clng,roof,beam,project,light,\
     lite ,elec,power,hvac,duct,pipe,plumb,sprink,furn,border,frame,marking,paint,area,zone,room,\
     space,aisle,lane,route,path,journey,waypoint,flow,arrow,exit,distribution,topo,contour,tree,\
@@ -74,6 +75,7 @@ impl Meaning {
             (NOTES, Self::NoObstacle),
             (WALLS, Self::Walls),
             (OBSTACLES, Self::Obstacles),
+            (WHOLE_PLANS, Self::Unknown),
             (ON_THE_FLOOR_OR_ABOVE, Self::NoObstacle),
         ];
         let found = meanings.iter().find(|(list, _)| list.split(',').any(has));
@@ -157,6 +159,8 @@ mod tests {
             ("S-COLS", Obstacles),
             ("S-GRID", NoObstacle),
             ("Pallet_Racking 2", Obstacles),
+            ("Textile racks", Obstacles),
+            ("Floor_Plan", Unknown),
             ("Outdoor", Unknown),
             ("Colour", Unknown),
             ("0", Unknown),

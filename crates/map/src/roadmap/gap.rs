@@ -69,16 +69,16 @@ fn bottleneck(
             .collect::<HashSet<_>>()
     });
     let entry = |point: Point| (clearance.squared_distance(point), point);
-    // The widest points are taken first, so the narrowest that has been taken is the bottleneck.
-    let mut front: BinaryHeap<_> = starts.into_iter().map(entry).collect();
+    // The widest points are taken first. Each comes with the narrowest on the way to it.
+    let mut front: BinaryHeap<_> = starts
+        .into_iter()
+        .map(|start| (entry(start), entry(start)))
+        .collect();
     let mut is_seen = vec![false; clearance.index([0, clearance.size[1]])];
-    let mut narrowest = *front.peek()?;
-    while let Some((squared, point @ [x, y])) = front.pop().filter(|&(squared, _)| squared > 0) {
-        narrowest = if squared < narrowest.0 {
-            (squared, point)
-        } else {
-            narrowest
-        };
+    while let Some((own @ (squared, point @ [x, y]), before)) =
+        front.pop().filter(|((squared, _), _)| *squared > 0)
+    {
+        let narrowest = if squared < before.0 { own } else { before };
         if ends.contains(&point) {
             let width = 2.0 * f64::from(narrowest.0).sqrt() * clearance.spacing;
             return Some((width, clearance.metres(narrowest.1)));
@@ -87,7 +87,7 @@ fn bottleneck(
         front.extend(
             around
                 .filter(|&next| !std::mem::replace(&mut is_seen[clearance.index(next)], true))
-                .map(entry),
+                .map(|next| (entry(next), narrowest)),
         );
     }
     None

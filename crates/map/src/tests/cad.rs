@@ -232,6 +232,75 @@ fn a_stray_is_left_out_and_the_walls_round_a_busy_middle_are_not() {
 }
 
 #[test]
+fn a_plan_is_told_from_strays_of_any_kind_size_and_place() {
+    let folder = Folder::new();
+    let mut random = fastrand::Rng::with_seed(1);
+    let squares = |count: u32, [x, y]: [f64; 2], pitch: f64| -> String {
+        let corner = |at: u32| {
+            [
+                x + pitch * f64::from(at % 12),
+                y + pitch * f64::from(at / 12),
+            ]
+        };
+        (0..count)
+            .map(corner)
+            .map(|[x, y]| rectangle("Walls", [x, y, x + 0.3, y + 0.3]))
+            .collect()
+    };
+    let sides = [
+        [0, 0, 60, 0],
+        [60, 0, 60, 40],
+        [60, 40, 0, 40],
+        [0, 40, 0, 0],
+    ];
+    let of_lines: String = sides
+        .map(|side| line("Walls", side.map(f64::from)))
+        .concat();
+    let closed = rectangle("Walls", [0.0, 0.0, 60.0, 40.0]);
+    let plans = [
+        (
+            closed.clone() + &squares(12, [5.0, 20.0], 4.0),
+            [60.0, 40.0],
+        ),
+        (of_lines + &squares(144, [1.0, 1.0], 0.5), [60.0, 40.0]),
+        (
+            closed + &rectangle("Walls", [70.0, 0.0, 130.0, 40.0]),
+            [130.0, 40.0],
+        ),
+        (squares(96, [0.0, 0.0], 5.0), [55.3, 35.3]),
+        (
+            "0 CIRCLE 8 Walls 10 30 20 20 40 30".to_owned() + &squares(24, [28.0, 20.0], 0.5),
+            [60.0, 60.0],
+        ),
+    ];
+    for (plan, size) in plans {
+        for kind in 0..6 {
+            let far = 10f64.powf(3.5 + 3.0 * random.f64());
+            let [x, y] = (glam::DVec2::from_angle(7.0 * random.f64()) * far).to_array();
+            let stray = match kind {
+                0 => String::new(),
+                1 => squares(24, [x, y], 1.0),
+                2 => line("Walls", [30.0 - x, 20.0 - y, 30.0 + x, 20.0 + y]),
+                3 => line("Walls", [30.0, 20.0, x, y]),
+                4 => format!(" 0 CIRCLE 8 Walls 10 30 20 20 40 {far} "),
+                _ => squares(1, [x, y], 1.0) + &squares(2, [-x, y / 9.0], 1.0),
+            };
+            let path = folder.file("plan.dxf", dxf(6, "", "", &format!("{plan} {stray}")));
+            println!("{size:?}, stray {kind} at {x}, {y}");
+            assert_spans(&import(&path, &[("resolution", "0.1")]), size);
+        }
+    }
+}
+
+#[test]
+fn a_clipped_block_is_named() {
+    let objects = " 0 ENDSEC 0 SECTION 2 OBJECTS 0 SPATIAL_FILTER 5 99 100 AcDbFilter 100 AcDbSpatialFilter 70 2 10 0 20 0 10 1 20 1 71 1";
+    let folder = Folder::new();
+    let path = folder.file("plan.dxf", dxf(6, "", "", &(hall() + objects)));
+    assert!(warnings(&path, &[]).contains("clipped"));
+}
+
+#[test]
 fn the_outer_line_of_a_hollow_wall_is_no_frame() {
     let folder = Folder::new();
     let walls = hall() + &rectangle("Walls", [-19.7, -11.7, 19.7, 11.7]);

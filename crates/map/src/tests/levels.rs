@@ -74,6 +74,33 @@ fn fiducials_give_a_level_its_scale_its_turn_and_its_place() {
 }
 
 #[test]
+fn a_level_that_is_drawn_askew_is_squared_and_keeps_its_place() {
+    for degrees in [5f64, 20.0, -40.0] {
+        let turn = glam::DVec2::from_angle(degrees.to_radians());
+        let corners = [
+            [0.0, 0.0],
+            [30.0, 0.0],
+            [30.0, 20.0],
+            [0.0, 20.0],
+            [4.0, 5.0],
+        ];
+        let [a, b, c, d, shelf] = corners.map(|at| turn.rotate(at.into()).to_array());
+        let vertices = [a, b, c, d]
+            .map(|[x, y]| format!("[{x}, {y}, 0, '']"))
+            .join(", ");
+        let text = format!(
+            "coordinate_system: cartesian_meters\nlevels:\n  L1:\n    \
+             vertices: [{vertices}, [{}, {}, 0, shelf, {{pickup_dispenser: [1, d]}}]]\n    \
+             walls: [[0, 1, {{}}], [1, 2, {{}}], [2, 3, {{}}], [3, 0, {{}}]]\n",
+            shelf[0], shelf[1]
+        );
+        let floor = building(&text, &[]).unwrap();
+        assert_near(place(&floor, "shelf").1, shelf, 0.05);
+        assert_near(Imported::of(floor).walls_extent(), [30.0, 20.0], 0.15);
+    }
+}
+
+#[test]
 fn a_building_has_its_doors_holes_and_one_way_lanes_and_names_what_it_leaves_out() {
     let floor = building(SAMPLE, &[]).unwrap();
     let pixel = |level: usize, at| {

@@ -9,28 +9,44 @@ use swarmfloor_kernels::abi::state::{MapFrame, StateOfRobots};
 use super::Fleet;
 use crate::{DeviceState, Scene};
 
-const COLUMNS: &[&str] = &["x", "y", "heading", "state", "battery"];
-
 impl Fleet {
     pub(super) fn pose_columns(&self) -> &'static [&'static str] {
-        &COLUMNS[..COLUMNS.len() - usize::from(!self.site().has_batteries())]
+        match (self.site().has_batteries(), self.site().floor.has_levels()) {
+            (false, false) => &["x", "y", "heading", "state"],
+            (true, false) => &["x", "y", "heading", "state", "battery"],
+            (false, true) => &["x", "y", "heading", "state", "level"],
+            (true, true) => &["x", "y", "heading", "state", "battery", "level"],
+        }
     }
 
     pub(super) fn poses(&self) -> Result<DeviceState> {
         let (count, columns) = (self.agents(), self.pose_columns());
         let state = DeviceState::blank(&self.device, count, columns)?;
         let by_activity = self.drawn(FLEET_BY_ACTIVITY)?;
-        let by_battery = (columns == COLUMNS).then(|| self.drawn(FLEET_BY_BATTERY));
+        let by_battery = self
+            .site()
+            .has_batteries()
+            .then(|| self.drawn(FLEET_BY_BATTERY));
         let by_battery = by_battery.transpose()?;
+        let levels = self.site().floor.levels();
+        let frames = levels.iter().map(|level| MapFrame {
+            left: level.left,
+            ..MapFrame::at(level.origin)
+        });
+        let frames = self
+            .device
+            .upload(&Vec::from_iter(frames), "the levels' frames")?;
         let arguments = StateOfRobots {
             by_activity: by_activity.input(),
             by_battery: by_battery.as_ref().unwrap_or(&by_activity).input(),
             count,
             columns: columns.len() as u32,
-            frame: MapFrame::at(self.site().floor.origin),
+            has_batteries: by_battery.is_some().into(),
+            level_count: levels.len() as u32,
+            levels: frames.input(),
             rows: state.values.output(),
         };
-        // SAFETY: each buffer was made for `count` robots.
+        // SAFETY: each buffer was made for `count` robots, or for the levels, of which there is one at least.
         unsafe { self.device.launch(count, arguments) }?;
         Ok(state)
     }

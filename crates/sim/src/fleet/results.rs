@@ -4,13 +4,15 @@ use anyhow::Result;
 use serde_json::{Map, Value, json};
 use swarmfloor_fleet::robots::types_in_turn;
 use swarmfloor_fleet::{ACTIVITY_NAMES, troubles};
-use swarmfloor_kernels::abi::fleet::TASKS_ONE_SHOT;
+use swarmfloor_kernels::abi::fleet::{TASKS_ONE_SHOT, WAITING};
 
 use super::Fleet;
 use crate::Scene;
 
 const BEYOND_RANGE: &str =
     "Some orders were passed over, since not even a full battery would last for them";
+const OVERLOADED: &str = "Robots wait over three quarters of the time. So far past a bottleneck's \
+    capacity their queues get in each other's way, and fewer robots may do more";
 
 impl Fleet {
     /// Those that only timed motion has.
@@ -111,6 +113,9 @@ impl Fleet {
             ("unreachable", json!(stats.lost)),
             ("stuck", json!(stats.stuck)),
         ]);
+        let steps = self.engine.tallies().activity_sums()?;
+        let all = steps.iter().sum::<u64>().max(1) as f64;
+        let is_overloaded = self.site().is_timed() && steps[WAITING as usize] as f64 > 0.75 * all;
         let troubles: Vec<_> = troubles(self.site(), &stats)
             .into_iter()
             .chain(self.watch.impasse.clone())
@@ -129,12 +134,11 @@ impl Fleet {
                     .and_then(|workplace| workplace.unreleased_note(self.seconds))
                     .map(|note| format!("Only {note}")),
             )
+            .chain(is_overloaded.then(|| OVERLOADED.to_owned()))
             .collect();
         if !troubles.is_empty() {
             results.push(("warning", json!(troubles.join(". "))));
         }
-        let steps = self.engine.tallies().activity_sums()?;
-        let all = steps.iter().sum::<u64>().max(1) as f64;
         let shares = ACTIVITY_NAMES
             .iter()
             .zip(steps)

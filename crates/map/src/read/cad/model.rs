@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use acadrust::CadDocument;
 use acadrust::entities::{EntityType, Insert};
+use acadrust::objects::ObjectType;
 use anyhow::{Result, ensure};
 use glam::{DAffine3, DVec2, DVec3, Vec3Swizzles};
 use swarmfloor_base::progress::Progress;
@@ -84,6 +85,10 @@ impl Model {
         if !walk.left_out.is_empty() {
             let parts: Vec<_> = walk.left_out.into_iter().take(8).collect();
             progress.warn(format!("these are left out: {}", parts.join(", ")));
+        }
+        let is_clip = |object| matches!(object, &ObjectType::SpatialFilter(_));
+        if document.objects.values().any(is_clip) {
+            progress.warn("its clipped blocks are drawn whole; crop or mask what should not show");
         }
         let unread = document.notifications.error_count();
         if unread > 0 {

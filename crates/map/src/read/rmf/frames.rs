@@ -11,6 +11,10 @@ use crate::settings::DEFAULT_RESOLUTION;
 const EARTH: [f64; 2] = [6_378_137.0, 0.006_694_379_990_14];
 /// In metres. Fiducials that miss by more are worth a warning.
 const MAX_MISS: f64 = 0.5;
+/// In degrees: walls that are traced by hand are off by less.
+const SLIGHT_SKEW: f64 = 2.0;
+/// Walls whose directions agree less, out of 1, have none in common.
+const AGREEMENT: f64 = 0.7;
 
 #[derive(Clone, Copy)]
 pub(super) struct Frame {
@@ -20,8 +24,37 @@ pub(super) struct Frame {
     pub(super) to_world: DAffine2,
 }
 
+impl Frame {
+    /// With its axes along the level's walls, as robots' lanes are, and the same places in the world.
+    fn squared(self, level: &Level) -> Self {
+        let (mut sum, mut length) = (DVec2::ZERO, 0.0);
+        for wall in &level.walls {
+            let [from, to] = wall.ends.map(|end| level.vertices[end].at);
+            let along = self.to_metres.transform_vector2(to - from);
+            // At four times their angles, walls that are square to each other agree.
+            sum += DVec2::from_angle(4.0 * along.to_angle()) * along.length();
+            length += along.length();
+        }
+        let skew = sum.to_angle() / 4.0;
+        if sum.length() <= AGREEMENT * length || skew.abs() < SLIGHT_SKEW.to_radians() {
+            return self;
+        }
+        Self {
+            to_metres: DAffine2::from_angle(-skew) * self.to_metres,
+            to_world: self.to_world * DAffine2::from_angle(skew),
+        }
+    }
+}
+
 /// One for each level.
 pub(super) fn of(building: &Building, progress: &Progress) -> Result<Vec<Frame>> {
+    let frames = as_drawn(building, progress)?
+        .into_iter()
+        .zip(&building.levels);
+    Ok(frames.map(|(frame, level)| frame.squared(level)).collect())
+}
+
+fn as_drawn(building: &Building, progress: &Progress) -> Result<Vec<Frame>> {
     let to_metres = match building.coordinate_system.as_str() {
         "" | "reference_image" => return of_images(building, progress),
         "cartesian_meters" => DAffine2::IDENTITY,

@@ -130,7 +130,10 @@ fn sheets<'a>(building: &'a Building, progress: &Progress) -> Result<Vec<Sheet<'
             to_world,
         } = frames[named(lift.reference_level.as_ref())?];
         let place = to_world
-            * DAffine2::from_angle_translation(lift.yaw, to_metres.transform_point2(lift.at));
+            * DAffine2::from_angle_translation(
+                lift.yaw + to_metres.x_axis.to_angle(),
+                to_metres.transform_point2(lift.at),
+            );
         let opening = lift.doors.iter().filter(|(_, doors)| !doors.is_empty());
         let stops = opening
             .map(|(level, _)| named(Some(level)))
