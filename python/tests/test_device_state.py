@@ -2,6 +2,7 @@
 
 import gc
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ import pytest
 
 from swarmfloor import Planner, Simulation
 
+LEVELS = Path(__file__).parents[2] / "maps" / "mezzanine.toml"
 SCENES: list[dict[str, Any]] = [
     {"scene": "swarm"},
     {"scene": "boids"},
@@ -93,10 +95,11 @@ def test_jax_has_them_on_the_gpu() -> None:
 
 
 @pytest.mark.gpu
-@pytest.mark.parametrize("robot", ["none", "tote"])
-def test_a_fleets_state_on_the_gpu_is_the_cpus(robot: str) -> None:
+@pytest.mark.parametrize(("file", "robot"), [(None, "none"), (None, "tote"), (LEVELS, "tote")])
+def test_a_fleets_state_on_the_gpu_is_the_cpus(file: Path | None, robot: str) -> None:
     sims = [
-        Simulation(scene="fleet", agents=300, robot=robot, backend=on) for on in ["cuda", "cpu"]
+        Simulation(file, scene="fleet", agents=60, robot=robot, backend=on)
+        for on in ["cuda", "cpu"]
     ]
     for sim in sims:
         sim.step(50)

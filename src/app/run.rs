@@ -22,11 +22,12 @@ use crate::nsight::capture::Capture;
 const LIVE_SLICE: Duration = Duration::from_millis(4);
 
 #[derive(Args)]
+#[command(group(clap::ArgGroup::new("length").args(["steps", "duration", "replay"]).required(true).multiple(true)))]
 pub struct RunOptions {
     #[command(flatten)]
     pub simulation: SimulationOptions,
     /// How many steps to run; a replay runs to its end unless told
-    #[arg(long, value_name = "N", required_unless_present_any = ["replay", "duration"])]
+    #[arg(long, value_name = "N")]
     pub steps: Option<u64>,
     /// How much time to simulate, such as 90s, 30m, 8h or 14d
     #[arg(long, value_name = "TIME", conflicts_with = "steps", value_parser = duration::parse)]

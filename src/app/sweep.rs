@@ -15,6 +15,7 @@ use crate::api::study::Begun;
 use crate::{Config, Length, Study, StudyConfig};
 
 #[derive(Args)]
+#[command(group(clap::ArgGroup::new("length").args(["steps", "duration"]).required(true)))]
 pub struct SweepOptions {
     /// A floor plan, a .map, a League problem .json or a scenario .toml
     /// [default: the built-in warehouse]
@@ -30,7 +31,7 @@ pub struct SweepOptions {
     #[arg(long, value_name = "S")]
     seed: Option<u64>,
     /// How many steps each run takes
-    #[arg(long, value_name = "N", required_unless_present = "duration", value_parser = value_parser!(u32).range(1..))]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
     steps: Option<u32>,
     /// How much time each run simulates, such as 90s, 30m, 8h or 14d
     #[arg(long, value_name = "TIME", conflicts_with = "steps", value_parser = duration::parse)]
