@@ -147,7 +147,10 @@ fn tracks_are_in_each_level_s_frame_and_a_saved_building_runs_alike() {
 
 #[test]
 fn lockstep_is_refused_where_only_a_lift_joins_the_stations() {
-    let said = refusal(site().path(), "run site.toml --steps 1 --set motion=lockstep");
+    let said = refusal(
+        site().path(),
+        "run site.toml --steps 1 --set motion=lockstep",
+    );
     assert!(said.contains("take no lifts"), "{said}");
 }
 

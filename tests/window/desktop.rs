@@ -36,7 +36,12 @@ impl Drop for Process {
             let _ = Command::new("sh")
                 .args(["-c", "kill $0", &child.id().to_string()])
                 .status();
-            let _ = child.wait();
+            // A window that hangs does not answer that.
+            let deadline = Instant::now() + Duration::from_secs(10);
+            while matches!(child.try_wait(), Ok(None)) && Instant::now() < deadline {
+                std::thread::sleep(Duration::from_millis(5));
+            }
+            let _ = child.kill().and_then(|()| child.wait());
         }
     }
 }

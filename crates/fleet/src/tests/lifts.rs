@@ -355,3 +355,25 @@ on_cpu_and_gpu!(
     no_robot_locks_at_a_lift_in_any_building,
     a_run_with_lifts_has_the_same_bits_alone_in_a_batch_and_after_a_rewind,
 );
+
+#[test]
+fn work_goes_on_when_a_lift_is_taken_away_and_put_back_at_any_moment() {
+    let device = testing::cpu();
+    let lifts = [lift("a", NORTH, 2, 5.0), lift("b", SOUTH, 1, 5.0)];
+    let [both, one] = [&lifts[..], &lifts[1..]].map(|lifts| {
+        let floor = building(&[&PICKING, &PACKING], lifts);
+        fleet(&device, &floor, 8)
+    });
+    let worlds = [one.world().clone(), both.world().clone()];
+    let mut engine = both;
+    for round in 0..40 {
+        let world = worlds[round % 2].clone();
+        engine = engine.rearranged(world, 8).unwrap();
+        watched(&mut engine, round as f64);
+    }
+    let before = finished(&engine);
+    watched(&mut engine, 600.0);
+    let robots = engine.robots().unwrap();
+    assert!(before > 0 && finished(&engine) > before + 8);
+    assert!(!robots.iter().any(|robot| is_stuck(robot, engine.steps())));
+}

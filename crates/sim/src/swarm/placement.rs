@@ -1,5 +1,6 @@
 //! Finding room for agents: at the start, and when a new wall lands on them.
 
+use std::cell::LazyCell;
 use std::f32::consts::TAU;
 
 use glam::Vec2;
@@ -10,6 +11,11 @@ use super::ground::Ground;
 
 /// A row of a hexagonal lattice is this share of its spacing high.
 const ROW_HEIGHT: f32 = 0.866_025_4;
+
+/// The places that are tried near displaced agents, in all. The window waits for this search.
+const MAX_NEARBY_TRIES: usize = 1 << 25;
+/// The places that are tried for each agent after that.
+const RANDOM_TRIES: usize = 16;
 
 /// The points of a hexagonal lattice at which an agent could start.
 fn sites(ground: &Ground, spacing: f32) -> impl Iterator<Item = Vec2> {
@@ -77,7 +83,8 @@ pub(crate) fn place_of(agent: &Float4) -> Vec2 {
     Vec2::new(agent.x, agent.y)
 }
 
-/// Moves each agent that can no longer stand where it is to the nearest free place.
+/// Moves each agent that can no longer stand where it is to the nearest free place, or to any
+/// once that search has grown long.
 /// False if there is nowhere at all.
 pub(crate) fn relocate(ground: &Ground, agents: &mut [Float4]) -> bool {
     let displaced: Vec<usize> = (0..agents.len())
@@ -100,23 +107,45 @@ pub(crate) fn relocate(ground: &Ground, agents: &mut [Float4]) -> bool {
         .map(place_of)
         .filter(|&place| ground.can_stand(place))
         .for_each(|place| taken.insert(place));
-    let mut random = Random::new(0);
+    let (mut random, mut tries) = (Random::new(0), 0);
+    let pixels = LazyCell::new(|| {
+        let all = 0..ground.home.len() as u32;
+        Vec::from_iter(all.filter(|&pixel| allowed(point_in(ground, pixel, [0.5; 2]))))
+    });
     for agent in displaced {
-        let from = place_of(&agents[agent]);
-        // On a full floor agents may overlap, and separation then parts them.
-        let found =
-            rings(ground, from, &mut random).find(|&place| allowed(place) && taken.has_room(place));
-        let anywhere = || sites(ground, ground.pixels_per_metre().recip()).next();
-        let Some(place) = found
-            .or_else(|| rings(ground, from, &mut random).find(|&place| allowed(place)))
-            .or_else(anywhere)
-        else {
+        let has_room = |&place: &Vec2| allowed(place) && taken.has_room(place);
+        let nearby = rings(ground, place_of(&agents[agent]), &mut random)
+            .take(MAX_NEARBY_TRIES - tries)
+            .inspect(|_| tries += 1)
+            .find(has_room);
+        let anywhere = || {
+            let mut place = None;
+            for _ in (0..RANDOM_TRIES).filter(|_| !pixels.is_empty()) {
+                let pixel = pixels[random.below(pixels.len() as u32) as usize];
+                // Clear of the pixel's edges, past which rounding could take it.
+                let within = [(); 2].map(|()| 0.5 + 0.49 * random.signed());
+                place = Some(point_in(ground, pixel, within));
+                if place.as_ref().is_some_and(has_room) {
+                    break;
+                }
+            }
+            // On a full floor agents may overlap, and separation then parts them.
+            place
+        };
+        let Some(place) = nearby.or_else(anywhere) else {
             return false;
         };
         taken.insert(place);
         agents[agent] = at_rest(place);
     }
     true
+}
+
+/// `within` goes from 0 to 1 across the pixel.
+fn point_in(ground: &Ground, pixel: u32, within: [f32; 2]) -> Vec2 {
+    let width = ground.width as u32;
+    let corner = Vec2::new((pixel % width) as f32, (pixel / width) as f32);
+    (corner + Vec2::from(within)) / ground.pixels_per_metre()
 }
 
 /// Points on ever wider rings, which are sampled ever more thinly so that a search always ends soon.
@@ -173,5 +202,34 @@ impl OccupancyGrid {
         [square - self.columns, square, square + self.columns]
             .iter()
             .all(|&middle| !self.marks[middle - 1..=middle + 1].contains(&true))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use swarmfloor_map::Floor;
+
+    use super::*;
+
+    #[test]
+    fn a_crowd_that_loses_its_floor_is_spread_over_the_rest() {
+        let floor = Floor::from_text(&["P.........", "..........", ".........D"], 2.0);
+        let ground = Ground::new(floor.into(), 0.004);
+        // As on a level that was removed.
+        let beyond = |id: u32| at_rest(Vec2::new(25.0 + id as f32 * 1e-4, 3.0));
+        let mut agents: Vec<_> = (0..100_000).map(beyond).collect();
+        assert!(relocate(&ground, &mut agents));
+        let (mut taken, mut by_half) = (OccupancyGrid::new(&ground, agents.len()), [0; 2]);
+        let mut crowded = 0;
+        for place in agents.iter().map(place_of) {
+            assert!(ground.is_home(place), "{place}");
+            crowded += u32::from(!taken.has_room(place));
+            taken.insert(place);
+            by_half[usize::from(place.x > 10.0)] += 1;
+        }
+        assert!(
+            crowded < 100 && by_half[0] > 40_000,
+            "{crowded} {by_half:?}"
+        );
     }
 }
