@@ -259,8 +259,9 @@ fn slider(monkey: &mut Monkey) {
         match SCENES.iter().position(|&scene| scene == owner) {
             Some(scene) => monkey.switch_to(scene),
             None => {
-                // A drawing has one slider more than other plans.
-                monkey.open("drawing.svg");
+                // Each kind of drawing has a slider that other plans lack.
+                let drawing = monkey.pick(&["drawing.svg", "hall.dxf"]);
+                monkey.open(drawing);
                 monkey.key("ctrl+i");
             }
         }
