@@ -69,7 +69,7 @@ CASES: list[tuple[Callable[[], object], str]] = [
     (lambda: boids().step(-1), "steps must be a whole number"),
     (lambda: boids().step(ANY), "steps must be a finite number"),
     (lambda: boids().step(duration="8"), "with its unit"),
-    (lambda: boids().step(duration=-1), "cannot be -1 s"),
+    (lambda: boids().step(duration=-1), "cannot be -1.0 s"),
     (lambda: boids().step(1, duration=1), "not both"),
     (lambda: boids().set(cohesion=float("inf")), "cohesion cannot be"),
     (lambda: boids().picture(10**6, 10), "from 16 to 8192"),
