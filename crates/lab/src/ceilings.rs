@@ -6,7 +6,7 @@ use swarmfloor_compute::{Buffer, Device, Work};
 use swarmfloor_kernels::abi::lab_common::{CeilingArithmetic, CeilingCopy};
 use swarmfloor_kernels::abi::{Arguments, Float4};
 
-use super::ladder::Stopwatch;
+use super::stopwatch::Stopwatch;
 
 /// The most that a device can copy and compute.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

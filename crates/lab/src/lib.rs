@@ -9,6 +9,7 @@ mod check;
 pub mod grey_image;
 pub mod ladder;
 pub mod preview;
+pub mod stopwatch;
 pub mod support;
 #[cfg(test)]
 mod tests;

@@ -9,7 +9,8 @@ use swarmfloor_kernels::abi::lab_preview::ImageFromHalf;
 use super::analysis::{Entry, write_csv};
 use super::blur::{Blur, Filter, Variant, to_half};
 use super::check::{Reference, Verdict, one_row};
-use super::ladder::{Activity, Case, Measurement, Outcome, Role, Size, Stopwatch};
+use super::ladder::{Activity, Case, Measurement, Outcome, Role, Size};
+use super::stopwatch::Stopwatch;
 
 fn climb(name: &str, size: Size, stopwatch: Stopwatch<'_>) -> Vec<Measurement> {
     let mut measurements = Vec::new();

@@ -10,6 +10,7 @@ mod folder;
 mod ground;
 mod jams;
 mod manifest;
+mod order_figures;
 mod outcome;
 mod page;
 mod question;

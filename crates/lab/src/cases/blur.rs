@@ -10,7 +10,8 @@ use swarmfloor_kernels::abi::lab_common::{Noise, Plane};
 use super::arrays;
 use crate::blur::{self, Blur, Filter, Variant};
 use crate::check::{Item, Reference, noise_at};
-use crate::ladder::{Case, Climb, Outcome, Rung, Size, Stopwatch};
+use crate::ladder::{Case, Climb, Outcome, Rung, Size};
+use crate::stopwatch::Stopwatch;
 
 const NPP_3: Rung = Rung::peer("npp", "NPP", "NPP's 3×3 Gaussian filter.");
 const NPP: Rung = Rung::peer("npp", "NPP", "NPP's row filter, then its column filter.");

@@ -9,7 +9,8 @@ use swarmfloor_kernels::abi::{Arguments, Kernel};
 
 use super::arrays;
 use crate::check::{Reference, Verdict, noise_at, one_row};
-use crate::ladder::{Activity, Case, Climb, Outcome, Rung, Size, Span, Stopwatch};
+use crate::ladder::{Activity, Case, Climb, Outcome, Rung, Size, Span};
+use crate::stopwatch::Stopwatch;
 
 const PIPELINE: &[&Kernel] = &[
     PipelineSquare::KERNEL,
