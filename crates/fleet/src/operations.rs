@@ -62,7 +62,7 @@ impl Closure {
 
     /// Its area in floor metres, cut to its level.
     pub fn area_on(&self, floor: &Floor) -> Result<Vec<[[f64; 2]; 2]>> {
-        let index = (self.level.as_ref()).map_or(Ok(0), |name| floor.level_named(name))?;
+        let index = floor.level_or_first(self.level.as_deref())?;
         let [[left, _], [right, _]] = floor.level_bounds(&floor.levels()[index]);
         let corner = |[x, y]: [f64; 2]| [(left + x).clamp(left, right), y];
         Ok(self

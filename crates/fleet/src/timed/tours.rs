@@ -125,8 +125,8 @@ impl SiteParts {
                     .map_or(String::new(), |name| format!("; did you mean {name:?}?"));
                 bail!("{name:?} is neither a station nor a location{hint}");
             };
-            let level = (level.as_ref())
-                .map_or(Ok(0), |level| floor.level_named(level))
+            let level = floor
+                .level_or_first(level.as_deref())
                 .with_context(|| format!("location {name:?}"))?;
             let at = [at[0] + floor.levels()[level].left, at[1]];
             let (cell, metres) = self.cell_beside(at, level).with_context(|| {

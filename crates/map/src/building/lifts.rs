@@ -237,8 +237,7 @@ impl Floor {
     /// For each level, opposite corners of the same spot of the map frame, in floor metres.
     pub fn areas_of(&self, lift: &Lift) -> Result<Vec<[Point; 2]>> {
         let levels = self.levels();
-        let named = |name: &String| self.level_named(name);
-        let home = &levels[lift.level.as_ref().map_or(Ok(0), named)?];
+        let home = &levels[self.level_or_first(lift.level.as_deref())?];
         let [from, to] = lift.area.unwrap_or_default().map(DVec2::from);
         let centre = home.to_world((from.midpoint(to) + DVec2::X * home.left).into());
         let area = |level: &Level| {

@@ -100,6 +100,11 @@ impl Floor {
         })
     }
 
+    /// The same for what may leave its level out, and is then on the first.
+    pub fn level_or_first(&self, name: Option<&str>) -> Result<usize> {
+        name.map_or(Ok(0), |name| self.level_named(name))
+    }
+
     /// The level that the `level` setting names; None for all of them side by side.
     pub fn chosen_level(&self, params: &Params) -> Result<Option<usize>> {
         let name = params.names(&LEVEL);

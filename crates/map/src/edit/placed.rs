@@ -73,10 +73,7 @@ impl Placed {
 
     /// With repeats where rectangles overlap.
     pub(super) fn free_pixels(&self, floor: &Floor) -> impl Iterator<Item = u32> {
-        let level = self
-            .level
-            .as_ref()
-            .map_or(Ok(0), |name| floor.level_named(name));
+        let level = floor.level_or_first(self.level.as_deref());
         let left = level.ok().map(|level| floor.levels()[level].left);
         let moved =
             move |corners: &[Point; 2]| left.map(|left| corners.map(|[x, y]| [x + left, y]));
