@@ -113,11 +113,15 @@ pub(crate) fn relocate(ground: &Ground, agents: &mut [Float4]) -> bool {
         Vec::from_iter(all.filter(|&pixel| allowed(point_in(ground, pixel, [0.5; 2]))))
     });
     for agent in displaced {
-        let has_room = |&place: &Vec2| allowed(place) && taken.has_room(place);
+        let mut nearest = None;
         let nearby = rings(ground, place_of(&agents[agent]), &mut random)
             .take(MAX_NEARBY_TRIES - tries)
             .inspect(|_| tries += 1)
-            .find(has_room);
+            .filter(|&place| allowed(place))
+            .inspect(|&place| _ = nearest.get_or_insert(place))
+            .find(|&place| taken.has_room(place));
+        // On a full floor agents may overlap, and separation then parts them.
+        let nearby = nearby.or(nearest.filter(|_| tries < MAX_NEARBY_TRIES));
         let anywhere = || {
             let mut place = None;
             for _ in (0..RANDOM_TRIES).filter(|_| !pixels.is_empty()) {
@@ -125,11 +129,10 @@ pub(crate) fn relocate(ground: &Ground, agents: &mut [Float4]) -> bool {
                 // Clear of the pixel's edges, past which rounding could take it.
                 let within = [(); 2].map(|()| 0.5 + 0.49 * random.signed());
                 place = Some(point_in(ground, pixel, within));
-                if place.as_ref().is_some_and(has_room) {
+                if place.is_some_and(|place| taken.has_room(place)) {
                     break;
                 }
             }
-            // On a full floor agents may overlap, and separation then parts them.
             place
         };
         let Some(place) = nearby.or_else(anywhere) else {
@@ -210,6 +213,21 @@ mod tests {
     use swarmfloor_map::Floor;
 
     use super::*;
+
+    #[test]
+    fn on_a_full_floor_an_agent_under_a_wall_stays_beside_it() {
+        let floor = Floor::from_text(&["P.........", "....#.....", ".........D"], 2.0);
+        let ground = Ground::new(floor.into(), 0.25);
+        let mut agents: Vec<_> = sites(&ground, 0.5).map(at_rest).collect();
+        let buried = Vec2::new(9.0, 3.0);
+        agents.push(at_rest(buried));
+        assert!(relocate(&ground, &mut agents));
+        let place = place_of(&agents[agents.len() - 1]);
+        assert!(
+            ground.is_home(place) && place.distance(buried) < 1.6,
+            "{place}"
+        );
+    }
 
     #[test]
     fn a_crowd_that_loses_its_floor_is_spread_over_the_rest() {
