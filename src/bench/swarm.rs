@@ -7,7 +7,7 @@ use std::time::Instant;
 use anyhow::{Context, Result};
 use swarmfloor_base::params::Value;
 use swarmfloor_base::progress::Progress;
-use swarmfloor_compute::{Device, Series};
+use swarmfloor_compute::{Device, Series, heap};
 use swarmfloor_map::edit::{Edit, Paint};
 use swarmfloor_sim::swarm::{KIND, checks};
 use swarmfloor_sim::{Setup, Simulation};
@@ -27,6 +27,8 @@ const FREE_COUNT: u32 = 24;
 const MAX_FLOW_COUNTS: [u32; 2] = [1000, 1 << 17];
 
 fn run(device: &Device, workload: &Workload, progress: &Progress) -> Result<Vec<Row>> {
+    // Edits are made in the window, so they are timed with its heap.
+    heap::return_large_blocks();
     let mut rows = Vec::new();
     let counts = workload.counts(device, &[HEADLINE_COUNT, 1 << 20], &[HEADLINE_COUNT], 1000);
     for (index, count) in counts.into_iter().enumerate() {

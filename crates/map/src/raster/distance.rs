@@ -3,6 +3,8 @@
 
 use rayon::prelude::*;
 
+use super::spare;
+
 /// The squared distance from each pixel's centre to the nearest blocked pixel's centre.
 /// Everything outside the image counts as blocked.
 pub fn squared_distances(blocked: &[bool], width: u32, height: u32) -> Vec<u32> {
@@ -60,9 +62,10 @@ pub(crate) fn unpadded<T>(values: &[T], wide: u32, margin: u32) -> impl Iterator
 fn column_distances(blocked: &[bool], width: usize) -> Vec<u32> {
     const STRIP: usize = 128;
     // Written row by row first, so that strips do not wait for each other's page faults.
-    let mut distances: Vec<u32> = (blocked.par_iter().with_min_len(1 << 16))
+    let mut distances = spare::take(blocked.len());
+    (blocked.par_iter().with_min_len(1 << 16))
         .map(|&blocked| u32::from(!blocked))
-        .collect();
+        .collect_into_vec(&mut distances);
     let mut strips: Vec<Vec<&mut [u32]>> = (0..width.div_ceil(STRIP)).map(|_| Vec::new()).collect();
     for row in distances.chunks_mut(width) {
         for (strip, part) in strips.iter_mut().zip(row.chunks_mut(STRIP)) {

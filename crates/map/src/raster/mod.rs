@@ -5,11 +5,12 @@ mod distance;
 pub(crate) mod morphology;
 mod regions;
 mod shrink;
+pub mod spare;
 
 pub(crate) use bounds::Bounds;
 pub(crate) use distance::{dilate, unpadded};
 pub use distance::{padded, squared_distances};
-pub use regions::{Regions, regions};
+pub use regions::{Regions, RunRegions, regions};
 pub use shrink::shrunk;
 
 /// Random masks, as `(mask, width, height)`, from nearly empty to nearly full.

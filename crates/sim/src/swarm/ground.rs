@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use glam::Vec2;
 use rayon::prelude::*;
-use swarmfloor_map::raster::{Regions, regions, squared_distances};
+use swarmfloor_map::raster::{RunRegions, squared_distances};
 use swarmfloor_map::{Cell, FULL_SPEED, Floor, StationKind};
 
 use super::direction;
@@ -43,7 +43,7 @@ pub(crate) struct Ground {
 /// The free area that holds stations of both kinds, in m².
 pub(crate) fn reachable_area(floor: &Floor) -> f64 {
     let free: Vec<bool> = floor.cells.iter().map(|&cell| cell == Cell::Free).collect();
-    let regions = regions(&free, floor.width, floor.height);
+    let regions = RunRegions::new(&free, floor.width, floor.height);
     let pixels: Vec<&[u32]> = floor
         .stations
         .iter()
@@ -56,17 +56,27 @@ pub(crate) fn reachable_area(floor: &Floor) -> f64 {
 }
 
 /// The largest region that has some of the `pixels` of a station of each kind.
-fn working_region(floor: &Floor, regions: &Regions, pixels: &[impl AsRef<[u32]>]) -> Option<u32> {
-    let mut served = vec![[false; 2]; regions.sizes.len()];
-    for (station, pixels) in floor
-        .stations
-        .iter()
-        .zip(pixels)
+fn working_region(
+    floor: &Floor,
+    regions: &RunRegions,
+    pixels: &[impl AsRef<[u32]> + Sync],
+) -> Option<u32> {
+    let stations = floor.stations.par_iter().zip(pixels);
+    let touched: Vec<(StationKind, u32)> = stations
         .filter(|(station, _)| StationKind::ALL.contains(&station.kind))
-    {
-        for &pixel in pixels.as_ref() {
-            served[regions.labels[pixel as usize] as usize][station.kind as usize] = true;
-        }
+        .flat_map_iter(|(station, pixels)| {
+            let labels = pixels
+                .as_ref()
+                .iter()
+                .filter_map(|&pixel| regions.label(pixel));
+            let mut labels: Vec<u32> = labels.collect();
+            labels.dedup();
+            labels.into_iter().map(|region| (station.kind, region))
+        })
+        .collect();
+    let mut served = vec![[false; 2]; regions.sizes.len()];
+    for (kind, region) in touched {
+        served[region as usize][kind as usize] = true;
     }
     let working = (0..served.len()).filter(|&region| served[region] == [true; 2]);
     working
@@ -106,28 +116,25 @@ impl Ground {
         let free = ground.free_mask();
         // Between pixel centres, the distance to a wall's neighbours is the gap between the
         // nearest corners of the pixel and the wall.
+        let beside = beside_walls(&free, width);
         let areas;
         (ground.clearance, areas) = rayon::join(
-            || squared_distances(&beside_walls(&free, width), width as u32, height as u32),
-            || ground.station_areas(free.clone()),
+            || squared_distances(&beside, width as u32, height as u32),
+            || ground.station_areas(free),
         );
         let needed = ground.needed_clearance();
-        let mut standing: Vec<bool> = ground
-            .clearance
-            .par_iter()
+        let mut standing = beside;
+        (ground.clearance.par_iter().with_min_len(1 << 16))
             .map(|&clearance| clearance >= needed)
-            .collect();
+            .collect_into_vec(&mut standing);
         let regions;
         (regions, ground.arrivals) = rayon::join(
-            || self::regions(&standing, width as u32, height as u32),
+            || RunRegions::new(&standing, width as u32, height as u32),
             || ground.find_arrivals(areas, &standing, reaches),
         );
 
         let home = working_region(&ground.floor, &regions, &ground.arrivals);
-        standing
-            .par_iter_mut()
-            .zip(&regions.labels)
-            .for_each(|(inside, &label)| *inside = Some(label) == home);
+        regions.keep_only(home, &mut standing);
         (ground.arrivals.par_iter_mut())
             .for_each(|pixels| pixels.retain(|&pixel| standing[pixel as usize]));
         ground.home = standing;

@@ -33,6 +33,7 @@ use swarmfloor_kernels::abi::swarm::{
     SwarmStepGlobal, Trip,
 };
 use swarmfloor_map::Floor;
+use swarmfloor_map::raster::spare;
 
 use self::ground::Ground;
 use self::overlays::FieldOverlays;
@@ -145,6 +146,7 @@ fn build(device: &Device, setup: &Setup, progress: &Progress) -> Result<Box<dyn 
         field_overlays: FieldOverlays::default(),
         occupancy: Occupancy::default(),
     };
+    spare::keep(ground.clearance);
     swarm.tune(&setup.params)?;
     Ok(Box::new(swarm))
 }
@@ -264,9 +266,8 @@ impl Scene for Swarm {
                 .upload(grid_shape(&ground, self.agents()), &agents, &keys)?;
         }
         self.troubles = troubles;
-        self.floor = ground.floor.clone();
-        // Returning its rasters to the system takes a while.
-        rayon::spawn(|| drop(ground));
+        self.floor = ground.floor;
+        spare::keep(ground.clearance);
         Ok(())
     }
 

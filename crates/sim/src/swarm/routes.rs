@@ -6,6 +6,7 @@ use anyhow::Result;
 use swarmfloor_compute::{Buffer, Device};
 use swarmfloor_kernels::abi::swarm::{Passage, SwarmFloor, SwarmPassages, SwarmSignal};
 use swarmfloor_map::Floor;
+use swarmfloor_map::raster::spare;
 
 use super::fields::FlowFields;
 use super::ground::Ground;
@@ -92,8 +93,10 @@ impl Routes {
         distances.copy_from(&fields.times)?;
         let passages = std::mem::take(&mut routing.passages);
         let tickets = if passages.list.is_empty() { 0 } else { agents };
+        let pixels = device.upload(&routing.pixels, "the floor")?;
+        spare::keep(std::mem::take(&mut routing.pixels));
         Ok(Self {
-            pixels: device.upload(&std::mem::take(&mut routing.pixels), "the floor")?,
+            pixels,
             mouths: device.upload(&passages.mouths, "the floor")?,
             passages: device.upload(&passages.list, "the floor")?,
             tickets: device.zeros(2 * tickets as usize, "the agents")?,

@@ -4,6 +4,7 @@ use rayon::prelude::*;
 use swarmfloor_kernels::abi::swarm::{
     GROUND_BLOCKED, GROUND_MARGIN, GROUND_NOOK, GROUND_OPEN, GROUND_STRANDED, GROUND_WAY_OUT_SHIFT,
 };
+use swarmfloor_map::raster::spare;
 
 use super::coarse::CoarseGrid;
 use super::wavefront::{Reached, Wavefront};
@@ -18,7 +19,7 @@ const MIN_BAND_ROWS: usize = 64;
 pub(crate) fn words(ground: &Ground, coarse: &CoarseGrid) -> Vec<u32> {
     let (width, depth) = (ground.width, NEAR_CELLS * coarse.side);
     let rows = MIN_BAND_ROWS.max(3 * depth);
-    let mut words = vec![GROUND_BLOCKED; ground.home.len()];
+    let mut words = spare::take(ground.home.len());
     let bands = words.par_chunks_mut(rows * width).enumerate();
     let front: Vec<(u32, u32)> = bands
         .flat_map_iter(|(band, words)| fill_band(ground, coarse, band * rows, words))
@@ -52,7 +53,11 @@ fn fill_band(
     );
     let own = first_row * width..first_row * width + words.len();
     for (word, &room) in words.iter_mut().zip(&ground.clearance[own.clone()]) {
-        *word = u32::from(room >= needed) * GROUND_STRANDED;
+        *word = if room >= needed {
+            GROUND_STRANDED
+        } else {
+            GROUND_BLOCKED
+        };
     }
     for (row, words) in (first_row..).zip(words.chunks_mut(width)) {
         coarse.fill_open(row, words, GROUND_OPEN);
