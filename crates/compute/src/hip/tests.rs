@@ -118,32 +118,30 @@ fn check_modules(targets: &[Target], build: impl Fn(&Module, &Target, &Path) + S
 
 #[test]
 #[ignore = "needs ROCm"]
-fn rocm_hipcc_compiles_every_portable_kernel_at_both_warp_sizes() {
-    check_modules(
-        &[target("gfx90a", 64), target("gfx1030", 32)],
-        |module, target, code| {
-            let folder = code.parent().unwrap();
-            for (name, text) in sources(module) {
-                fs::create_dir_all(folder.join(name).parent().unwrap()).unwrap();
-                fs::write(folder.join(name), text).unwrap();
-            }
-            output(
-                Command::new("hipcc")
-                    .current_dir(folder)
-                    .args(target.options())
-                    .args([
-                        "--genco",
-                        "--no-gpu-bundle-output",
-                        "-I.",
-                        "-x",
-                        "hip",
-                        module.source,
-                        "-o",
-                    ])
-                    .arg(code),
-            );
-        },
-    );
+fn rocm_hipcc_compiles_every_portable_kernel_for_warps_of_32() {
+    // The next test has warps of 64.
+    check_modules(&[target("gfx1030", 32)], |module, target, code| {
+        let folder = code.parent().unwrap();
+        for (name, text) in sources(module) {
+            fs::create_dir_all(folder.join(name).parent().unwrap()).unwrap();
+            fs::write(folder.join(name), text).unwrap();
+        }
+        output(
+            Command::new("hipcc")
+                .current_dir(folder)
+                .args(target.options())
+                .args([
+                    "--genco",
+                    "--no-gpu-bundle-output",
+                    "-I.",
+                    "-x",
+                    "hip",
+                    module.source,
+                    "-o",
+                ])
+                .arg(code),
+        );
+    });
 }
 
 #[test]
