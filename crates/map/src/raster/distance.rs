@@ -60,9 +60,9 @@ pub(crate) fn unpadded<T>(values: &[T], wide: u32, margin: u32) -> impl Iterator
 
 /// Rows to the nearest blocked pixel above or below, in strips of columns, which vectorise.
 fn column_distances(blocked: &[bool], width: usize) -> Vec<u32> {
-    const STRIP: usize = 128;
+    const STRIP: usize = 64;
     // Written row by row first, so that strips do not wait for each other's page faults.
-    let mut distances = spare::take(blocked.len());
+    let mut distances = spare::WORDS.take(blocked.len());
     (blocked.par_iter().with_min_len(1 << 16))
         .map(|&blocked| u32::from(!blocked))
         .collect_into_vec(&mut distances);

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use glam::Vec2;
 use rayon::prelude::*;
-use swarmfloor_map::raster::{RunRegions, squared_distances};
+use swarmfloor_map::raster::{RunRegions, spare, squared_distances};
 use swarmfloor_map::{Cell, FULL_SPEED, Floor, StationKind};
 
 use super::direction;
@@ -142,6 +142,13 @@ impl Ground {
         ground
     }
 
+    /// Leaves its rasters for the next edit.
+    pub(crate) fn into_floor(self) -> Arc<Floor> {
+        spare::WORDS.keep(self.clearance);
+        spare::MASKS.keep(self.home);
+        self.floor
+    }
+
     /// Whether some station lies mostly in a passage where two agents cannot pass.
     pub(crate) fn has_a_single_file_station(&self) -> bool {
         let radius = self.radius_in_pixels();
@@ -217,7 +224,7 @@ impl Ground {
     }
 
     fn free_mask(&self) -> Vec<bool> {
-        let mut free = vec![false; self.width * self.height];
+        let mut free = spare::MASKS.take(self.width * self.height);
         free.par_chunks_mut(self.width)
             .enumerate()
             .for_each(|(row, free)| {
@@ -303,6 +310,7 @@ impl Ground {
                 }
             }
         }
+        spare::MASKS.keep(unclaimed);
         areas
             .par_iter_mut()
             .for_each(|area| area.retain(|&pixel| standing[pixel as usize]));
@@ -312,7 +320,7 @@ impl Ground {
 
 /// Walls, the rim, and every pixel that touches a wall.
 fn beside_walls(free: &[bool], width: usize) -> Vec<bool> {
-    let mut beside = vec![false; free.len()];
+    let mut beside = spare::MASKS.take(free.len());
     beside[..width].fill(true);
     beside[free.len() - width..].fill(true);
     let rows = beside

@@ -33,7 +33,6 @@ use swarmfloor_kernels::abi::swarm::{
     SwarmStepGlobal, Trip,
 };
 use swarmfloor_map::Floor;
-use swarmfloor_map::raster::spare;
 
 use self::ground::Ground;
 use self::overlays::FieldOverlays;
@@ -135,7 +134,7 @@ fn build(device: &Device, setup: &Setup, progress: &Progress) -> Result<Box<dyn 
         device: device.clone(),
         particles: Particles::new(device, shape, &agents, &keys)?,
         rule: params::rule(&setup.params, ground.radius, setup.seed),
-        floor: ground.floor,
+        floor: ground.into_floor(),
         routes,
         troubles,
         congestion: 0.0,
@@ -146,7 +145,6 @@ fn build(device: &Device, setup: &Setup, progress: &Progress) -> Result<Box<dyn 
         field_overlays: FieldOverlays::default(),
         occupancy: Occupancy::default(),
     };
-    spare::keep(ground.clearance);
     swarm.tune(&setup.params)?;
     Ok(Box::new(swarm))
 }
@@ -266,8 +264,7 @@ impl Scene for Swarm {
                 .upload(grid_shape(&ground, self.agents()), &agents, &keys)?;
         }
         self.troubles = troubles;
-        self.floor = ground.floor;
-        spare::keep(ground.clearance);
+        self.floor = ground.into_floor();
         Ok(())
     }
 

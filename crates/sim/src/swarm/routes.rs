@@ -94,7 +94,7 @@ impl Routes {
         let passages = std::mem::take(&mut routing.passages);
         let tickets = if passages.list.is_empty() { 0 } else { agents };
         let pixels = device.upload(&routing.pixels, "the floor")?;
-        spare::keep(std::mem::take(&mut routing.pixels));
+        spare::WORDS.keep(std::mem::take(&mut routing.pixels));
         Ok(Self {
             pixels,
             mouths: device.upload(&passages.mouths, "the floor")?,

@@ -19,7 +19,7 @@ const MIN_BAND_ROWS: usize = 64;
 pub(crate) fn words(ground: &Ground, coarse: &CoarseGrid) -> Vec<u32> {
     let (width, depth) = (ground.width, NEAR_CELLS * coarse.side);
     let rows = MIN_BAND_ROWS.max(3 * depth);
-    let mut words = spare::take(ground.home.len());
+    let mut words = spare::WORDS.take(ground.home.len());
     let bands = words.par_chunks_mut(rows * width).enumerate();
     let front: Vec<(u32, u32)> = bands
         .flat_map_iter(|(band, words)| fill_band(ground, coarse, band * rows, words))
