@@ -38,11 +38,10 @@ impl Floor {
     /// Whether the program chose this station's place. That outlasts saving, but not moving it.
     pub fn is_generated(&self, station: &Station) -> bool {
         let is_part_of = |known: &Station| {
+            let has = |pixel: &u32| known.pixels.binary_search(pixel).is_ok();
+            // The window asks in every frame, and most stations are just as they were made.
             known.kind == station.kind
-                && station
-                    .pixels
-                    .iter()
-                    .all(|pixel| known.pixels.binary_search(pixel).is_ok())
+                && (known.pixels == station.pixels || station.pixels.iter().all(has))
         };
         self.provenance.generated.iter().any(is_part_of)
     }
