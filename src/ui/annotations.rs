@@ -64,6 +64,9 @@ impl Stations {
             } else {
                 Align2::CENTER_BOTTOM.anchor_size(area.center_top() - vec2(0.0, 3.0), size)
             };
+            let span = canvas.response.rect.x_range();
+            let inward = (span.min - tag.left()).max(0.0) + (span.max - tag.right()).min(0.0);
+            let tag = tag.translate(vec2(inward, 0.0));
             if taken.iter().all(|other| !other.intersects(tag)) {
                 canvas
                     .painter

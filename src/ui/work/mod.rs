@@ -70,7 +70,10 @@ impl Panel for Work {
             self.open(view);
         }
         let mut is_open = true;
-        let corner = context.available_rect().left_top() + egui::vec2(12.0, 12.0);
+        // Clear of the levels' bar, which is laid out later.
+        let has_levels = (view.stage.floor.as_ref()).is_some_and(|floor| floor.has_levels());
+        let down = if has_levels { 44.0 } else { 12.0 };
+        let corner = context.available_rect().left_top() + egui::vec2(12.0, down);
         let window = Window::new("Robots and orders")
             .open(&mut is_open)
             .collapsible(false)
