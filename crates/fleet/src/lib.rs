@@ -14,6 +14,7 @@ mod guidance;
 pub mod inspect;
 mod lanes;
 pub mod lifts;
+mod listed_tasks;
 mod lns;
 mod load;
 pub mod motion;
